@@ -1,0 +1,14 @@
+/* The whole core API. <sampleprof/llvm.h> is apart, because it needs LLVM's headers. */
+#ifndef SAMPLEPROF_SAMPLEPROF_H
+#define SAMPLEPROF_SAMPLEPROF_H
+
+#include "base.h"
+#include "builder.h"
+#include "canon.h"
+#include "function.h"
+#include "io.h"
+#include "profile.h"
+#include "reader.h"
+#include "writer.h"
+
+#endif

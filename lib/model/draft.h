@@ -1,0 +1,35 @@
+/* A profile being put together from functions, at the level of ids. */
+#ifndef SPROF_MODEL_DRAFT_H
+#define SPROF_MODEL_DRAFT_H
+
+#include "model/profile.h"
+
+/* Encoded functions in order of arrival. A zeroed store is empty. */
+typedef struct sprof_store {
+  SPROF_ARRAY(sprof_entry) entries;
+  sprof_pool pool;
+} sprof_store;
+
+/* Encodes a canonical function under its `key`. Keys may repeat. */
+sprof_error *sprof_store_add(sprof_store *store, const sprof_function *function);
+void sprof_store_free(sprof_store *store);
+
+/* A store with tables of its own. A zeroed draft is empty. */
+typedef struct sprof_draft {
+  uint32_t flags; /* SPROF_PROFILE_*; MD5 and UNIQ follow from the names */
+  sprof_string_set names;
+  sprof_string_set contexts;
+  sprof_string_set symbols;
+  sprof_store store;
+} sprof_draft;
+
+/* The id of a name, or SPROF_NONE without memory. */
+uint32_t sprof_draft_name(sprof_draft *draft, sprof_name name);
+/* Fills a zeroed struct with a loose profile that borrows from the draft and needs no release. */
+void sprof_draft_view(const sprof_draft *draft, sprof_profile *view);
+/* The canonical profile of the draft, in which repeats have been added up. */
+sprof_error *sprof_draft_finish(const sprof_draft *draft, const sprof_host *host,
+                                sprof_profile **out);
+void sprof_draft_free(sprof_draft *draft);
+
+#endif

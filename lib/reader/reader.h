@@ -1,0 +1,51 @@
+/* The inside of a reader, and the entry point of each format. */
+#ifndef SPROF_READER_READER_H
+#define SPROF_READER_READER_H
+
+#include "base/cursor.h"
+#include "model/profile.h"
+#include "reader/source.h"
+
+#include <sampleprof/reader.h>
+
+/* The header of a binary file. */
+typedef struct sprof_layout {
+  uint64_t version;
+  uint64_t header_size;
+  sprof_section *sections;
+  size_t section_count;
+} sprof_layout;
+
+struct sprof_reader {
+  char *label; /* the path, for errors */
+  sprof_host host;
+  sprof_read_options options; /* its `host` points at the copy above */
+  sprof_source *source;
+  uint32_t format;
+  sprof_layout layout;
+  uint64_t function_count;
+  sprof_profile *whole; /* kept once it is loaded */
+};
+
+/* As sprof_reader_open(), but a header that is damaged is no failure: `*out` then holds as much of
+ * the layout as could be read, with sections that may lie outside the file, and `*damage` says
+ * what is wrong. Such a reader must not be loaded from. */
+sprof_error *sprof_reader_open_damaged(const char *path, const sprof_read_options *options,
+                                       sprof_reader **out, sprof_error **damage);
+
+/* A cursor over the content of a section, inflated if it is compressed, valid as long as the
+ * source. Its errors name the section. */
+sprof_error *sprof_section_open(sprof_reader *reader, const sprof_section *section,
+                                sprof_cursor *out);
+
+/* Passes a warning about this file to the host. */
+sprof_error *sprof_reader_warn(const sprof_reader *reader, sprof_error *warning);
+
+/* Each reads the whole of `bytes` into a canonical profile. The caller adds the path to errors,
+ * and applies the options' flags and mask. */
+sprof_error *sprof_read_text(sprof_reader *reader, sprof_span bytes, sprof_profile **out);
+sprof_error *sprof_read_gcov(sprof_reader *reader, sprof_span bytes, sprof_profile **out);
+sprof_error *sprof_read_raw(sprof_reader *reader, sprof_span bytes, sprof_profile **out);
+sprof_error *sprof_read_extbinary(sprof_reader *reader, sprof_profile **out);
+
+#endif
