@@ -7,6 +7,7 @@
 #include "canon.h"
 #include "function.h"
 #include "io.h"
+#include "module.h"
 #include "profile.h"
 #include "reader.h"
 #include "writer.h"

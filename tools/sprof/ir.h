@@ -1,0 +1,18 @@
+/* Reading LLVM IR. LLVM is loaded by the first call, so other commands do not pay for it. */
+#ifndef SPROF_TOOLS_IR_H
+#define SPROF_TOOLS_IR_H
+
+#include <sampleprof/module.h>
+
+/* How much of each function is described. */
+typedef enum ir_detail {
+  IR_NAMES, /* no frames and no sites */
+  IR_SITES, /* probes if the module has them, and lines if not */
+  IR_PROBES /* as IR_SITES, but IR that no pass has run on first gets the compiler's probes */
+} ir_detail;
+
+/* Describes the bitcode or textual IR at `path`. The caller frees `*out` with ir_free(). */
+sprof_error *ir_read(const char *path, ir_detail detail, sprof_module **out);
+void ir_free(sprof_module *module);
+
+#endif
