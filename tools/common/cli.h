@@ -24,8 +24,8 @@ typedef enum cli_kind {
 } cli_kind;
 
 typedef struct cli_flag {
-  const char *name;  /* without dashes; one or two are accepted */
-  char letter;       /* the short form, or 0 */
+  const char *name; /* without dashes; one or two are accepted */
+  char letter;      /* the short form, or 0 */
   cli_kind kind;
   size_t offset;     /* of the field in the command's settings */
   const char *value; /* the placeholder in the help, as "FILE" */
@@ -56,6 +56,17 @@ const sprof_host *cli_host(void);
 
 /* Parses argv[1] on, and runs the command. `program` is "sprof merge" or the like. */
 int cli_run(const char *program, const cli_command *command, int argc, char **argv);
+
+/* A program whose first argument names a command. */
+typedef struct cli_suite {
+  const char *name;
+  const char *summary;
+  const char *example;
+  const cli_command *const *commands;
+  size_t command_count;
+} cli_suite;
+
+int cli_dispatch(const cli_suite *suite, int argc, char **argv);
 
 /* Prints and frees `error` and returns the command's failure status; returns 0 for NULL. */
 int cli_report(sprof_error *error);
