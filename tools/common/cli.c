@@ -89,7 +89,7 @@ static int run_named(const cli_suite *suite, cli_list arguments) {
 
 /* With no command, only --help and --version have a meaning. */
 static int run_bare(const cli_suite *suite, cli_list arguments) {
-  static const cli_command bare = {.flags = (const cli_flag[]){{0}}};
+  const cli_command bare = {.flags = (const cli_flag[]){{0}}};
   cli_common common = {0};
   cli_list operands = {0};
   sprof_error *error = cli_parse(&bare, arguments, NULL, &common, &operands);
