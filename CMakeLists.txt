@@ -26,6 +26,7 @@ add_compile_options(-Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${SAMPLEPROF_WE
 add_subdirectory(lib)
 if(SAMPLEPROF_TOOLS)
   add_subdirectory(tools)
+  add_subdirectory(bench)
 endif()
 if(SAMPLEPROF_TESTS)
   enable_testing()
