@@ -12,6 +12,7 @@
 #include "merge.h"
 #include "profile.h"
 #include "reader.h"
+#include "show.h"
 #include "writer.h"
 
 #endif

@@ -1,0 +1,35 @@
+/* A profile set out for people and scripts, as `llvm-profdata show --sample` prints it. */
+#ifndef SAMPLEPROF_SHOW_H
+#define SAMPLEPROF_SHOW_H
+
+#include "io.h"
+#include "reader.h"
+
+/* The functions always come first. The other parts follow, as text, in this order. */
+enum {
+  SPROF_SHOW_JSON = 1 << 0, /* the functions as a JSON array */
+  SPROF_SHOW_SYMBOL_LIST = 1 << 1,
+  SPROF_SHOW_SUMMARY = 1 << 2,
+  SPROF_SHOW_HOT_LIST = 1 << 3
+};
+
+typedef struct sprof_show_options {
+  size_t size;            /* sizeof(sprof_show_options) */
+  const sprof_host *host; /* is warned if `function` matches nothing, or there is no symbol list */
+  /* Shows only the function with this name, or with this GUID in decimal. Of a context-sensitive
+   * profile: each context that ends in it, or the one that is spelled out, as in "main:3 @ f". */
+  const char *function;
+  uint32_t flags;
+  uint32_t hot_list_rows; /* at most this many; 0 lists all */
+} sprof_show_options;
+
+/* Each appends to `output`, which the caller then commits. */
+SPROF_API sprof_error *sprof_profile_show(const sprof_profile *profile, sprof_output *output,
+                                          const sprof_show_options *options);
+/* The same, after loading no more of the file than the options need. */
+SPROF_API sprof_error *sprof_reader_show(sprof_reader *reader, sprof_output *output,
+                                         const sprof_show_options *options);
+/* The section table, from the header alone. Formats other than extbinary have none to show. */
+SPROF_API sprof_error *sprof_reader_show_sections(const sprof_reader *reader, sprof_output *output);
+
+#endif

@@ -1,0 +1,22 @@
+/* The parts that `show` prints. */
+#ifndef SPROF_WRITER_SHOW_H
+#define SPROF_WRITER_SHOW_H
+
+#include "model/walk.h"
+
+#include <sampleprof/show.h>
+
+sprof_error *sprof_show_text(const sprof_profile *profile, const sprof_host *host,
+                             sprof_output *output);
+sprof_error *sprof_show_json(const sprof_profile *profile, const sprof_host *host,
+                             sprof_output *output);
+sprof_error *sprof_show_symbol_list(const sprof_profile *profile, sprof_output *output);
+sprof_error *sprof_show_summary(const sprof_profile *profile, sprof_output *output);
+/* `row_limit` is 0 for all rows. */
+sprof_error *sprof_show_hot_list(const sprof_profile *profile, uint32_t row_limit,
+                                 const sprof_host *host, sprof_output *output);
+
+/* Writes the buffer, unless it failed, and frees it. */
+sprof_error *sprof_show_flush(sprof_buffer *text, sprof_output *output);
+
+#endif

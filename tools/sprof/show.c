@@ -1,0 +1,148 @@
+/* sprof show */
+#include "commands.h"
+
+enum { FORMAT_TEXT, FORMAT_JSON };
+
+typedef struct settings {
+  const char *output;
+  const char *function;
+  uint32_t format;
+  uint32_t pass;
+  uint64_t top_count;
+  uint64_t symbol_list_cutoff;
+  bool json;
+  bool all_functions;
+  bool symbol_list;
+  bool summary;
+  bool hot_list;
+  bool sections_only;
+  bool assume_fs;
+} settings;
+
+/* In the order of --fs-discriminator-pass. */
+static const uint32_t pass_masks[] = {0xff, 0x3fff, 0xfffff, 0x3ffffff, 0};
+enum { PASS_LAST = 4 };
+
+static const settings defaults = {.output = "-", .pass = PASS_LAST};
+
+static const char not_sample[] = "this flag is not for sample profiles; use llvm-profdata";
+
+#define AT(field) offsetof(settings, field)
+#define REFUSED(flag) {.name = (flag), .kind = CLI_REFUSED, .help = not_sample}
+
+static const cli_flag flags[] = {
+    {"output", 'o', CLI_TEXT, AT(output), "FILE", "write here and not to standard output", 0},
+    {"function", 0, CLI_TEXT, AT(function), "NAME",
+     "only this function, by name or decimal GUID; or its contexts; or one, as 'main:3 @ f'", 0},
+    {"all-functions", 0, CLI_SWITCH, AT(all_functions), NULL,
+     "every function, as by default; overrides --function", 0},
+    {"show-format", 0, CLI_CHOICE, AT(format), "text|json", "how to print the functions", 0},
+    {"json", 0, CLI_SWITCH, AT(json), NULL, "the same as --show-format=json", 0},
+    {"show-prof-sym-list", 0, CLI_SWITCH, AT(symbol_list), NULL, "add the symbol list", 0},
+    {"detailed-summary", 0, CLI_SWITCH, AT(summary), NULL, "add the summary and its cutoffs", 0},
+    {"hot-func-list", 0, CLI_SWITCH, AT(hot_list), NULL, "add a table of the hot functions", 0},
+    {"topn", 0, CLI_COUNT, AT(top_count), "N", "add the first N rows of that table", 0},
+    {"show-sec-info-only", 0, CLI_SWITCH, AT(sections_only), NULL,
+     "print only the section table of an extbinary file", 0},
+    {"profile-isfs", 0, CLI_SWITCH, AT(assume_fs), NULL,
+     "text and raw input have flow-sensitive discriminators", 0},
+    {"fs-discriminator-pass", 0, CLI_CHOICE, AT(pass), "Base|Pass1|Pass2|Pass3|PassLast",
+     "keep the discriminator bits up to this pass", 0},
+    {"profile-symbol-list-cutoff", 0, CLI_COUNT, AT(symbol_list_cutoff), "N",
+     "read only the first N names of the symbol list", 0},
+    {"sample", 0, CLI_IGNORED, 0, NULL, "accepted, since every profile is a sample profile", 0},
+    REFUSED("instr"),
+    REFUSED("memory"),
+    REFUSED("binary-ids"),
+    REFUSED("counts"),
+    REFUSED("covered"),
+    REFUSED("debug-info"),
+    REFUSED("detailed-summary-cutoffs"),
+    REFUSED("ic-targets"),
+    REFUSED("list-below-cutoff"),
+    REFUSED("max-debug-info-correlation-warnings"),
+    REFUSED("memop-sizes"),
+    REFUSED("profile-version"),
+    REFUSED("profiled-binary"),
+    REFUSED("show-vtables"),
+    REFUSED("showcs"),
+    REFUSED("temporal-profile-traces"),
+    REFUSED("text"),
+    REFUSED("value-cutoff"),
+    {0}};
+
+static sprof_error *warn(sprof_error *warning) {
+  const sprof_host *host = cli_host();
+  if (!host->on_warning(host->context, warning))
+    return warning;
+  sprof_error_free(warning);
+  return NULL;
+}
+
+static sprof_error *show_sections(const sprof_reader *reader, const char *path,
+                                  sprof_output *output) {
+  uint32_t format = sprof_reader_format(reader);
+  if (format == SPROF_FORMAT_EXTBINARY)
+    return sprof_reader_show_sections(reader, output);
+  return warn(cli_error(SPROF_ERROR_UNSUPPORTED, "%s is %s, and only extbinary has sections", path,
+                        sprof_format_name(format)));
+}
+
+static sprof_error *show_functions(const settings *set, sprof_reader *reader,
+                                   sprof_output *output) {
+  sprof_show_options options = {
+      .size = sizeof options,
+      .host = cli_host(),
+      .function = set->function && *set->function ? set->function : NULL,
+      .flags = (set->json || set->format == FORMAT_JSON ? SPROF_SHOW_JSON : 0U) |
+               (set->symbol_list ? SPROF_SHOW_SYMBOL_LIST : 0U) |
+               (set->summary ? SPROF_SHOW_SUMMARY : 0U) |
+               (set->hot_list || set->top_count ? SPROF_SHOW_HOT_LIST : 0U),
+      .hot_list_rows = set->top_count > UINT32_MAX ? 0 : (uint32_t)set->top_count};
+  sprof_error *error = NULL;
+  if (options.function && set->all_functions) {
+    options.function = NULL;
+    error = warn(cli_error(SPROF_ERROR_ARGUMENT, "--all-functions overrides --function"));
+  }
+  return error ? error : sprof_reader_show(reader, output, &options);
+}
+
+static int run(const void *given, cli_list operands) {
+  const settings *set = given;
+  const char *path = operands.items[0];
+  sprof_read_options options = {.size = sizeof options,
+                                .host = cli_host(),
+                                .flags = set->assume_fs ? SPROF_READ_ASSUME_FS : 0U,
+                                .discriminator_mask = pass_masks[set->pass],
+                                .symbol_list_cutoff = set->symbol_list_cutoff};
+  sprof_reader *reader;
+  sprof_output *output = NULL;
+  sprof_error *error = sprof_reader_open(path, &options, &reader);
+  if (!error)
+    error = sprof_output_open(set->output, &output);
+  if (!error)
+    error = set->sections_only ? show_sections(reader, path, output)
+                               : show_functions(set, reader, output);
+  if (!error)
+    error = sprof_output_commit(output);
+  sprof_output_free(output);
+  sprof_reader_free(reader);
+  return cli_report(error);
+}
+
+const cli_command command_show = {
+    .name = "show",
+    .summary = "print a profile's functions, summary or sections",
+    .usage = "[FLAG...] PROFILE",
+    .description = "Prints what llvm-profdata show --sample prints: the functions, hottest first, "
+                   "and then the symbol list, the summary and the hot functions if they are asked "
+                   "for. With --function it decodes only that function. PROFILE may be - for "
+                   "standard input.",
+    .example = "sprof show --function=main app.afdo\n"
+               "sprof show --show-sec-info-only app.afdo",
+    .flags = flags,
+    .settings_size = sizeof(settings),
+    .defaults = &defaults,
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run};
