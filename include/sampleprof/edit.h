@@ -24,15 +24,11 @@ SPROF_API sprof_error *sprof_profile_threshold(const sprof_profile *profile, uin
                                                uint32_t flags, const sprof_host *host,
                                                uint64_t *out);
 
-enum {
-  SPROF_COLD_TRIM = 1 << 0 /* drop what is still cold after merging */
-};
-
-/* Cuts each context with a total below `threshold` to its last `depth` frames, and merges those
- * that then coincide. To drop cold contexts outright, use sprof_profile_keep_min_samples(). */
+/* Cuts each context with a total below `threshold` to its last `depth` frames, clears its
+ * attributes, and merges those that then coincide. sprof_profile_keep_min_samples() trims them. */
 SPROF_API sprof_error *sprof_profile_merge_cold(const sprof_profile *profile, uint64_t threshold,
-                                                uint32_t depth, uint32_t flags,
-                                                const sprof_host *host, sprof_profile **out);
+                                                uint32_t depth, const sprof_host *host,
+                                                sprof_profile **out);
 
 enum {
   /* Filter inlined copies too. The samples of one that goes leave its callers' totals. */

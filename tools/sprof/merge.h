@@ -1,0 +1,65 @@
+/* The settings of `sprof merge` and `sprof convert`, and their one implementation. */
+#ifndef SPROF_TOOLS_MERGE_H
+#define SPROF_TOOLS_MERGE_H
+
+#include "commands.h"
+
+/* The value of a count whose flag was not given, where 0 has a meaning. */
+#define MERGE_UNSET UINT64_MAX
+
+enum { LAYOUT_NEST, LAYOUT_FLAT, LAYOUT_SAME };
+enum { FS_PASS_LAST = 4 };
+
+typedef struct merge_settings {
+  /* Inputs */
+  cli_list weighted_inputs;
+  cli_list input_lists;
+  bool dump_inputs;
+  bool normalize;
+  bool assume_fs;
+  uint32_t failure_mode;
+  uint32_t fs_pass;
+  uint64_t symbol_list_cutoff;
+  const char *remapping_file;
+
+  /* Edits */
+  cli_list name_files;
+  bool strip_suffixes;
+  bool trim_cold;
+  bool merge_cold;
+  uint64_t cold_depth;
+  uint64_t cold_count;
+  uint64_t cold_cutoff;
+  uint32_t layout;
+  bool keep_base;
+  uint64_t folded_group_size;
+  const char *keep_pattern;
+  const char *drop_pattern;
+  bool filter_inlinees;
+  uint64_t min_samples;
+  double keep_share;
+  uint64_t keep_hottest;
+  uint64_t max_targets;
+  bool drop_symbols;
+  const char *symbol_file;
+  uint64_t size_limit;
+
+  /* Output */
+  const char *output;
+  uint32_t format;
+  uint32_t gcov_version;
+  bool md5;
+  bool compress;
+  bool split;
+  bool partial;
+  bool vtables;
+  bool index;
+  union {
+    bool value;
+    uint8_t byte; /* UINT8_MAX until the flag is given */
+  } contextless;
+} merge_settings;
+
+int merge_run(const void *settings, cli_list operands);
+
+#endif
