@@ -3,7 +3,8 @@ project(sampleprof VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Fast reader, writer and tools for LLVM sample profiles")
 
 option(SAMPLEPROF_TOOLS "Build sprof and sprof-dump" ${PROJECT_IS_TOP_LEVEL})
-option(SAMPLEPROF_TESTS "Build the tests, if cmocka is installed" ${PROJECT_IS_TOP_LEVEL})
+option(SAMPLEPROF_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SAMPLEPROF_INSTALL "Add the rules that install and package" ${PROJECT_IS_TOP_LEVEL})
 option(SAMPLEPROF_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -23,12 +24,29 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${SAMPLEPROF_WERROR}>:-Werror>)
 
+# Installed programs and libraries find the others relative to themselves, under any prefix.
+include(GNUInstallDirs)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set(CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/${bin_to_lib})
+
+# Gives a shared library its SONAME and symbol versions.
+function(sampleprof_version_library target)
+  set(script ${PROJECT_SOURCE_DIR}/lib/sampleprof.map)
+  set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${script})
+  target_link_options(${target} PRIVATE LINKER:--version-script=${script})
+endfunction()
+
 add_subdirectory(lib)
 if(SAMPLEPROF_TOOLS)
   add_subdirectory(tools)
-  add_subdirectory(bench)
 endif()
 if(SAMPLEPROF_TESTS)
   enable_testing()
+  add_subdirectory(bench)
+  add_subdirectory(examples)
   add_subdirectory(test)
+endif()
+if(SAMPLEPROF_INSTALL)
+  include(cmake/install.cmake)
 endif()

@@ -1,7 +1,11 @@
-# The programs that bench/run needs. It builds load_llvm.cc itself, since only that needs LLVM.
-foreach(name generate load)
-  add_executable(bench_${name} ${name}.c)
+# Each C file here is a program, built as build/bench/<name>. bench/run builds load_llvm.cc itself,
+# since only that needs LLVM.
+find_package(Threads REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(bench_${name} ${source})
   set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name}
                         RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_link_libraries(bench_${name} PRIVATE sampleprof_static m)
+  target_link_libraries(bench_${name} PRIVATE sampleprof_static Threads::Threads m)
 endforeach()

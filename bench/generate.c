@@ -271,7 +271,7 @@ static void print_profile(generator *state, uint64_t count, uint64_t run) {
 
 static void print_list(workload kind, uint64_t count, uint64_t run) {
   for (uint64_t i = 0; i < (kind == SYMBOLS ? count * 3 : MODULE_SIZE); i++) {
-    print_name(kind == SYMBOLS ? i : sampled_function(i, run));
+    print_name(kind == SYMBOLS ? i : sampled_function(((count - MODULE_SIZE) / 2) + i, run));
     putchar('\n');
   }
 }
