@@ -18,7 +18,7 @@ time_process() {
 }
 
 time_copy() {
-  time_process dash -c 'cat "$@" >"$0"' "$scratch/out" "$@"
+  time_process sh -c "cat \"\$@\" >\"\$0\"" "$scratch/out" "$@"
 }
 
 # time_harness PROGRAM PROFILE SYMBOLS: leaves what it found in $scratch/out.

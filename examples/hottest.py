@@ -4,13 +4,13 @@
 usage: LD_LIBRARY_PATH=build/lib examples/hottest.py PROFILE
 """
 
+import ctypes
 import os
 import sys
-from ctypes import CDLL, POINTER, Structure, byref, string_at
 from ctypes import c_char_p, c_size_t, c_uint32, c_uint64, c_void_p
 
 
-class Name(Structure):
+class Name(ctypes.Structure):
     """sprof_name. The text has no NUL after it, and an MD5 profile has only the GUID."""
 
     _fields_ = (("text", c_void_p), ("size", c_size_t), ("guid", c_uint64))
@@ -18,11 +18,11 @@ class Name(Structure):
     def __str__(self) -> str:
         if not self.text:
             return str(self.guid)
-        return string_at(self.text, self.size).decode(errors="backslashreplace")
+        return ctypes.string_at(self.text, self.size).decode(errors="backslashreplace")
 
 
-def load_library() -> CDLL:
-    library = CDLL("libsampleprof.so.0")
+def load_library() -> ctypes.CDLL:
+    library = ctypes.CDLL("libsampleprof.so.0")
 
     def declare(name: str, result: type | None, *arguments: type) -> None:
         function = getattr(library, name)
@@ -30,7 +30,7 @@ def load_library() -> CDLL:
 
     declare("sprof_error_message", c_char_p, c_void_p)
     declare("sprof_error_free", None, c_void_p)
-    declare("sprof_profile_open", c_void_p, c_char_p, c_void_p, c_void_p, POINTER(c_void_p))
+    declare("sprof_profile_open", c_void_p, c_char_p, c_void_p, c_void_p, c_void_p)
     declare("sprof_profile_release", None, c_void_p)
     declare("sprof_profile_function_count", c_uint32, c_void_p)
     declare("sprof_profile_function_name", Name, c_void_p, c_uint32)
@@ -38,10 +38,10 @@ def load_library() -> CDLL:
     return library
 
 
-def hottest(library: CDLL, path: str, limit: int) -> list[tuple[str, int]]:
+def hottest(library: ctypes.CDLL, path: str, limit: int) -> list[tuple[str, int]]:
     """Names and total samples. Raises ValueError if the file cannot be read."""
     profile = c_void_p()
-    if error := library.sprof_profile_open(os.fsencode(path), None, None, byref(profile)):
+    if error := library.sprof_profile_open(os.fsencode(path), None, None, ctypes.byref(profile)):
         message = library.sprof_error_message(error).decode()
         library.sprof_error_free(error)
         raise ValueError(message)

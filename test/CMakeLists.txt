@@ -1,4 +1,5 @@
 # Each *_test.c is a cmocka program, and each cli/*.sh a script that finds the tools on its PATH.
+# The scripts in package/ check what is delivered, and need a build without sanitizers.
 find_library(SAMPLEPROF_CMOCKA cmocka)
 if(SAMPLEPROF_CMOCKA)
   add_library(test_support INTERFACE)
@@ -41,4 +42,5 @@ endfunction()
 
 if(SAMPLEPROF_TOOLS)
   add_script_tests(cli)
+  add_script_tests(package)
 endif()

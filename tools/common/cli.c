@@ -49,7 +49,7 @@ static int run_command(const char *program, const cli_command *command, cli_list
   cli_begin(program, command->failure_status);
   void *settings = calloc(1, command->settings_size + 1);
   if (!settings)
-    return cli_report(sprof_error_new(SPROF_ERROR_NO_MEMORY, "out of memory"));
+    return cli_report(cli_no_memory());
   if (command->defaults)
     memcpy(settings, command->defaults, command->settings_size);
   cli_list operands = {0};

@@ -72,6 +72,7 @@ int cli_dispatch(const cli_suite *suite, int argc, char **argv);
 int cli_report(sprof_error *error);
 /* An error made as by printf. */
 sprof_error *cli_error(int32_t code, const char *format, ...) __attribute__((format(printf, 2, 3)));
+sprof_error *cli_no_memory(void);
 /* Prints a line to standard error, with control bytes escaped. */
 void cli_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Prints a name to standard output as sprof_escape() gives it, or its GUID in decimal. */

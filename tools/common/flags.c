@@ -33,15 +33,11 @@ typedef struct flag_table {
 
 enum { OPERAND = 1, KNOWN_FLAG = 2 };
 
-static sprof_error *no_memory(void) {
-  return sprof_error_new(SPROF_ERROR_NO_MEMORY, "out of memory");
-}
-
 sprof_error *cli_append(cli_list *list, const char *item) {
   if ((list->count & (list->count - 1)) == 0) {
     void *grown = reallocarray((void *)list->items, (list->count * 2) + 1, sizeof *list->items);
     if (!grown)
-      return no_memory();
+      return cli_no_memory();
     list->items = (const char **)grown;
   }
   list->items[list->count++] = item;
@@ -228,7 +224,7 @@ sprof_error *cli_parse(const cli_command *command, cli_list arguments, void *set
     add_flags(&table, cli_common_flags, common);
     error = take_arguments(&table, arguments, operands);
   } else {
-    error = no_memory();
+    error = cli_no_memory();
   }
   free(table.options);
   free(table.spellings);

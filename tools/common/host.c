@@ -70,6 +70,8 @@ int cli_report(sprof_error *error) {
   return process.failure_status;
 }
 
+sprof_error *cli_no_memory(void) { return sprof_error_new(SPROF_ERROR_NO_MEMORY, "out of memory"); }
+
 sprof_error *cli_error(int32_t code, const char *format, ...) {
   char *cause = NULL;
   va_list arguments;
@@ -77,7 +79,7 @@ sprof_error *cli_error(int32_t code, const char *format, ...) {
   int size = vasprintf(&cause, format, arguments);
   va_end(arguments);
   if (size < 0)
-    return sprof_error_new(SPROF_ERROR_NO_MEMORY, "out of memory");
+    return cli_no_memory();
   sprof_error *error = sprof_error_new(code, cause);
   free(cause);
   return error;

@@ -1,6 +1,8 @@
 /* JSON through yajl's generator. */
 #include "json.h"
 
+#include "cli.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -54,7 +56,7 @@ sprof_error *json_start(sprof_output *output, bool indented, json **out) {
   if (!generator) {
     free(*out);
     *out = NULL;
-    return sprof_error_new(SPROF_ERROR_NO_MEMORY, "out of memory");
+    return cli_no_memory();
   }
   (*out)->generator = generator;
   (*out)->output = output;

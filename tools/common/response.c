@@ -9,8 +9,13 @@
 
 enum { MAX_NESTING = 32 };
 
-/* Holds the lines that were split, since arguments live as long as the process. */
-static cli_list kept_lines;
+/* The lines that were split are kept, since arguments live as long as the process. */
+typedef struct kept_line {
+  struct kept_line *previous;
+  char text[];
+} kept_line;
+
+static kept_line *last_kept;
 
 static sprof_error *expand(const char *argument, int depth, cli_list *out);
 
@@ -36,13 +41,14 @@ static bool take_word(char **rest) {
 
 static sprof_error *expand_line(const char *path, const sprof_list *lines, size_t index, int depth,
                                 cli_list *out) {
-  char *rest = strdup(sprof_list_item(lines, index));
-  sprof_error *error = rest ? cli_append(&kept_lines, rest)
-                            : sprof_error_new(SPROF_ERROR_NO_MEMORY, "out of memory");
-  if (error || !rest) {
-    free(rest);
-    return error;
-  }
+  const char *text = sprof_list_item(lines, index);
+  kept_line *line = malloc(sizeof *line + strlen(text) + 1);
+  if (!line)
+    return cli_no_memory();
+  line->previous = last_kept;
+  last_kept = line;
+  char *rest = strcpy(line->text, text);
+  sprof_error *error = NULL;
   while (*rest && !error) {
     const char *word = rest;
     if (!take_word(&rest))

@@ -1,0 +1,21 @@
+# Uses sampleprof in the way that WAY names, from C and from C++.
+cmake_minimum_required(VERSION 3.21)
+project(consumer C CXX)
+
+if(WAY STREQUAL package)
+  find_package(sampleprof 0.1 REQUIRED)
+elseif(WAY STREQUAL subdirectory)
+  add_subdirectory(${FROM} sampleprof EXCLUDE_FROM_ALL)
+elseif(WAY STREQUAL fetch)
+  include(FetchContent)
+  FetchContent_Declare(sampleprof GIT_REPOSITORY ${FROM} GIT_TAG main)
+  FetchContent_MakeAvailable(sampleprof)
+endif()
+
+configure_file(consumer.c consumer.cc COPYONLY)
+foreach(library sampleprof sampleprof_static)
+  add_executable(use_c_${library} consumer.c)
+  add_executable(use_cxx_${library} consumer.cc)
+  target_link_libraries(use_c_${library} PRIVATE sampleprof::${library})
+  target_link_libraries(use_cxx_${library} PRIVATE sampleprof::${library})
+endforeach()
