@@ -10,6 +10,7 @@
 #include "io.h"
 #include "module.h"
 #include "merge.h"
+#include "overlap.h"
 #include "profile.h"
 #include "reader.h"
 #include "show.h"

@@ -45,7 +45,7 @@ static const cli_flag flags[] = {
      "Read only the first N names of each symbol list", 0},
     {"profile-isfs", 0, CLI_SWITCH, FIELD(assume_fs), NULL,
      "Take text and raw inputs to have flow-sensitive discriminators", 0},
-    {"fs-discriminator-pass", 0, CLI_CHOICE, FIELD(fs_pass), "Base|Pass1|Pass2|Pass3|PassLast",
+    {"fs-discriminator-pass", 0, CLI_CHOICE, FIELD(fs_pass), FS_PASSES,
      "Keep the bits of flow-sensitive discriminators up to this pass", 0},
 
     {"remapping-file", 'r', CLI_TEXT, FIELD(remapping_file), "FILE",

@@ -3,12 +3,12 @@
 #define SPROF_TOOLS_MERGE_H
 
 #include "commands.h"
+#include "fs_pass.h"
 
 /* The value of a count whose flag was not given, where 0 has a meaning. */
 #define MERGE_UNSET UINT64_MAX
 
 enum { LAYOUT_NEST, LAYOUT_FLAT, LAYOUT_SAME };
-enum { FS_PASS_LAST = 4 };
 
 typedef struct merge_settings {
   /* Inputs */

@@ -32,10 +32,9 @@ static void print_inputs(const sprof_input *inputs, size_t count) {
 
 static sprof_error *merge_inputs(const merge_settings *settings, const sprof_input *inputs,
                                  size_t count, sprof_profile **out) {
-  static const uint32_t pass_masks[] = {0xff, 0x3fff, 0xfffff, 0x3ffffff, [FS_PASS_LAST] = 0};
   sprof_read_options read = {.size = sizeof read,
                              .flags = settings->assume_fs ? SPROF_READ_ASSUME_FS : 0,
-                             .discriminator_mask = pass_masks[settings->fs_pass]};
+                             .discriminator_mask = fs_pass_mask(settings->fs_pass)};
   if (settings->symbol_list_cutoff != MERGE_UNSET)
     read.symbol_list_cutoff = settings->symbol_list_cutoff;
   sprof_remapping *remapping = NULL;
