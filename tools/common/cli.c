@@ -7,8 +7,12 @@
 
 static sprof_error *expand_all(int argc, char **argv, cli_list *arguments) {
   sprof_error *error = cli_append(arguments, argv[0]);
-  for (int i = 1; i < argc && !error; i++)
-    error = cli_expand(argv[i], arguments);
+  /* What follows "--" may be another program's command line, with response files of its own. */
+  bool literal = false;
+  for (int i = 1; i < argc && !error; i++) {
+    literal |= strcmp(argv[i], "--") == 0;
+    error = literal ? cli_append(arguments, argv[i]) : cli_expand(argv[i], arguments);
+  }
   return error;
 }
 
