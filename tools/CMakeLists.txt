@@ -20,3 +20,15 @@ foreach(tool sprof sprof-dump)
     target_link_libraries(${tool} PRIVATE sprof_common)
   endif()
 endforeach()
+
+# The demangler is under GNU licences, so only sprof links it.
+find_library(SAMPLEPROF_TOOL_iberty iberty REQUIRED)
+mark_as_advanced(SAMPLEPROF_TOOL_iberty)
+target_link_libraries(sprof PRIVATE ${SAMPLEPROF_TOOL_iberty})
+
+file(GLOB sources CONFIGURE_DEPENDS sprof/page/*)
+set(page ${CMAKE_CURRENT_BINARY_DIR}/report_page.c)
+add_custom_command(OUTPUT ${page} DEPENDS ${sources} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${page}
+                           -P ${CMAKE_CURRENT_SOURCE_DIR}/sprof/page/embed.cmake)
+target_sources(sprof PRIVATE ${page})

@@ -3,17 +3,20 @@
 #define SAMPLEPROF_SAMPLEPROF_H
 
 #include "base.h"
+#include "bisect.h"
 #include "builder.h"
 #include "canon.h"
+#include "diff.h"
 #include "edit.h"
 #include "function.h"
 #include "io.h"
-#include "module.h"
 #include "merge.h"
+#include "module.h"
 #include "overlap.h"
 #include "profile.h"
 #include "reader.h"
 #include "show.h"
+#include "tree.h"
 #include "writer.h"
 
 #endif

@@ -10,7 +10,11 @@ enum {
   SPROF_SHOW_JSON = 1 << 0, /* the functions as a JSON array */
   SPROF_SHOW_SYMBOL_LIST = 1 << 1,
   SPROF_SHOW_SUMMARY = 1 << 2,
-  SPROF_SHOW_HOT_LIST = 1 << 3
+  SPROF_SHOW_HOT_LIST = 1 << 3,
+  /* The functions as the stacks that flamegraph.pl and speedscope read, and nothing else: a line
+   * "a;b;c COUNT" for each frame whose total exceeds those of its inlinees, by that much. In names,
+   * a semicolon is written as a comma and a control byte as a space. */
+  SPROF_SHOW_FOLDED = 1 << 4
 };
 
 typedef struct sprof_show_options {
@@ -21,6 +25,10 @@ typedef struct sprof_show_options {
   const char *function;
   uint32_t flags;
   uint32_t hot_list_rows; /* at most this many; 0 lists all */
+  /* Gives the text to show for a name, such as its demangled form, which need only last until the
+   * next call. It changes neither the order nor what `function` matches. May be NULL. */
+  sprof_name (*spell)(void *context, sprof_name name);
+  void *spell_context;
 } sprof_show_options;
 
 /* Each appends to `output`, which the caller then commits. */

@@ -114,16 +114,20 @@ static sprof_error *select_matches(const sprof_profile *profile, const char *que
   return error;
 }
 
-static sprof_error *show_all(const sprof_profile *profile, const sprof_show_options *options,
-                             sprof_output *output) {
+static sprof_error *show_functions(const sprof_profile *profile, const sprof_show_options *options,
+                                   sprof_output *output) {
+  if (options->flags & SPROF_SHOW_FOLDED)
+    return sprof_show_folded(profile, options->host, output);
   return options->flags & SPROF_SHOW_JSON ? sprof_show_json(profile, options->host, output)
                                           : sprof_show_text(profile, options->host, output);
 }
 
-static sprof_error *show_matches(const sprof_profile *profile, const sprof_show_options *options,
-                                 sprof_output *output) {
+/* Matches are sought in `profile`, and printed with the names of `shown`. */
+static sprof_error *show_matches(const sprof_profile *profile, const sprof_profile *shown,
+                                 const sprof_show_options *options, sprof_output *output) {
   sprof_profile *matches = NULL;
   SPROF_TRY(select_matches(profile, options->function, &matches));
+  matches->names = shown->names;
   sprof_error *error = NULL;
   if (!matches->entry_count)
     error = sprof_warn(options->host,
@@ -131,29 +135,42 @@ static sprof_error *show_matches(const sprof_profile *profile, const sprof_show_
                                   "no top-level function matches '%s'; give the whole mangled name",
                                   sprof_label_of(sprof_name_of(options->function)).text));
   if (!error)
-    error = show_all(matches, options, output);
+    error = show_functions(matches, options, output);
   sprof_profile_release(matches);
   return error;
+}
+
+static sprof_error *show_parts(const sprof_profile *profile, const sprof_profile *shown,
+                               const sprof_show_options *options, sprof_output *output) {
+  SPROF_TRY(options->function ? show_matches(profile, shown, options, output)
+                              : show_functions(shown, options, output));
+  if (options->flags & SPROF_SHOW_SYMBOL_LIST) {
+    if (!profile->has_symbol_list)
+      SPROF_TRY(sprof_warn(options->host,
+                           sprof_fail(SPROF_ERROR_ARGUMENT, "the profile has no symbol list")));
+    SPROF_TRY(sprof_show_symbol_list(shown, output));
+  }
+  if (options->flags & SPROF_SHOW_SUMMARY)
+    SPROF_TRY(sprof_show_summary(profile, output));
+  if (options->flags & SPROF_SHOW_HOT_LIST)
+    SPROF_TRY(sprof_show_hot_list(shown, options->hot_list_rows, options->host, output));
+  return NULL;
 }
 
 sprof_error *sprof_profile_show(const sprof_profile *profile, sprof_output *output,
                                 const sprof_show_options *options) {
   sprof_show_options own;
   SPROF_TRY(sprof_options_copy(&own, sizeof own, options));
-  if (own.flags >= SPROF_SHOW_HOT_LIST << 1)
+  if (own.flags >= SPROF_SHOW_FOLDED << 1)
     return sprof_fail(SPROF_ERROR_ARGUMENT, "unknown flags in the options of show");
-  SPROF_TRY(own.function ? show_matches(profile, &own, output) : show_all(profile, &own, output));
-  if (own.flags & SPROF_SHOW_SYMBOL_LIST) {
-    if (!profile->has_symbol_list)
-      SPROF_TRY(
-          sprof_warn(own.host, sprof_fail(SPROF_ERROR_ARGUMENT, "the profile has no symbol list")));
-    SPROF_TRY(sprof_show_symbol_list(profile, output));
-  }
-  if (own.flags & SPROF_SHOW_SUMMARY)
-    SPROF_TRY(sprof_show_summary(profile, output));
-  if (own.flags & SPROF_SHOW_HOT_LIST)
-    SPROF_TRY(sprof_show_hot_list(profile, own.hot_list_rows, own.host, output));
-  return NULL;
+  if (own.flags & SPROF_SHOW_FOLDED && own.flags != SPROF_SHOW_FOLDED)
+    return sprof_fail(SPROF_ERROR_ARGUMENT,
+                      "folded stacks cannot be combined with JSON, a summary or a list");
+  sprof_profile *shown = NULL;
+  SPROF_TRY(sprof_show_respell(profile, &own, &shown));
+  sprof_error *error = show_parts(profile, shown, &own, output);
+  sprof_profile_release(shown);
+  return error;
 }
 
 /* Loads the functions that the query may mean, under the summary of the whole file. */

@@ -1,7 +1,8 @@
 /* sprof show */
 #include "commands.h"
+#include "demangle.h"
 
-enum { FORMAT_TEXT, FORMAT_JSON };
+enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_FOLDED };
 
 typedef struct settings {
   const char *output;
@@ -11,6 +12,7 @@ typedef struct settings {
   uint64_t top_count;
   uint64_t symbol_list_cutoff;
   bool json;
+  bool demangle;
   bool all_functions;
   bool symbol_list;
   bool summary;
@@ -36,7 +38,9 @@ static const cli_flag flags[] = {
      "only this function, by name or decimal GUID; or its contexts; or one, as 'main:3 @ f'", 0},
     {"all-functions", 0, CLI_SWITCH, AT(all_functions), NULL,
      "every function, as by default; overrides --function", 0},
-    {"show-format", 0, CLI_CHOICE, AT(format), "text|json", "how to print the functions", 0},
+    {"show-format", 0, CLI_CHOICE, AT(format), "text|json|folded",
+     "how to print the functions; folded is for flamegraph.pl and speedscope", 0},
+    {"demangle", 0, CLI_SWITCH, AT(demangle), NULL, "demangle C++ and Rust names", 0},
     {"json", 0, CLI_SWITCH, AT(json), NULL, "the same as --show-format=json", 0},
     {"show-prof-sym-list", 0, CLI_SWITCH, AT(symbol_list), NULL, "add the symbol list", 0},
     {"detailed-summary", 0, CLI_SWITCH, AT(summary), NULL, "add the summary and its cutoffs", 0},
@@ -88,6 +92,11 @@ static sprof_error *show_sections(const sprof_reader *reader, const char *path,
                         sprof_format_name(format)));
 }
 
+static sprof_name spell_demangled(void *context, sprof_name name) {
+  (void)context;
+  return demangle(name);
+}
+
 static sprof_error *show_functions(const settings *set, sprof_reader *reader,
                                    sprof_output *output) {
   sprof_show_options options = {
@@ -95,10 +104,12 @@ static sprof_error *show_functions(const settings *set, sprof_reader *reader,
       .host = cli_host(),
       .function = set->function && *set->function ? set->function : NULL,
       .flags = (set->json || set->format == FORMAT_JSON ? SPROF_SHOW_JSON : 0U) |
+               (set->format == FORMAT_FOLDED ? SPROF_SHOW_FOLDED : 0U) |
                (set->symbol_list ? SPROF_SHOW_SYMBOL_LIST : 0U) |
                (set->summary ? SPROF_SHOW_SUMMARY : 0U) |
                (set->hot_list || set->top_count ? SPROF_SHOW_HOT_LIST : 0U),
-      .hot_list_rows = set->top_count > UINT32_MAX ? 0 : (uint32_t)set->top_count};
+      .hot_list_rows = set->top_count > UINT32_MAX ? 0 : (uint32_t)set->top_count,
+      .spell = set->demangle ? spell_demangled : NULL};
   sprof_error *error = NULL;
   if (options.function && set->all_functions) {
     options.function = NULL;

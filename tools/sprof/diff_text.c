@@ -1,0 +1,164 @@
+/* A diff for people. */
+#include "diff.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define BOLD "\033[1m"
+#define PLAIN "\033[0m"
+#define RED "\033[31m"
+#define BLUE "\033[34m"
+
+static void set_style(const listing *list, const char *style) {
+  if (list->coloured)
+    fputs(style, stdout);
+}
+
+static void print_side(const listing *list, uint32_t side) {
+  const sprof_profile *profile = sprof_diff_profile(list->diff, side);
+  uint32_t count = sprof_profile_function_count(profile);
+  set_style(list, BOLD);
+  fputs(side == SPROF_OLD ? "--- " : "+++ ", stdout);
+  cli_print_name(sprof_name_of(list->paths[side]));
+  set_style(list, PLAIN);
+  printf(": %" PRIu32 " %s%s, %" PRIu64 " samples\n", count,
+         sprof_profile_flags(profile) & SPROF_PROFILE_CONTEXT ? "context" : "function",
+         count == 1 ? "" : "s", sprof_diff_side_of(list->diff, side)->samples);
+}
+
+static void print_threshold(const sprof_diff *diff, const char *label, uint32_t cutoff) {
+  uint64_t before = threshold_of(diff, SPROF_OLD, cutoff);
+  uint64_t after = threshold_of(diff, SPROF_NEW, cutoff);
+  if (before != after)
+    printf("%s threshold: %" PRIu64 " -> %" PRIu64 "\n", label, before, after);
+}
+
+static void print_header(const listing *list) {
+  const sprof_diff_side *before = sprof_diff_side_of(list->diff, SPROF_OLD);
+  const sprof_diff_side *after = sprof_diff_side_of(list->diff, SPROF_NEW);
+  print_side(list, SPROF_OLD);
+  print_side(list, SPROF_NEW);
+  print_flag_change(before, after);
+  if (is_flattened(list->diff))
+    puts("only one has calling contexts, so both are compared flattened");
+  print_threshold(list->diff, "hot", SPROF_CUTOFF_HOT);
+  print_threshold(list->diff, "cold", SPROF_CUTOFF_COLD);
+  print_symbol_change(before, after);
+}
+
+static void print_tally(const sprof_diff *diff) {
+  size_t counts[SPROF_CHANGE_OTHER + 1] = {0};
+  for (size_t i = 0; i < sprof_diff_count(diff); i++)
+    counts[sprof_diff_change(diff, i)->kind]++;
+  for (uint32_t kind = 0; kind <= SPROF_CHANGE_OTHER; kind++)
+    if (counts[kind])
+      printf("%zu %s, ", counts[kind], change_word(&(sprof_change){.kind = kind}));
+  printf("%zu identical\n", sprof_profile_function_count(sprof_diff_profile(diff, SPROF_NEW)) -
+                                (sprof_diff_count(diff) - counts[SPROF_CHANGE_VANISHED]));
+}
+
+/* Wide enough for the largest total, and for the column's title. */
+static int count_width(const sprof_diff *diff) {
+  int width = (int)sizeof "old samples" - 1;
+  for (uint32_t side = 0; side < 2; side++) {
+    const sprof_profile *profile = sprof_diff_profile(diff, side);
+    if (!sprof_profile_function_count(profile))
+      continue;
+    int digits = snprintf(NULL, 0, "%" PRIu64, sprof_profile_function_total(profile, 0));
+    width = digits > width ? digits : width;
+  }
+  return width;
+}
+
+static void print_count(int width, bool present, uint64_t count) {
+  if (present)
+    printf("%*" PRIu64 "  ", width, count);
+  else
+    printf("%*s  ", width, "-");
+}
+
+static void print_change(const listing *list, size_t index, int width) {
+  static const char *const styles[] = {RED, BLUE, RED, BLUE, PLAIN};
+  const sprof_change *change = sprof_diff_change(list->diff, index);
+  set_style(list, styles[change->kind]);
+  printf("%-8s  %+8.3f%%  ", change_word(change),
+         100 * (change->share[SPROF_NEW] - change->share[SPROF_OLD]));
+  set_style(list, PLAIN);
+  printf("%8.3f%%  %8.3f%%  ", 100 * change->share[SPROF_OLD], 100 * change->share[SPROF_NEW]);
+  for (uint32_t side = 0; side < 2; side++)
+    print_count(width, change->function[side] != SPROF_NONE, change->total[side]);
+  print_change_name(list->diff, index, list->demangled);
+  putchar('\n');
+}
+
+static void print_label(const listing *list, const sprof_tree *tree, const sprof_node *node) {
+  static const char *const words[] = {"",         " inlines ", "",         "calls ",
+                                      " vtable ", "head",      "checksum", "attributes"};
+  printf("%*s", 2 * (int)node->depth, "");
+  if (node->kind == SPROF_NODE_LINE || node->kind == SPROF_NODE_INLINEE ||
+      node->kind == SPROF_NODE_VTABLE) {
+    bool has_probes = sprof_diff_side_of(list->diff, SPROF_NEW)->flags & SPROF_PROFILE_PROBE;
+    fputs(has_probes ? "probe " : "line ", stdout);
+    print_location(node->location);
+  }
+  fputs(words[node->kind], stdout);
+  if (node->name != SPROF_NONE)
+    cli_print_name(name_to_show(sprof_tree_name(tree, node->name), list->demangled));
+  putchar('\n');
+}
+
+/* The record's columns stand under the last three of its function's row. */
+static void print_node(const listing *list, const sprof_tree *tree, const sprof_node *node,
+                       int width) {
+  uint64_t before = node->count[SPROF_OLD];
+  uint64_t after = node->count[SPROF_NEW];
+  char delta[24] = "";
+  if (before != after && node->kind < SPROF_NODE_CHECKSUM)
+    snprintf(delta, sizeof delta, "%c%" PRIu64, after > before ? '+' : '-',
+             after > before ? after - before : before - after);
+  set_style(list, after > before ? RED : BLUE);
+  printf("%41s  ", delta);
+  set_style(list, PLAIN);
+  for (uint32_t side = 0; side < 2; side++)
+    print_count(width, node->present[side], node->count[side]);
+  print_label(list, tree, node);
+}
+
+static sprof_error *print_inside(const listing *list, size_t index, int width) {
+  sprof_tree *tree = NULL;
+  sprof_error *error = sprof_diff_function(list->diff, index, &tree);
+  for (size_t i = 1; !error && i < sprof_tree_count(tree); i++)
+    print_node(list, tree, sprof_tree_node(tree, i), width);
+  sprof_tree_free(tree);
+  return error;
+}
+
+sprof_error *print_diff_text(const listing *list) {
+  if (!list->differs)
+    return NULL;
+  print_header(list);
+  if (!list->selected)
+    print_tally(list->diff);
+  if (!sprof_diff_count(list->diff))
+    return NULL;
+
+  int width = count_width(list->diff);
+  putchar('\n');
+  set_style(list, BOLD);
+  printf("%-8s  %9s  %9s  %9s  %*s  %*s  function", "status", "change", "old share", "new share",
+         width, "old samples", width, "new samples");
+  set_style(list, PLAIN);
+  putchar('\n');
+  sprof_error *error = NULL;
+  uint64_t count = 0;
+  for (size_t i = 0; i < sprof_diff_count(list->diff) && !error && !ferror(stdout); i++) {
+    if (!is_listed(list, i) || count++ >= list->limit)
+      continue;
+    print_change(list, i, width);
+    if (list->selected)
+      error = print_inside(list, i, width);
+  }
+  if (count > list->limit)
+    printf("and %" PRIu64 " more\n", count - list->limit);
+  return error;
+}

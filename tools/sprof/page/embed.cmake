@@ -1,0 +1,21 @@
+# Puts the report's page together and writes it as C: cmake -DOUTPUT=FILE -P embed.cmake
+cmake_minimum_required(VERSION 3.21)
+
+file(READ ${CMAKE_CURRENT_LIST_DIR}/report.css STYLE)
+foreach(name text model overview table flame main)
+  file(READ ${CMAKE_CURRENT_LIST_DIR}/${name}.js script)
+  string(APPEND SCRIPT "${script}")
+endforeach()
+
+file(READ ${CMAKE_CURRENT_LIST_DIR}/report.html page)
+string(REGEX MATCH "(.*)@DATA@(.*)" page "${page}")
+set(start "${CMAKE_MATCH_1}")
+set(end "${CMAKE_MATCH_2}")
+
+foreach(half start end)
+  string(CONFIGURE "${${half}}" text @ONLY)
+  string(HEX "${text}" bytes)
+  string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${bytes}")
+  string(APPEND source "const char report_page_${half}[] = {${bytes}0};\n")
+endforeach()
+file(WRITE ${OUTPUT} "${source}")
