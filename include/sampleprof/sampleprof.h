@@ -6,6 +6,7 @@
 #include "bisect.h"
 #include "builder.h"
 #include "canon.h"
+#include "collect.h"
 #include "diff.h"
 #include "edit.h"
 #include "function.h"
@@ -15,8 +16,10 @@
 #include "overlap.h"
 #include "profile.h"
 #include "reader.h"
+#include "set.h"
 #include "show.h"
 #include "tree.h"
+#include "synth.h"
 #include "writer.h"
 
 #endif
