@@ -33,6 +33,21 @@ bool sprof_array_grow(void *items_address, size_t *capacity, size_t count, size_
 void *sprof_allocate(size_t count, size_t item_size);
 void *sprof_allocate_zeroed(size_t count, size_t item_size);
 
+/* Sets of small numbers. The caller frees one. */
+static inline size_t sprof_bits_words(size_t count) { return count / 64 + 1; }
+static inline uint64_t *sprof_bits_new(size_t count) {
+  return sprof_allocate_zeroed(sprof_bits_words(count), sizeof(uint64_t));
+}
+static inline void sprof_bits_add(uint64_t *bits, size_t bit) {
+  bits[bit / 64] |= UINT64_C(1) << bit % 64;
+}
+static inline bool sprof_bits_have(const uint64_t *bits, size_t bit) {
+  return bits[bit / 64] >> bit % 64 & 1;
+}
+
+/* The last member of a struct of which each thread has one, side by side in an array. */
+#define SPROF_OWN_CACHE_LINES char apart[128]
+
 typedef struct sprof_pool {
   SPROF_ARRAY(void *) blocks;
   uint8_t *next; /* the unused end of the latest chunk */

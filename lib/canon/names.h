@@ -47,6 +47,11 @@ bool sprof_name_spells_guid(sprof_name name, uint64_t *guid);
 /* Stores the GUID of every name in `guids`, hashing many names at once. */
 void sprof_names_guids(const sprof_strings *names, uint32_t threads, uint64_t *guids);
 
+/* Text and raw binary can only spell a GUID in decimal. This makes `*names` a table, in `pool`, in
+ * which such names are GUIDs again, and says whether there were any. A number that fits 32 bits is
+ * all but never a GUID, and stays a name unless every name is a number. */
+sprof_error *sprof_names_restore_guids(sprof_strings *names, sprof_pool *pool, bool *changed);
+
 /* How many bare GUIDs an ascending table holds. */
 uint32_t sprof_names_guid_count(const sprof_strings *names);
 /* Whether any spelled name has the .__uniq. suffix. */

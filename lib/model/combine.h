@@ -19,8 +19,18 @@ typedef struct sprof_part {
 sprof_error *sprof_combine(const sprof_part *parts, size_t count, sprof_rules rules,
                            const sprof_host *host, sprof_profile **out);
 
+/* Takes over a new profile and makes it canonical: by combining if it is loose or repeats a key,
+ * and else by sealing. */
+sprof_error *sprof_profile_settle(sprof_profile *profile, sprof_rules rules, const sprof_host *host,
+                                  sprof_profile **out);
+
 /* The profile with name i replaced by string i of `names`. Names that coincide become one. */
 sprof_error *sprof_profile_rename(const sprof_profile *profile, const sprof_strings *names,
                                   sprof_rules rules, const sprof_host *host, sprof_profile **out);
+
+/* The profile without the names whose bit in `used` is clear, which no function may have, and
+ * without contexts that have no function. */
+sprof_error *sprof_profile_prune(const sprof_profile *profile, const uint64_t *used,
+                                 const sprof_host *host, sprof_profile **out);
 
 #endif

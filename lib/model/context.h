@@ -38,6 +38,15 @@ static inline void sprof_context_put(sprof_buffer *context, uint32_t name, sprof
   sprof_put(context, frame, sizeof frame);
 }
 
+static inline sprof_error *sprof_context_check_length(size_t length) {
+  if (length == 0)
+    return sprof_fail(SPROF_ERROR_MALFORMED, "a context has no frames");
+  if (length > SPROF_MAX_CONTEXT_LENGTH)
+    return sprof_fail(SPROF_ERROR_LIMIT, "a context has more frames than the limit of %d",
+                      SPROF_MAX_CONTEXT_LENGTH);
+  return NULL;
+}
+
 /* Whether `context` is `prefix` or continues it. */
 static inline bool sprof_context_continues(sprof_span context, sprof_span prefix) {
   return context.size >= prefix.size &&

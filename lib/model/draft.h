@@ -10,7 +10,10 @@ typedef struct sprof_store {
   sprof_pool pool;
 } sprof_store;
 
-/* Encodes a canonical function under its `key`. Keys may repeat. */
+/* Encodes a canonical function, under its `key`, into `pool`. */
+sprof_error *sprof_entry_encode(const sprof_function *function, sprof_pool *pool, sprof_entry *out);
+
+/* The same into a store, in which keys may repeat. */
 sprof_error *sprof_store_add(sprof_store *store, const sprof_function *function);
 void sprof_store_free(sprof_store *store);
 
@@ -25,6 +28,8 @@ typedef struct sprof_draft {
 
 /* The id of a name, or SPROF_NONE without memory. */
 uint32_t sprof_draft_name(sprof_draft *draft, sprof_name name);
+/* Stores a function laid out in preorder, and sets the flags that its content implies. */
+sprof_error *sprof_draft_add(sprof_draft *draft, const sprof_function *function);
 /* Fills a zeroed struct with a loose profile that borrows from the draft and needs no release. */
 void sprof_draft_view(const sprof_draft *draft, sprof_profile *view);
 /* The canonical profile of the draft, in which repeats have been added up. */

@@ -74,9 +74,20 @@ typedef struct sprof_conflict {
   uint64_t dropped_checksum;
 } sprof_conflict;
 
+/* Whether a draft that is laid out in preorder, as decoding leaves one, is in order and has no
+ * repeats, and so is canonical. */
+bool sprof_function_is_ordered(const sprof_function *function);
+
 /* Makes a draft with at least one root canonical. `conflict`, which may be NULL, is added to. */
 sprof_error *sprof_function_normalize(sprof_function *function, sprof_rules rules,
                                       sprof_conflict *conflict);
+
+/* Normalizes such a draft only if it is out of order. */
+static inline sprof_error *sprof_function_tidy(sprof_function *function, sprof_rules rules,
+                                               sprof_conflict *conflict) {
+  return sprof_function_is_ordered(function) ? NULL
+                                             : sprof_function_normalize(function, rules, conflict);
+}
 
 /* `into` += `from`, both canonical and with the same ids. If the roots' checksums conflict, the
  * head is dropped along with the rest. */
@@ -95,6 +106,18 @@ sprof_error *sprof_function_scale(sprof_function *function, sprof_ratio factor);
 /* Replaces each name id by map[id] in a canonical function, and normalizes it if that upsets the
  * order. The key is left alone. */
 sprof_error *sprof_function_rename(sprof_function *function, const uint32_t *map);
+
+/* The same for a map that keeps the order, or a caller that restores it. */
+void sprof_function_map_names(sprof_function *function, const uint32_t *map);
+
+/* The end of the vtable counts, below `end`, that have the location of number `first`. */
+static inline uint32_t sprof_vtables_site_end(const sprof_vtable *vtables, uint32_t first,
+                                              uint32_t end) {
+  uint64_t site = sprof_location_key(vtables[first].location);
+  while (first < end && sprof_location_key(vtables[first].location) == site)
+    first++;
+  return first;
+}
 
 /* The lines of a canonical frame and of all its inlinees are contiguous, and end here. */
 static inline uint32_t sprof_function_subtree_line_end(const sprof_function *function,

@@ -24,7 +24,8 @@ enum {
   SPROF_ENTRY_NESTED = 1 << 3,      /* the metadata goes on into the inlinees */
   SPROF_ENTRY_LINE_FLAGS = 1 << 4,  /* each line is followed by its flags; never so in a file */
   SPROF_ENTRY_FLAT = 1 << 5,        /* see sprof_function.flat */
-  SPROF_ENTRY_HAS_INLINEES = 1 << 6
+  SPROF_ENTRY_HAS_INLINEES = 1 << 6,
+  SPROF_ENTRY_OVERFLOWED = 1 << 7 /* a count was cut, and nobody has been warned yet */
 };
 
 typedef struct sprof_entry {
@@ -47,6 +48,7 @@ typedef struct sprof_owner {
 struct sprof_profile {
   atomic_size_t references;
   uint32_t flags;
+  bool loose;
   bool keeps_uniq;
   bool has_symbol_list; /* a selection may have a list of which no name is left */
   bool is_slice;        /* selected by module: its names, summary and flags are written as is */
@@ -85,6 +87,16 @@ sprof_profile *sprof_profile_new(uint32_t flags);
  * else sees it. It has the source's stored summary, so clear that if the counts change. */
 sprof_profile *sprof_profile_derive(const sprof_profile *source);
 
+/* Fills a zeroed struct with the same, to be borrowed and not released. */
+void sprof_profile_view(const sprof_profile *source, sprof_profile *view);
+
+/* A new reference to the profile, as another's owner. */
+sprof_owner sprof_profile_owner(const sprof_profile *profile);
+
+/* The end of a call that makes a profile: stores it in `*out`, or on an error releases it and
+ * stores NULL. Returns `error`. */
+sprof_error *sprof_profile_deliver(sprof_profile *profile, sprof_error *error, sprof_profile **out);
+
 /* Puts entries with distinct keys in function order and fills `entry_of_key`. */
 sprof_error *sprof_profile_seal(sprof_profile *profile);
 
@@ -97,6 +109,9 @@ uint32_t sprof_profile_leaf(const sprof_profile *profile, uint32_t key);
 
 /* Appends a key as LLVM prints it: a name, or "main:1 @ f" without brackets. */
 void sprof_put_key(sprof_buffer *buffer, const sprof_profile *profile, uint32_t key);
+
+/* The same for a message. */
+sprof_label sprof_key_label(const sprof_profile *profile, uint32_t key);
 
 /* "context-sensitive probe-based", "line-based" and so on, for messages. */
 const char *sprof_profile_kind(uint32_t flags);

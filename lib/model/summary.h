@@ -16,5 +16,7 @@ sprof_error *sprof_summary_compute(const sprof_profile *profile, bool contextles
 /* A zeroed summary with room for its cutoffs in the same malloc'd block, or NULL. */
 sprof_summary *sprof_summary_new(size_t cutoff_count, sprof_cutoff **cutoffs);
 sprof_summary *sprof_summary_copy(const sprof_summary *summary);
+/* Makes a copy of `summary` the stored one of a profile that nobody else has seen yet. */
+sprof_error *sprof_profile_store_summary(sprof_profile *profile, const sprof_summary *summary);
 
 #endif

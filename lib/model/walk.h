@@ -42,6 +42,7 @@ sprof_error *sprof_profile_rewrite(const sprof_profile *profile, const sprof_rew
 /* The entries i for which the bodies of about `size` bytes start, and then the entry count: work
  * in pieces of even cost. The caller frees `items`. */
 typedef SPROF_ARRAY(uint32_t) sprof_batches;
+enum { SPROF_BATCH_SIZE = 96 << 10 };
 bool sprof_batches_plan(const sprof_entry *entries, uint32_t count, size_t size,
                         sprof_batches *out);
 

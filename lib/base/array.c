@@ -1,0 +1,89 @@
+/* Allocation: arrays and pools. */
+#include "base/array.h"
+
+#include "base/bytes.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { HUGE_PAGE = 2 << 20, FIRST_CHUNK = 32 << 10, LAST_CHUNK = 8 << 20 };
+
+/* The advice covers every page of the block, so that the allocator's mapping stays in one piece
+ * and can still be moved by realloc. */
+static void *advised(void *block, size_t size) {
+  if (block && size >= HUGE_PAGE) {
+    size_t lead = (uintptr_t)block % (size_t)getpagesize();
+    (void)madvise((uint8_t *)block - lead, size + lead, MADV_HUGEPAGE);
+  }
+  return block;
+}
+
+void *sprof_allocate(size_t count, size_t item_size) {
+  size_t size;
+  if (__builtin_mul_overflow(count, item_size, &size) || size > PTRDIFF_MAX)
+    return NULL;
+  return advised(malloc(size ? size : 1), size);
+}
+
+void *sprof_allocate_zeroed(size_t count, size_t item_size) {
+  return advised(calloc(count ? count : 1, item_size), count * item_size);
+}
+
+bool sprof_array_grow(void *items_address, size_t *capacity, size_t count, size_t more,
+                      size_t item_size) {
+  size_t most = PTRDIFF_MAX / 2 / item_size;
+  if (count > most || more > most - count)
+    return false;
+  size_t wanted = (size_t)sprof_max(sprof_max(count + more, 2 * *capacity), 16);
+  void *items;
+  memcpy((void *)&items, items_address, sizeof items);
+  items = advised(realloc(items, wanted * item_size), wanted * item_size);
+  if (!items)
+    return false;
+  memcpy(items_address, (const void *)&items, sizeof items);
+  *capacity = wanted;
+  return true;
+}
+
+bool sprof_pool_adopt(sprof_pool *pool, void *block) {
+  if (block && SPROF_PUSH(pool->blocks, block))
+    return true;
+  free(block);
+  return false;
+}
+
+void *sprof_pool_allocate(sprof_pool *pool, size_t count, size_t item_size) {
+  void *block = sprof_allocate(count, item_size);
+  return sprof_pool_adopt(pool, block) ? block : NULL;
+}
+
+uint8_t *sprof_pool_reserve(sprof_pool *pool, size_t size) {
+  if (size < pool->left)
+    return pool->next;
+  pool->chunk_size = (size_t)sprof_min(sprof_max(4 * pool->chunk_size, FIRST_CHUNK), LAST_CHUNK);
+  size_t chunk_size = (size_t)sprof_max(size, pool->chunk_size);
+  uint8_t *chunk = sprof_pool_allocate(pool, chunk_size, 1);
+  if (chunk) {
+    pool->next = chunk;
+    pool->left = chunk_size;
+  }
+  return chunk;
+}
+
+bool sprof_pool_absorb(sprof_pool *pool, sprof_pool *from) {
+  if (!SPROF_RESERVE(pool->blocks, from->blocks.count))
+    return false;
+  for (size_t i = 0; i < from->blocks.count; i++)
+    pool->blocks.items[pool->blocks.count++] = from->blocks.items[i];
+  from->blocks.count = 0;
+  sprof_pool_free(from);
+  return true;
+}
+
+void sprof_pool_free(sprof_pool *pool) {
+  for (size_t i = 0; i < pool->blocks.count; i++)
+    free(pool->blocks.items[i]);
+  free((void *)pool->blocks.items);
+  *pool = (sprof_pool){0};
+}

@@ -1,0 +1,12 @@
+/* Telling printable text from bytes that a terminal would act on. */
+#ifndef SPROF_BASE_ESCAPE_H
+#define SPROF_BASE_ESCAPE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The length of the well-formed UTF-8 character that starts `size` bytes, or 0 if there is none or
+ * it is a control character. */
+size_t sprof_printable_length(const uint8_t *text, size_t size);
+
+#endif

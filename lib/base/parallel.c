@@ -1,0 +1,124 @@
+/* Threads that take items in order from one counter. */
+#include "base/parallel.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* Room for recursion through SPROF_MAX_INLINE_DEPTH frames, yet small under `ulimit -v`. */
+enum { STACK_SIZE = 2 << 20 };
+
+typedef struct loop {
+  sprof_task_fn task;
+  void *context;
+  size_t count;
+  atomic_size_t next;
+} loop;
+
+typedef struct worker {
+  loop *loop;
+  uint32_t number;
+  pthread_t thread;
+  size_t failed_item;
+  sprof_error *error;
+} worker;
+
+/* A failure stops new items from starting. All lower ones have started, and run to their end. */
+static void *work(void *argument) {
+  worker *self = argument;
+  loop *shared = self->loop;
+  for (size_t item; (item = atomic_fetch_add(&shared->next, 1)) < shared->count;) {
+    self->error = shared->task(shared->context, item, self->number);
+    if (self->error) {
+      self->failed_item = item;
+      atomic_store(&shared->next, shared->count);
+      break;
+    }
+  }
+  return NULL;
+}
+
+/* Starts workers from 1 on, and returns how many there are, the caller included. */
+static uint32_t start_threads(worker *workers, uint32_t wanted) {
+  pthread_attr_t attributes;
+  if (wanted < 2 || pthread_attr_init(&attributes))
+    return 1;
+  (void)pthread_attr_setstacksize(&attributes, STACK_SIZE);
+  uint32_t count = 1;
+  for (; count < wanted; count++) {
+    workers[count] = (worker){.loop = workers[0].loop, .number = count};
+    if (pthread_create(&workers[count].thread, &attributes, work, &workers[count]))
+      break;
+  }
+  pthread_attr_destroy(&attributes);
+  return count;
+}
+
+sprof_error *sprof_parallel_for(uint32_t threads, size_t count, sprof_task_fn task, void *context) {
+  loop shared = {.task = task, .context = context, .count = count};
+  worker workers[SPROF_MAX_THREADS];
+  workers[0] = (worker){.loop = &shared};
+  uint32_t started =
+      start_threads(workers, (uint32_t)sprof_min(sprof_min(threads, count), SPROF_MAX_THREADS));
+  work(&workers[0]);
+
+  worker *first = &workers[0];
+  for (uint32_t i = 1; i < started; i++) {
+    worker *other = &workers[i];
+    pthread_join(other->thread, NULL);
+    if (other->error && (!first->error || other->failed_item < first->failed_item)) {
+      sprof_error_free(first->error);
+      first = other;
+    } else {
+      sprof_error_free(other->error);
+    }
+  }
+  return first->error;
+}
+
+typedef struct ordered {
+  sprof_chunk_fn make;
+  void *context;
+  sprof_output *output;
+  pthread_mutex_t lock;
+  pthread_cond_t turned;
+  size_t turn;
+  bool failed;
+  sprof_buffer buffers[SPROF_MAX_THREADS];
+} ordered;
+
+static sprof_error *make_and_write(void *context, size_t item, uint32_t number) {
+  ordered *self = context;
+  /* A copy on the stack, so that workers do not share a cache line. */
+  sprof_buffer chunk = self->buffers[number];
+  chunk.size = 0;
+  sprof_error *error = self->make(self->context, item, number, &chunk);
+  if (!error)
+    error = sprof_buffer_error(&chunk);
+  self->buffers[number] = chunk;
+
+  pthread_mutex_lock(&self->lock);
+  while (self->turn != item)
+    pthread_cond_wait(&self->turned, &self->lock);
+  if (!error && !self->failed)
+    error = sprof_output_write(self->output, chunk.data, chunk.size);
+  self->failed |= error != NULL;
+  self->turn++;
+  pthread_cond_broadcast(&self->turned);
+  pthread_mutex_unlock(&self->lock);
+  return error;
+}
+
+sprof_error *sprof_parallel_write(uint32_t threads, size_t count, sprof_chunk_fn make,
+                                  void *context, sprof_output *output) {
+  ordered self = {.make = make,
+                  .context = context,
+                  .output = output,
+                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                  .turned = PTHREAD_COND_INITIALIZER};
+  sprof_error *error = sprof_parallel_for(threads, count, make_and_write, &self);
+  for (size_t i = 0; i < SPROF_MAX_THREADS; i++)
+    sprof_buffer_free(&self.buffers[i]);
+  pthread_cond_destroy(&self.turned);
+  pthread_mutex_destroy(&self.lock);
+  return error;
+}

@@ -1,0 +1,70 @@
+/* ULEB128 for hot loops, without the branch on length that mixed sizes would mispredict. */
+#ifndef SPROF_BASE_ULEB_H
+#define SPROF_BASE_ULEB_H
+
+#include "base/bytes.h"
+
+/* Unlike a cursor, a stream lives in registers and does not say what went wrong: after `failed`,
+ * read the same bytes with a cursor. It also fails on a number padded beyond ten bytes. */
+typedef struct sprof_stream {
+  const uint8_t *at;
+  const uint8_t *end;
+  bool failed;
+} sprof_stream;
+
+SPROF_INLINE uint64_t sprof_stream_bytewise(sprof_stream *in) {
+  uint64_t value = 0;
+  for (unsigned shift = 0; in->at != in->end && (shift < 63 || *in->at < 2); shift += 7) {
+    uint8_t byte = *in->at++;
+    value |= (uint64_t)(byte & 0x7f) << shift;
+    if (byte < 0x80)
+      return value;
+  }
+  in->failed = true;
+  in->at = in->end;
+  return 0;
+}
+
+/* For numbers of any size. */
+SPROF_INLINE uint64_t sprof_stream_uleb(sprof_stream *in) {
+  if (SPROF_LIKELY(in->end - in->at >= 4)) {
+    uint32_t word = sprof_load32(in->at);
+    uint32_t stops = ~word & 0x80808080U;
+    if (SPROF_LIKELY(stops)) {
+      in->at += (unsigned)__builtin_ctz(stops) / 8 + 1;
+      word &= (stops - 1) ^ stops;
+      word = (word & 0x007f007fU) | (word & 0x7f007f00U) >> 1;
+      return (word & 0x3fffU) | (word >> 16) << 14;
+    }
+  }
+  return sprof_stream_bytewise(in);
+}
+
+/* For numbers that are nearly always below 128. */
+SPROF_INLINE uint64_t sprof_stream_small(sprof_stream *in) {
+  if (SPROF_LIKELY(in->at != in->end && *in->at < 0x80))
+    return *in->at++;
+  return sprof_stream_bytewise(in);
+}
+
+/* As sprof_write_uleb(), which suits numbers that are nearly always below 128. */
+SPROF_INLINE uint8_t *sprof_write_any_uleb(uint8_t *at, uint64_t value) {
+  if (SPROF_UNLIKELY(value >> 28))
+    return sprof_write_uleb(at, value);
+  uint32_t word = (uint32_t)value;
+  word = (word & 0x3fffU) | (word >> 14) << 16;
+  word = (word & 0x007f007fU) | (word & 0x3f803f80U) << 1;
+  unsigned last = (31U - (unsigned)__builtin_clz(word | 1)) / 8;
+  sprof_store32(at, word | 0x00808080U >> (24 - 8 * last));
+  return at + last + 1;
+}
+
+/* Whether a run of nothing but ULEBs has one that is longer than it need be. */
+static inline bool sprof_ulebs_are_padded(sprof_span run) {
+  uint8_t padded = 0;
+  for (size_t i = 1; i < run.size; i++)
+    padded |= run.data[i] == 0 ? run.data[i - 1] : 0;
+  return padded & 0x80;
+}
+
+#endif

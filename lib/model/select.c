@@ -1,0 +1,213 @@
+/* Which functions a selection takes. A module load that decodes only part of a file gets a
+ * superset, and then comes here too, so these are the only rules. */
+#include "model/select.h"
+
+#include "canon/symbols.h"
+#include "model/census.h"
+#include "model/combine.h"
+#include "model/context.h"
+#include "model/summary.h"
+#include "model/walk.h"
+
+#include <stdlib.h>
+
+/* What is known of each name of the profile. */
+enum { OF_MODULE = 1, WANTED = 2, ASKED = 4, REFUSED = 8 };
+
+typedef struct job {
+  const sprof_profile *profile;
+  const sprof_selection *selection;
+  const sprof_host *host;
+  uint8_t *marks;
+  bool *keep;
+} job;
+
+sprof_error *sprof_selection_copy(sprof_selection *copy, const sprof_selection *selection) {
+  SPROF_TRY(sprof_options_copy(copy, sizeof *copy, selection));
+  if (copy->flags &
+      ~(uint64_t)(SPROF_SELECT_SKIP_FLAT | SPROF_SELECT_FILTER_TARGETS | SPROF_SELECT_FOR_COMPILER))
+    return sprof_fail(SPROF_ERROR_UNSUPPORTED, "a selection flag is set that is not known");
+  return NULL;
+}
+
+static sprof_error *mark_module(job *self) {
+  const sprof_symbols *symbols = self->selection->symbols;
+  const sprof_profile *profile = self->profile;
+  sprof_strings forms = sprof_symbols_forms(symbols);
+  uint64_t *guids = NULL;
+  if (sprof_names_guid_count(&profile->names) == profile->names.count) {
+    guids = sprof_allocate(forms.count, sizeof *guids);
+    if (!guids)
+      return sprof_no_memory();
+    sprof_names_guids(&forms, 1, guids);
+  }
+  for (uint32_t form = 0; form < forms.count; form++) {
+    uint32_t id = sprof_profile_find_name(profile, guids ? (sprof_name){.guid = guids[form]}
+                                                         : sprof_names_at(&forms, form));
+    if (id != SPROF_NONE)
+      self->marks[id] |= sprof_symbols_wants(symbols, form, profile->keeps_uniq,
+                                             self->selection->flags & SPROF_SELECT_FOR_COMPILER)
+                             ? OF_MODULE | WANTED
+                             : OF_MODULE;
+  }
+  free(guids);
+  return NULL;
+}
+
+static bool is_skipped(const job *self, const sprof_entry *entry) {
+  return self->selection->flags & SPROF_SELECT_SKIP_FLAT && entry->flags & SPROF_ENTRY_FLAT;
+}
+
+/* As LLVM does: a context with a wanted leaf is a root, and takes along all that continue it. */
+static void keep_module_contexts(job *self) {
+  const sprof_profile *profile = self->profile;
+  bool any_frame = self->selection->flags & SPROF_SELECT_FOR_COMPILER;
+  sprof_span root = {0};
+  for (uint32_t key = 0; key < profile->contexts.count; key++) {
+    uint32_t index = profile->entry_of_key[key];
+    if (index == SPROF_NONE || is_skipped(self, &profile->entries[index]))
+      continue;
+    sprof_span context = sprof_strings_at(&profile->contexts, key);
+    bool kept = root.data && sprof_context_continues(context, root);
+    if (!kept && self->marks[sprof_context_leaf(context)] & WANTED) {
+      root = context;
+      kept = true;
+    }
+    for (uint32_t i = 0; any_frame && !kept && i < sprof_context_length(context); i++)
+      kept = self->marks[sprof_context_name(context, i)] & WANTED;
+    self->keep[index] = kept;
+  }
+}
+
+static bool passes_filter(job *self, uint32_t name) {
+  const sprof_selection *selection = self->selection;
+  if (selection->keep && !(self->marks[name] & ASKED))
+    self->marks[name] |=
+        selection->keep(selection->keep_context, sprof_names_at(&self->profile->names, name))
+            ? ASKED
+            : ASKED | REFUSED;
+  return !(self->marks[name] & REFUSED);
+}
+
+/* Returns whether every function is kept. */
+static bool choose(job *self) {
+  const sprof_profile *profile = self->profile;
+  bool by_module = self->selection->symbols;
+  bool by_context = by_module && sprof_profile_has_contexts(profile);
+  if (by_context)
+    keep_module_contexts(self);
+  bool all = true;
+  for (uint32_t i = 0; i < profile->entry_count; i++) {
+    const sprof_entry *entry = &profile->entries[i];
+    bool of_module = by_context ? self->keep[i] : !by_module || self->marks[entry->key] & WANTED;
+    self->keep[i] = of_module && !is_skipped(self, entry) &&
+                    entry->total >= self->selection->min_samples &&
+                    passes_filter(self, sprof_profile_leaf(profile, entry->key));
+    all &= self->keep[i];
+  }
+  return all;
+}
+
+static sprof_error *filter_targets(void *context, uint32_t index, sprof_function *function,
+                                   uint32_t worker, sprof_store *out) {
+  (void)index;
+  (void)worker;
+  for (size_t i = 0; i < function->lines.count; i++) {
+    sprof_line *line = &function->lines.items[i];
+    for (uint32_t k = 0; k < line->target_count; k++) {
+      if (!passes_filter(context, function->targets.items[line->first_target + k].name)) {
+        line->flags |= SPROF_LINE_INCOMPLETE;
+        line->target_count = 0;
+      }
+    }
+  }
+  return sprof_store_add(out, function);
+}
+
+/* Replaces the symbol list of a new profile by the module's names that `whole` lists. */
+static sprof_error *narrow_symbols(const sprof_profile *whole, const sprof_symbols *symbols,
+                                   sprof_profile *profile) {
+  sprof_strings forms = sprof_symbols_forms(symbols);
+  sprof_string_set listed = {0};
+  bool fits = true;
+  for (uint32_t form = 0; whole->symbols.count && form < forms.count && fits; form++)
+    if (sprof_profile_lists_symbol(whole, sprof_names_at(&forms, form)))
+      fits = sprof_string_set_append(&listed, sprof_strings_at(&forms, form)) != SPROF_NONE;
+  sprof_strings table = sprof_string_set_view(&listed);
+  sprof_error *error = fits ? sprof_names_union(&table, NULL, 1, 1, &profile->pool, &profile->symbols)
+                            : sprof_no_memory();
+  sprof_string_set_free(&listed);
+  return error;
+}
+
+/* Replaces `*part` by a profile with only the names that it uses and those of the module. */
+static sprof_error *narrow_tables(const job *self, sprof_profile **part) {
+  sprof_profile *wide = *part;
+  *part = NULL;
+  wide->symbols = (sprof_strings){0};
+  sprof_census *census;
+  sprof_error *error = sprof_census_take(wide, false, NULL, &census);
+  if (!error) {
+    bool all;
+    uint64_t *used = sprof_census_used_names(census, wide, &all);
+    for (uint32_t id = 0; id < wide->names.count; id++)
+      if (self->marks[id] & OF_MODULE)
+        sprof_bits_add(used, id);
+    error = sprof_profile_prune(wide, used, self->host, part);
+  }
+  sprof_census_free(census);
+  sprof_profile_release(wide);
+  return error ? error : narrow_symbols(self->profile, self->selection->symbols, *part);
+}
+
+/* Leaves in `*part` a profile that nobody else has seen, after a failure too. */
+static sprof_error *take(job *self, bool narrowed, sprof_profile **part) {
+  const sprof_profile *whole = self->profile;
+  const sprof_selection *selection = self->selection;
+  const sprof_summary *summary = whole->stored_summary;
+  if (!summary)
+    SPROF_TRY(sprof_profile_fresh_summary(whole, self->host, &summary));
+  if (selection->symbols)
+    SPROF_TRY(mark_module(self));
+  narrowed &= choose(self);
+  SPROF_TRY(sprof_profile_subset(whole, self->keep, part));
+
+  if (selection->keep && selection->flags & SPROF_SELECT_FILTER_TARGETS) {
+    sprof_profile *unfiltered = *part;
+    sprof_rewrite rewrite = {.edit = filter_targets, .context = self, .flags = whole->flags};
+    /* Without a host the callback stays on this thread. */
+    sprof_error *error = sprof_profile_rewrite(unfiltered, &rewrite, NULL, part);
+    sprof_profile_release(unfiltered);
+    SPROF_TRY(error);
+    narrowed = false;
+  }
+  if (selection->symbols && !narrowed)
+    SPROF_TRY(narrow_tables(self, part));
+  (*part)->flags = whole->flags;
+  (*part)->is_slice = selection->symbols || whole->is_slice;
+  return sprof_profile_store_summary(*part, summary);
+}
+
+sprof_error *sprof_select(const sprof_profile *profile, const sprof_selection *selection,
+                          bool narrowed, const sprof_host *host, sprof_profile **out) {
+  if (!selection->symbols && !selection->keep && !selection->min_samples &&
+      !(selection->flags & SPROF_SELECT_SKIP_FLAT)) {
+    *out = sprof_profile_retain(profile);
+    return NULL;
+  }
+  job self = {profile, selection, host, sprof_allocate_zeroed(profile->names.count, 1),
+              sprof_allocate_zeroed(profile->entry_count, sizeof(bool))};
+  sprof_profile *part = NULL;
+  sprof_error *error = self.marks && self.keep ? take(&self, narrowed, &part) : sprof_no_memory();
+  free(self.marks);
+  free(self.keep);
+  return sprof_profile_deliver(part, error, out);
+}
+
+sprof_error *sprof_profile_select(const sprof_profile *profile, const sprof_selection *selection,
+                                  sprof_profile **out) {
+  *out = NULL;
+  sprof_selection checked;
+  SPROF_TRY(sprof_selection_copy(&checked, selection));
+  return sprof_select(profile, &checked, false, NULL, out);
+}

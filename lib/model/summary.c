@@ -1,0 +1,149 @@
+/* A profile's summary, and the names that it uses. */
+#include "model/summary.h"
+
+#include "base/parallel.h"
+#include "model/census.h"
+#include "model/codec.h"
+#include "model/combine.h"
+#include "model/groups.h"
+#include "model/sum.h"
+
+#include <stdlib.h>
+
+sprof_summary *sprof_summary_new(size_t cutoff_count, sprof_cutoff **cutoffs) {
+  sprof_summary *summary = calloc(1, sizeof *summary + cutoff_count * sizeof **cutoffs);
+  if (summary) {
+    summary->cutoffs = *cutoffs = (sprof_cutoff *)(summary + 1);
+    summary->cutoff_count = cutoff_count;
+  }
+  return summary;
+}
+
+sprof_summary *sprof_summary_copy(const sprof_summary *summary) {
+  sprof_cutoff *cutoffs;
+  sprof_summary *copy = sprof_summary_new(summary->cutoff_count, &cutoffs);
+  if (copy) {
+    *copy = *summary;
+    copy->cutoffs = memcpy(cutoffs, summary->cutoffs, summary->cutoff_count * sizeof *cutoffs);
+  }
+  return copy;
+}
+
+sprof_error *sprof_profile_store_summary(sprof_profile *profile, const sprof_summary *summary) {
+  sprof_summary *copy = sprof_summary_copy(summary);
+  if (!sprof_pool_adopt(&profile->pool, copy))
+    return sprof_no_memory();
+  profile->stored_summary = copy;
+  return NULL;
+}
+
+uint64_t sprof_summary_threshold(const sprof_summary *summary, uint32_t cutoff) {
+  for (size_t i = 0; i < summary->cutoff_count; i++)
+    if (summary->cutoffs[i].cutoff >= cutoff)
+      return summary->cutoffs[i].min_count;
+  return 0;
+}
+
+typedef struct worker {
+  sprof_sum sum;
+  SPROF_OWN_CACHE_LINES;
+} worker;
+
+typedef struct survey {
+  const sprof_profile *profile;
+  sprof_census *census;
+  sprof_groups groups;
+  worker *workers;
+} survey;
+
+static sprof_error *visit_function(void *context, uint32_t index, sprof_function *function,
+                                   uint32_t number) {
+  (void)index;
+  sprof_census_note_names(context, number, function);
+  return sprof_census_count(context, number, function);
+}
+
+static sprof_error *visit_leaves(void *context, size_t batch, uint32_t number) {
+  const survey *self = context;
+  const sprof_groups *groups = &self->groups;
+  sprof_sum *sum = &self->workers[number].sum;
+  sum->rules = (sprof_rules){.first_attributes = true, .check_checksums = true};
+  for (uint32_t g = groups->batches.items[batch]; g < groups->batches.items[batch + 1]; g++) {
+    for (uint32_t m = groups->starts[g]; m < groups->starts[g + 1]; m++) {
+      sprof_groups_prefetch(groups, m);
+      SPROF_TRY(sprof_decode_entry(self->profile, groups->members[m].entry, sprof_sum_next(sum)));
+      sprof_census_note_names(self->census, number, sprof_sum_next(sum));
+      SPROF_TRY(sprof_sum_add(sum));
+    }
+    SPROF_TRY(sprof_sum_finish(sum));
+    SPROF_TRY(sprof_census_count(self->census, number, &sum->total));
+  }
+  return NULL;
+}
+
+/* Counts each function once, with all its contexts added up. */
+static sprof_error *count_by_leaf(const sprof_profile *profile, uint32_t threads,
+                                  sprof_census *census) {
+  survey self = {.profile = profile,
+                 .census = census,
+                 .workers = sprof_allocate_zeroed(threads, sizeof *self.workers)};
+  sprof_member *members = sprof_allocate(profile->entry_count, sizeof *members);
+  for (uint32_t i = 0; members && i < profile->entry_count; i++)
+    members[i] = (sprof_member){.entry = &profile->entries[i],
+                                .group = sprof_profile_leaf(profile, profile->entries[i].key)};
+  bool fits = members && self.workers &&
+              sprof_groups_plan(members, profile->entry_count, profile->names.count, &self.groups);
+  free(members);
+  sprof_error *error =
+      fits ? sprof_parallel_for(threads, self.groups.batches.count - 1, visit_leaves, &self)
+           : sprof_no_memory();
+  for (uint32_t i = 0; self.workers && i < threads; i++)
+    sprof_sum_free(&self.workers[i].sum);
+  free(self.workers);
+  sprof_groups_free(&self.groups);
+  return error;
+}
+
+sprof_error *sprof_census_take(const sprof_profile *profile, bool contextless,
+                               const sprof_host *host, sprof_census **out) {
+  uint32_t threads = sprof_host_threads(host);
+  *out = sprof_census_new(threads, profile->names.count);
+  if (!*out)
+    return sprof_no_memory();
+  if (contextless && sprof_profile_has_contexts(profile))
+    return count_by_leaf(profile, threads, *out);
+  return sprof_profile_each(profile, host, visit_function, *out);
+}
+
+sprof_error *sprof_summary_compute(const sprof_profile *profile, bool contextless,
+                                   const sprof_host *host, sprof_summary **out) {
+  *out = NULL;
+  sprof_census *census;
+  sprof_error *error = sprof_census_take(profile, contextless, host, &census);
+  if (!error)
+    error = sprof_census_summary(census, out);
+  sprof_census_free(census);
+  return error;
+}
+
+sprof_error *sprof_profile_fresh_summary(const sprof_profile *profile, const sprof_host *host,
+                                         const sprof_summary **out) {
+  sprof_profile *shared = (sprof_profile *)profile;
+  sprof_summary *summary = atomic_load_explicit(&shared->computed_summary, memory_order_acquire);
+  *out = summary;
+  if (summary)
+    return NULL;
+  sprof_summary *made;
+  SPROF_TRY(sprof_summary_compute(profile, true, host, &made));
+  if (atomic_compare_exchange_strong(&shared->computed_summary, &summary, made))
+    summary = made;
+  else
+    free(made);
+  *out = summary;
+  return NULL;
+}
+
+sprof_error *sprof_profile_summary(const sprof_profile *profile, const sprof_summary **out) {
+  *out = profile->stored_summary;
+  return *out ? NULL : sprof_profile_fresh_summary(profile, NULL, out);
+}
