@@ -156,6 +156,12 @@ const void *sprof_output_bytes(const sprof_output *output, size_t *size) {
   return output->memory.data ? (const void *)output->memory.data : "";
 }
 
+sprof_buffer sprof_output_take(sprof_output *output) {
+  sprof_buffer taken = output->memory;
+  output->memory = (sprof_buffer){0};
+  return taken;
+}
+
 bool sprof_output_is_terminal(const sprof_output *output) { return output->terminal; }
 const char *sprof_output_label(const sprof_output *output) { return output->label; }
 

@@ -165,7 +165,7 @@ static bool reserve_union(const sprof_strings *tables, size_t count, sprof_strin
   for (size_t t = 0; t < count; t++) {
     most_strings = (size_t)sprof_max(most_strings, tables[t].count);
     if (tables[t].count && tables[t].ends == tables[t].starts + 1)
-      most_bytes = (size_t)sprof_max(most_bytes, tables[t].ends[tables[t].count - 1]);
+      most_bytes = (size_t)sprof_max(most_bytes, tables[t].ends[tables[t].count - 1] - tables[t].starts[0]);
   }
   size_t spare = count > 1;
   return sprof_buffer_reserve(&out->bytes, most_bytes + spare * most_bytes / 2) &&

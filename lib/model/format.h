@@ -27,6 +27,10 @@ enum {
   SPROF_SECTION_CHECKSUMS = 0x53500002
 };
 
+/* A comment in text that gives the size of each name on the next line, where splitting that line
+ * at colons and spaces would go wrong. */
+#define SPROF_TEXT_NAME_SIZES "#!NameSizes:"
+
 #define SPROF_BIT(position) (UINT64_C(1) << (position))
 
 #define SPROF_ANY_COMPRESSED SPROF_BIT(0)

@@ -14,6 +14,7 @@ typedef struct sprof_layout {
   uint64_t header_size;
   sprof_section *sections;
   size_t section_count;
+  sprof_span *inflated; /* for each section, its content once that has been inflated */
 } sprof_layout;
 
 struct sprof_reader {
@@ -33,10 +34,17 @@ struct sprof_reader {
 sprof_error *sprof_reader_open_damaged(const char *path, const sprof_read_options *options,
                                        sprof_reader **out, sprof_error **damage);
 
+/* Detects the format, and reads the header of a binary one. */
+sprof_error *sprof_read_layout(sprof_reader *reader);
+
 /* A cursor over the content of a section, inflated if it is compressed, valid as long as the
  * source. Its errors name the section. */
 sprof_error *sprof_section_open(sprof_reader *reader, const sprof_section *section,
                                 sprof_cursor *out);
+
+/* Inflates several sections of the reader's table at once. NULLs among them are skipped. */
+sprof_error *sprof_sections_inflate(sprof_reader *reader, const sprof_section *const *sections,
+                                    size_t count);
 
 /* Passes a warning about this file to the host. */
 sprof_error *sprof_reader_warn(const sprof_reader *reader, sprof_error *warning);
@@ -47,5 +55,10 @@ sprof_error *sprof_read_text(sprof_reader *reader, sprof_span bytes, sprof_profi
 sprof_error *sprof_read_gcov(sprof_reader *reader, sprof_span bytes, sprof_profile **out);
 sprof_error *sprof_read_raw(sprof_reader *reader, sprof_span bytes, sprof_profile **out);
 sprof_error *sprof_read_extbinary(sprof_reader *reader, sprof_profile **out);
+
+/* A profile that has all that a selection by module could take, and tables that hold little else.
+ * `*out` is NULL if the file must be read whole. */
+sprof_error *sprof_read_module(sprof_reader *reader, const sprof_selection *selection,
+                               sprof_profile **out);
 
 #endif

@@ -2,10 +2,18 @@
 #ifndef SPROF_READER_SOURCE_H
 #define SPROF_READER_SOURCE_H
 
-#include "base/bytes.h"
-#include "base/error.h"
+#include "base/input.h"
+#include "model/profile.h"
 
 typedef struct sprof_source sprof_source;
+
+/* Takes over `input`, also on failure. */
+sprof_error *sprof_source_new(sprof_input *input, uint64_t max_inflated_size, sprof_source **out);
+void sprof_source_release(sprof_source *source);
+/* A new reference, for a profile that points into the source. */
+sprof_owner sprof_source_owner(sprof_source *source);
+/* Memory that lives as long as the source. */
+sprof_pool *sprof_source_pool(sprof_source *source);
 
 uint64_t sprof_source_size(const sprof_source *source);
 /* "zstd", "gzip", "xz", "bzip2", or NULL. */

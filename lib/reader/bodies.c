@@ -1,0 +1,145 @@
+/* One pass checks the bodies and takes the census that writing them again would need. */
+#include "reader/bodies.h"
+
+#include "base/parallel.h"
+#include "base/uleb.h"
+#include "model/census.h"
+#include "model/codec.h"
+#include "model/combine.h"
+#include "model/summary.h"
+#include "model/walk.h"
+
+#include <stdlib.h>
+
+sprof_error *sprof_walk_bodies(sprof_cursor *in, const sprof_profile *profile, uint32_t encoding,
+                               sprof_entries *entries) {
+  sprof_function function = {0};
+  while (sprof_cursor_left(in)) {
+    const uint8_t *body = in->at;
+    sprof_decode_body(in, sprof_profile_bounds(profile), encoding, &function);
+    if (in->at - body > INT32_MAX)
+      sprof_cursor_fail_with(
+          in, sprof_fail(SPROF_ERROR_LIMIT, "one function takes more than the limit of 2 GiB"));
+    sprof_entry entry = {
+        .body = body, .body_size = (uint32_t)(in->at - body), .key = function.key, .flags = encoding};
+    if (!in->error && (entries->count >= INT32_MAX || !SPROF_PUSH(*entries, entry)))
+      sprof_cursor_fail_with(in, sprof_no_memory());
+  }
+  sprof_function_destroy(&function);
+  return sprof_cursor_error(in);
+}
+
+typedef struct worker {
+  sprof_function function;
+  bool disorder;
+  bool disagreement;
+  SPROF_OWN_CACHE_LINES;
+} worker;
+
+typedef struct job {
+  sprof_profile *profile;
+  sprof_batches batches;
+  sprof_census *census; /* NULL for contexts, whose summary needs them merged */
+  worker *workers;
+  bool tables_ascend;
+} job;
+
+static sprof_error *check_entry(const job *self, sprof_entry *entry, uint32_t number) {
+  worker *mine = &self->workers[number];
+  sprof_function *function = &mine->function;
+  sprof_cursor in = sprof_cursor_of((sprof_span){entry->body, entry->body_size}, NULL, 0);
+  sprof_decode_body(&in, sprof_profile_bounds(self->profile), entry->flags, function);
+  if (in.error && sprof_error_code(in.error) == SPROF_ERROR_NO_MEMORY)
+    return in.error;
+  if (in.error || sprof_cursor_left(&in) || function->key != entry->key) {
+    sprof_error_free(in.error);
+    mine->disagreement = true;
+    return NULL;
+  }
+  mine->disorder |= !sprof_function_is_ordered(function) ||
+                    sprof_ulebs_are_padded((sprof_span){entry->body, entry->body_size});
+  size_t frames = function->frames.count;
+  entry->total = function->frames.items[0].total;
+  entry->head = function->head;
+  entry->flags |= frames > 1 ? SPROF_ENTRY_HAS_INLINEES : 0;
+  if (entry->metadata) {
+    in = sprof_cursor_of((sprof_span){entry->metadata, entry->metadata_size}, NULL, 0);
+    sprof_decode_metadata(&in, self->profile->names.count, entry->flags, function);
+    SPROF_TRY(in.error);
+    mine->disorder |= function->frames.count != frames;
+  }
+  if (!self->census)
+    return NULL;
+  sprof_census_note_names(self->census, number, function);
+  return sprof_census_count(self->census, number, function);
+}
+
+/* The first task looks at the tables while the others go on with the bodies. */
+static sprof_error *check_batch(void *context, size_t item, uint32_t number) {
+  job *self = context;
+  if (item == 0) {
+    self->tables_ascend = sprof_strings_ascend(&self->profile->names) &&
+                          sprof_strings_ascend(&self->profile->contexts) &&
+                          sprof_strings_ascend(&self->profile->symbols);
+    return NULL;
+  }
+  for (uint32_t i = self->batches.items[item - 1];
+       i < self->batches.items[item] && !self->workers[number].disagreement; i++)
+    SPROF_TRY(check_entry(self, &self->profile->entries[i], number));
+  return NULL;
+}
+
+static sprof_error *keep_census(sprof_profile *profile, sprof_census *census) {
+  sprof_summary *summary;
+  SPROF_TRY(sprof_census_summary(census, &summary));
+  atomic_store(&profile->computed_summary, summary);
+  sprof_census_used_names(census, profile, &profile->all_names_used);
+  return NULL;
+}
+
+sprof_error *sprof_check_bodies(const sprof_reader *reader, sprof_profile *profile, bool *agree) {
+  job self = {.profile = profile};
+  bool fits =
+      sprof_batches_plan(profile->entries, profile->entry_count, SPROF_BATCH_SIZE, &self.batches);
+  uint32_t threads = self.batches.count > 2 ? sprof_host_threads(&reader->host) : 1;
+  self.workers = sprof_allocate_zeroed(threads, sizeof *self.workers);
+  if (!sprof_profile_has_contexts(profile)) {
+    self.census = sprof_census_new(threads, profile->names.count);
+    fits = fits && self.census;
+  }
+  sprof_error *error = fits && self.workers
+                           ? sprof_parallel_for(threads, self.batches.count, check_batch, &self)
+                           : sprof_no_memory();
+  *agree = true;
+  bool disorder = !self.tables_ascend;
+  for (uint32_t i = 0; self.workers && i < threads; i++) {
+    *agree &= !self.workers[i].disagreement;
+    disorder |= self.workers[i].disorder;
+    sprof_function_destroy(&self.workers[i].function);
+  }
+  profile->loose |= *agree && disorder;
+  if (!error && *agree && !profile->loose && self.census)
+    error = keep_census(profile, self.census);
+  sprof_census_free(self.census);
+  free(self.workers);
+  free(self.batches.items);
+  return error;
+}
+
+sprof_error *sprof_settle_file(const sprof_reader *reader, sprof_profile *profile,
+                               sprof_profile **out) {
+  bool restored = false;
+  sprof_error *error = sprof_names_restore_guids(&profile->names, &profile->pool, &restored);
+  if (error)
+    return sprof_profile_deliver(profile, error, out);
+  profile->loose |= restored;
+  /* The extra reference keeps the summary alive if a new profile takes this one's place. */
+  error = sprof_profile_settle(sprof_profile_retain(profile), (sprof_rules){0}, &reader->host, out);
+  if (!error && *out != profile) {
+    (*out)->flags = profile->flags | ((*out)->flags & SPROF_PROFILE_MD5);
+    if (profile->stored_summary)
+      error = sprof_profile_store_summary(*out, profile->stored_summary);
+  }
+  sprof_profile_release(profile);
+  return sprof_profile_deliver(*out, error, out);
+}

@@ -1,0 +1,57 @@
+/* The pieces that lines of the text format are made of. */
+#ifndef SPROF_READER_TEXT_FIELDS_H
+#define SPROF_READER_TEXT_FIELDS_H
+
+#include "base/strings.h"
+
+static inline bool sprof_is_blank(uint8_t byte) { return byte == ' ' || byte == '\t'; }
+static inline bool sprof_is_digit(uint8_t byte) { return (uint8_t)(byte - '0') <= 9; }
+
+static inline sprof_span sprof_between(const uint8_t *start, const uint8_t *end) {
+  return (sprof_span){start, (size_t)(end - start)};
+}
+
+static inline void sprof_skip(sprof_span *text, size_t size) {
+  text->data = size ? text->data + size : text->data;
+  text->size -= size;
+}
+
+static inline void sprof_skip_blanks(sprof_span *text) {
+  while (text->size && sprof_is_blank(*text->data))
+    sprof_skip(text, 1);
+}
+
+/* Each `take` removes what it names from the front of the text, or is false and removes nothing. */
+static inline bool sprof_take_word(sprof_span *text, const char *word) {
+  size_t size = strlen(word);
+  bool found = text->size >= size && memcmp(text->data, word, size) == 0;
+  sprof_skip(text, found ? size : 0);
+  return found;
+}
+
+bool sprof_take_number(sprof_span *text, uint64_t *value);
+/* LINE or LINE.DISCRIMINATOR. */
+bool sprof_take_location(sprof_span *text, sprof_location *location);
+/* NAME:COUNT, where the name runs to the first colon that a whole number and then a blank or the
+ * end follow. */
+bool sprof_take_counted_name(sprof_span *text, sprof_span *name, uint64_t *count);
+
+/* Removes a colon and a number from the back of the text. */
+bool sprof_drop_count(sprof_span *text, uint64_t *count);
+
+/* The line without a comment at its end, and without the blanks before that. */
+sprof_span sprof_drop_comment(sprof_span line);
+
+static inline bool sprof_is_bracketed(sprof_span name) {
+  return name.size >= 2 && name.data[0] == '[' && name.data[name.size - 1] == ']';
+}
+
+static inline sprof_span sprof_unbracket(sprof_span name) {
+  return (sprof_span){name.data + 1, name.size - 2};
+}
+
+/* Makes `out` the context that "main:1 @ f" spells, with ids from calling `add` on `names`. */
+sprof_error *sprof_parse_context(sprof_span text, uint32_t (*add)(sprof_string_set *, sprof_span),
+                                 sprof_string_set *names, sprof_buffer *out);
+
+#endif

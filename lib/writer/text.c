@@ -1,0 +1,257 @@
+/* Writing the text format. */
+#include "base/parallel.h"
+#include "model/context.h"
+#include "model/format.h"
+#include "model/walk.h"
+#include "writer/text_names.h"
+#include "writer/writer.h"
+
+#include <stdlib.h>
+
+typedef struct job {
+  const sprof_profile *profile;
+  const uint8_t *hazards; /* for each name, or NULL if none has any */
+  bool split;
+  atomic_uint_least32_t sized_name; /* the least id that needed its size given */
+} job;
+
+/* What a line can take besides its indent and names. */
+enum { LINE_ROOM = 80 };
+
+typedef struct printer {
+  job *job;
+  const sprof_function *function;
+  sprof_buffer *out;
+} printer;
+
+SPROF_INLINE uint8_t *write_indent(uint8_t *at, size_t depth) {
+  enum { STRIDE = 16 };
+  for (size_t done = 0; done < depth; done += STRIDE)
+    memset(at + done, ' ', STRIDE);
+  return at + depth;
+}
+
+/* Starts a line with "LINE.DISCRIMINATOR: ", and leaves room for a count. NULL without memory. */
+SPROF_INLINE uint8_t *start_line(sprof_buffer *out, size_t depth, sprof_location location) {
+  uint8_t *at = sprof_buffer_reserve(out, depth + LINE_ROOM);
+  if (!at)
+    return NULL;
+  at = sprof_write_decimal(write_indent(at, depth), location.line);
+  if (location.discriminator) {
+    *at++ = '.';
+    at = sprof_write_decimal(at, location.discriminator);
+  }
+  *at++ = ':';
+  *at++ = ' ';
+  sprof_buffer_commit(out, at);
+  return at;
+}
+
+SPROF_INLINE void put_count(sprof_buffer *out, uint64_t count) {
+  uint8_t *at = sprof_buffer_reserve(out, LINE_ROOM);
+  if (at) {
+    *at++ = ':';
+    sprof_buffer_commit(out, sprof_write_decimal(at, count));
+  }
+}
+
+static sprof_name name_of(const printer *self, uint32_t id) {
+  return sprof_names_at(&self->job->profile->names, id);
+}
+
+static sprof_error *check_name(const printer *self, uint32_t id, unsigned hazard,
+                               const char *role) {
+  if (!self->job->hazards || !(self->job->hazards[id] & hazard))
+    return NULL;
+  return sprof_fail(SPROF_ERROR_LOSS,
+                    "text cannot hold the name '%s' as %s: it would not read back; write extbinary",
+                    sprof_label_of(name_of(self, id)).text, role);
+}
+
+/* Before a line whose `count` names, `stride` bytes apart, would be split in the wrong places,
+ * says how long each is. */
+static sprof_error *put_name_sizes(const printer *self, size_t depth, const uint32_t *first,
+                                   size_t stride, uint32_t count) {
+  uint32_t needy = SPROF_NONE;
+  for (size_t i = 0; i < count; i++) {
+    uint32_t id = first[i * stride / sizeof *first];
+    SPROF_TRY(check_name(self, id, SPROF_HAZARD_ANYWHERE, "a call target"));
+    needy = self->job->hazards[id] & SPROF_HAZARD_TARGET && id < needy ? id : needy;
+  }
+  if (needy == SPROF_NONE)
+    return NULL;
+  uint_least32_t least = atomic_load(&self->job->sized_name);
+  while (needy < least && !atomic_compare_exchange_weak(&self->job->sized_name, &least, needy)) {
+  }
+  sprof_put_repeat(self->out, ' ', depth);
+  sprof_put_text(self->out, SPROF_TEXT_NAME_SIZES);
+  for (size_t i = 0; i < count; i++) {
+    sprof_name name = name_of(self, first[i * stride / sizeof *first]);
+    sprof_put_format(self->out, " %zu", name.text ? name.size : strlen(sprof_label_of(name).text));
+  }
+  sprof_put_byte(self->out, '\n');
+  return NULL;
+}
+
+/* Prints the vtable counts of the site of number `first`. */
+static sprof_error *put_vtables(const printer *self, const sprof_frame *frame, uint32_t first) {
+  const sprof_vtable *vtables = self->function->vtables.items;
+  uint32_t end = sprof_vtables_site_end(vtables, first, frame->first_vtable + frame->vtable_count);
+  if (self->job->hazards)
+    SPROF_TRY(put_name_sizes(self, frame->depth + 1, &vtables[first].name, sizeof *vtables,
+                             end - first));
+  start_line(self->out, frame->depth + 1, vtables[first].location);
+  sprof_put_text(self->out, "vtables ");
+  for (uint32_t i = first; i < end; i++) {
+    sprof_put_name(self->out, name_of(self, vtables[i].name));
+    put_count(self->out, vtables[i].count);
+    sprof_put_byte(self->out, ' ');
+  }
+  sprof_put_byte(self->out, '\n');
+  return NULL;
+}
+
+/* Prints the sites from `*next` on that come before `before`, and with `lineless` only those that
+ * have no line. LLVM prints a site after its line and again after its inlinees, which doubles the
+ * counts, and loses one that has neither; here each is printed once. */
+static sprof_error *put_vtables_before(const printer *self, uint32_t index, uint32_t *next,
+                                       sprof_u128 before, bool lineless) {
+  const sprof_frame *frame = &self->function->frames.items[index];
+  const sprof_vtable *vtables = self->function->vtables.items;
+  uint32_t end = frame->first_vtable + frame->vtable_count;
+  for (; *next < end && sprof_location_key(vtables[*next].location) < before;
+       *next = sprof_vtables_site_end(vtables, *next, end))
+    if (lineless == !sprof_function_find_line(self->function, index, vtables[*next].location))
+      SPROF_TRY(put_vtables(self, frame, *next));
+  return NULL;
+}
+
+static sprof_error *put_lines(const printer *self, uint32_t index) {
+  const sprof_frame *frame = &self->function->frames.items[index];
+  sprof_buffer *out = self->out;
+  uint32_t vtable = frame->first_vtable;
+  for (uint32_t i = 0; i < frame->line_count; i++) {
+    const sprof_line *line = &self->function->lines.items[frame->first_line + i];
+    const sprof_target *targets = self->function->targets.items;
+    if (self->job->hazards && line->target_count)
+      SPROF_TRY(put_name_sizes(self, frame->depth + 1, &targets[line->first_target].name,
+                               sizeof *targets, line->target_count));
+    uint8_t *at = start_line(out, frame->depth + 1, line->location);
+    if (!at)
+      return sprof_no_memory();
+    sprof_buffer_commit(out, sprof_write_decimal(at, line->count));
+    for (uint32_t k = line->first_target; k < line->first_target + line->target_count; k++) {
+      sprof_put_byte(out, ' ');
+      sprof_put_name(out, name_of(self, targets[k].name));
+      put_count(out, targets[k].count);
+    }
+    sprof_put_byte(out, '\n');
+    if (frame->vtable_count)
+      SPROF_TRY(put_vtables_before(self, index, &vtable,
+                                   (sprof_u128)sprof_location_key(line->location) + 1, false));
+  }
+  return NULL;
+}
+
+static void put_metadata(sprof_buffer *out, size_t depth, const char *label, uint64_t value) {
+  sprof_put_repeat(out, ' ', depth);
+  sprof_put_text(out, label);
+  sprof_put_decimal(out, value);
+  sprof_put_byte(out, '\n');
+}
+
+static sprof_error *put_inlinee_line(const printer *self, const sprof_frame *frame) {
+  bool bracketed = sprof_profile_has_contexts(self->job->profile);
+  SPROF_TRY(check_name(self, frame->name, bracketed ? SPROF_HAZARD_FRAME : SPROF_HAZARD_INLINEE,
+                       "an inlinee"));
+  if (frame->site.line > SPROF_MAX_LINE)
+    return sprof_fail(SPROF_ERROR_LOSS, "text cannot hold the line offset %u of the inlinee '%s'",
+                      frame->site.line, sprof_label_of(name_of(self, frame->name)).text);
+  start_line(self->out, frame->depth, frame->site);
+  sprof_put(self->out, "[", bracketed);
+  sprof_put_name(self->out, name_of(self, frame->name));
+  sprof_put(self->out, "]", bracketed);
+  put_count(self->out, frame->total);
+  sprof_put_byte(self->out, '\n');
+  return NULL;
+}
+
+static sprof_error *put_frame(const printer *self, uint32_t index) {
+  const sprof_frame *frames = self->function->frames.items;
+  const sprof_frame *frame = &frames[index];
+  SPROF_TRY(put_lines(self, index));
+  uint32_t vtable = frame->first_vtable;
+  for (uint32_t i = index + 1; i < frame->end; i = frames[i].end) {
+    if (frame->vtable_count)
+      SPROF_TRY(put_vtables_before(self, index, &vtable, sprof_location_key(frames[i].site), true));
+    SPROF_TRY(put_inlinee_line(self, &frames[i]));
+    SPROF_TRY(put_frame(self, i));
+  }
+  if (frame->vtable_count)
+    SPROF_TRY(put_vtables_before(self, index, &vtable, ~(sprof_u128)0, true));
+  if (self->job->profile->flags & SPROF_PROFILE_PROBE)
+    put_metadata(self->out, frame->depth + 1, "!CFGChecksum: ", frame->checksum);
+  if (frame->attributes)
+    put_metadata(self->out, frame->depth + 1, "!Attributes: ", frame->attributes);
+  return NULL;
+}
+
+static sprof_error *put_header(const printer *self) {
+  const sprof_profile *profile = self->job->profile;
+  const sprof_function *function = self->function;
+  bool bracketed = sprof_profile_has_contexts(profile);
+  if (bracketed && self->job->hazards) {
+    sprof_span context = sprof_strings_at(&profile->contexts, function->key);
+    for (uint32_t i = 0; i < sprof_context_length(context); i++)
+      SPROF_TRY(check_name(self, sprof_context_name(context, i), SPROF_HAZARD_FRAME,
+                           "a frame of a context"));
+  } else if (!bracketed) {
+    SPROF_TRY(check_name(self, function->key, SPROF_HAZARD_HEADER, "a function"));
+  }
+  sprof_put(self->out, "[", bracketed);
+  sprof_put_key(self->out, profile, function->key);
+  sprof_put(self->out, "]", bracketed);
+  put_count(self->out, function->frames.items[0].total);
+  put_count(self->out, function->head);
+  sprof_put_byte(self->out, '\n');
+  return NULL;
+}
+
+/* Names lie all over their table, so those of a function are all asked for before any is needed. */
+static void prefetch_name(const sprof_strings *names, uint32_t id) {
+  __builtin_prefetch(names->bytes + names->starts[id]);
+  __builtin_prefetch(names->bytes + names->ends[id] - 1);
+}
+
+static sprof_error *put_function(void *context, uint32_t index, sprof_function *function,
+                                 sprof_buffer *out) {
+  (void)index;
+  printer self = {context, function, out};
+  const sprof_profile *profile = self.job->profile;
+  for (size_t i = 0; i < function->frames.count; i++)
+    prefetch_name(&profile->names, function->frames.items[i].name);
+  for (size_t i = 0; i < function->targets.count; i++)
+    prefetch_name(&profile->names, function->targets.items[i].name);
+  SPROF_TRY(put_header(&self));
+  SPROF_TRY(put_frame(&self, 0));
+  if (self.job->split ? function->frames.count == 1 : profile->is_slice && function->flat)
+    sprof_put_text(out, " !Flat\n");
+  return NULL;
+}
+
+sprof_error *sprof_write_text(const sprof_profile *profile, const sprof_write_options *options,
+                              sprof_output *output) {
+  uint8_t *hazards;
+  SPROF_TRY(sprof_text_hazards(&profile->names, sprof_host_threads(options->host), &hazards));
+  job self = {profile, hazards, options->flags & SPROF_WRITE_SPLIT, SPROF_NONE};
+  sprof_error *error = sprof_profile_print(profile, options->host, put_function, &self, output);
+  free(hazards);
+  uint32_t sized = atomic_load(&self.sized_name);
+  if (error || sized == SPROF_NONE)
+    return error;
+  return sprof_warn(options->host,
+                    sprof_fail(SPROF_ERROR_LOSS,
+                               "LLVM's text cannot hold the call target name '%s'; a comment "
+                               "lets sampleprof read it back, but LLVM will not",
+                               sprof_label_of(sprof_names_at(&profile->names, sized)).text));
+}
