@@ -142,7 +142,7 @@ const char *sprof_compressor_of(sprof_span bytes) {
   return found ? found->name : NULL;
 }
 
-sprof_error *sprof_input_decompress(sprof_input *input, uint64_t limit) {
+sprof_error *sprof_input_decompress(sprof_content *input, uint64_t limit) {
   const compressor *found = detect(input->bytes);
   if (!found)
     return NULL;
@@ -166,6 +166,6 @@ sprof_error *sprof_input_decompress(sprof_input *input, uint64_t limit) {
     return error;
   }
   sprof_input_close(input);
-  *input = (sprof_input){.bytes = sprof_buffer_span(&self.out), .block = self.out.data};
+  *input = (sprof_content){.bytes = sprof_buffer_span(&self.out), .block = self.out.data};
   return NULL;
 }

@@ -10,13 +10,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static sprof_error *read_all(int fd, size_t expected, sprof_input *out) {
+static sprof_error *read_all(int fd, size_t expected, sprof_content *out) {
   enum { LEAST_READ = 64 << 10 };
   sprof_buffer content = {0};
   for (size_t room = expected + LEAST_READ; sprof_buffer_reserve(&content, room); room = 1) {
     ssize_t got = read(fd, content.data + content.size, content.capacity - content.size);
     if (got == 0) {
-      *out = (sprof_input){.bytes = sprof_buffer_span(&content), .block = content.data};
+      *out = (sprof_content){.bytes = sprof_buffer_span(&content), .block = content.data};
       return NULL;
     }
     if (got > 0)
@@ -29,8 +29,8 @@ static sprof_error *read_all(int fd, size_t expected, sprof_input *out) {
   return error;
 }
 
-sprof_error *sprof_input_open_fd(int fd, bool copy, sprof_input *out) {
-  *out = (sprof_input){0};
+sprof_error *sprof_input_open_fd(int fd, bool copy, sprof_content *out) {
+  *out = (sprof_content){0};
   struct stat status;
   if (fstat(fd, &status))
     return sprof_fail_errno(NULL, "read");
@@ -44,14 +44,14 @@ sprof_error *sprof_input_open_fd(int fd, bool copy, sprof_input *out) {
   uint8_t *block = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
   if (block == MAP_FAILED)
     return sprof_fail_errno(NULL, "map");
-  *out = (sprof_input){{block + start, size - (size_t)start}, block, size};
+  *out = (sprof_content){{block + start, size - (size_t)start}, block, size};
   return NULL;
 }
 
-sprof_error *sprof_input_open(const char *path, bool copy, sprof_input *out) {
+sprof_error *sprof_input_open(const char *path, bool copy, sprof_content *out) {
   if (strcmp(path, "-") == 0)
     return sprof_input_open_fd(STDIN_FILENO, copy, out);
-  *out = (sprof_input){0};
+  *out = (sprof_content){0};
   int fd = open(path, O_RDONLY | O_CLOEXEC);
   if (fd < 0)
     return sprof_fail_errno(NULL, "open");
@@ -60,10 +60,10 @@ sprof_error *sprof_input_open(const char *path, bool copy, sprof_input *out) {
   return error;
 }
 
-void sprof_input_close(sprof_input *input) {
+void sprof_input_close(sprof_content *input) {
   if (input->mapped_size)
     munmap(input->block, input->mapped_size);
   else
     free(input->block);
-  *input = (sprof_input){0};
+  *input = (sprof_content){0};
 }

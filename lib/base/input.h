@@ -6,16 +6,16 @@
 #include "base/error.h"
 
 /* A zeroed input with `bytes` set borrows them. */
-typedef struct sprof_input {
+typedef struct sprof_content {
   sprof_span bytes;
   void *block;        /* what to free or unmap */
   size_t mapped_size; /* 0 if the block is from malloc */
-} sprof_input;
+} sprof_content;
 
 /* A regular file is mapped unless `copy` is set. Errors carry no path. "-" is standard input. */
-sprof_error *sprof_input_open(const char *path, bool copy, sprof_input *out);
-sprof_error *sprof_input_open_fd(int fd, bool copy, sprof_input *out);
-void sprof_input_close(sprof_input *input);
+sprof_error *sprof_input_open(const char *path, bool copy, sprof_content *out);
+sprof_error *sprof_input_open_fd(int fd, bool copy, sprof_content *out);
+void sprof_input_close(sprof_content *input);
 
 /* What to call `path` in a message. */
 static inline const char *sprof_input_label(const char *path) {
@@ -27,7 +27,7 @@ static inline const char *sprof_input_label(const char *path) {
 /* "zstd", "gzip", "xz" or "bzip2" if the bytes start with that compressor's magic, or NULL. */
 const char *sprof_compressor_of(sprof_span bytes);
 /* Replaces a compressed input by its content of at most `limit` bytes; leaves any other alone. */
-sprof_error *sprof_input_decompress(sprof_input *input, uint64_t limit);
+sprof_error *sprof_input_decompress(sprof_content *input, uint64_t limit);
 
 /* Text without a UTF-8 byte-order mark. */
 static inline sprof_span sprof_skip_bom(sprof_span text) {

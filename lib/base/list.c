@@ -45,7 +45,7 @@ sprof_error *sprof_list_read(const char *path, bool comments, sprof_list **out) 
   *out = calloc(1, sizeof **out);
   if (!*out)
     return sprof_no_memory();
-  sprof_input input;
+  sprof_content input;
   sprof_error *error = sprof_input_open(path, false, &input);
   if (!error)
     error = sprof_input_decompress(&input, SPROF_DEFAULT_MAX_INFLATED);

@@ -26,7 +26,7 @@ static sprof_error *new_reader(const char *label, const sprof_read_options *opti
 }
 
 /* The common end of opening. With `damage`, a bad header is reported there. */
-static sprof_error *finish_open(sprof_error *error, sprof_input *input, const char *label,
+static sprof_error *finish_open(sprof_error *error, sprof_content *input, const char *label,
                                 sprof_reader **out, sprof_error **damage) {
   sprof_reader *reader = *out;
   if (!error)
@@ -48,7 +48,7 @@ sprof_error *sprof_reader_open_damaged(const char *path, const sprof_read_option
                                        sprof_reader **out, sprof_error **damage) {
   if (damage)
     *damage = NULL;
-  sprof_input input;
+  sprof_content input;
   sprof_error *error = new_reader(sprof_input_label(path), options, out);
   if (!error)
     error = sprof_input_open(path, copies(*out), &input);
@@ -62,7 +62,7 @@ sprof_error *sprof_reader_open(const char *path, const sprof_read_options *optio
 
 sprof_error *sprof_reader_open_fd(int fd, const char *label, const sprof_read_options *options,
                                   sprof_reader **out) {
-  sprof_input input;
+  sprof_content input;
   sprof_error *error = new_reader(label, options, out);
   if (!error)
     error = sprof_input_open_fd(fd, copies(*out), &input);
@@ -71,7 +71,7 @@ sprof_error *sprof_reader_open_fd(int fd, const char *label, const sprof_read_op
 
 sprof_error *sprof_reader_open_memory(const void *bytes, size_t size, const char *label,
                                       const sprof_read_options *options, sprof_reader **out) {
-  sprof_input input = {.bytes = {bytes, size}};
+  sprof_content input = {.bytes = {bytes, size}};
   sprof_error *error = new_reader(label, options, out);
   if (!error && copies(*out) && size) {
     input.block = sprof_allocate(size, 1);

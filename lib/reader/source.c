@@ -6,12 +6,12 @@
 
 struct sprof_source {
   atomic_size_t references;
-  sprof_input input;
+  sprof_content input;
   const char *compression;
   sprof_pool pool;
 };
 
-sprof_error *sprof_source_new(sprof_input *input, uint64_t max_inflated_size, sprof_source **out) {
+sprof_error *sprof_source_new(sprof_content *input, uint64_t max_inflated_size, sprof_source **out) {
   const char *compression = sprof_compressor_of(input->bytes);
   sprof_error *error = sprof_input_decompress(input, max_inflated_size);
   *out = error ? NULL : calloc(1, sizeof **out);

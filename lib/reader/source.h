@@ -8,7 +8,7 @@
 typedef struct sprof_source sprof_source;
 
 /* Takes over `input`, also on failure. */
-sprof_error *sprof_source_new(sprof_input *input, uint64_t max_inflated_size, sprof_source **out);
+sprof_error *sprof_source_new(sprof_content *input, uint64_t max_inflated_size, sprof_source **out);
 void sprof_source_release(sprof_source *source);
 /* A new reference, for a profile that points into the source. */
 sprof_owner sprof_source_owner(sprof_source *source);
