@@ -36,8 +36,7 @@ typedef struct job {
 } job;
 
 /* Moves what went wrong since the last call from the sum to the log. */
-static sprof_error *log_incidents(sprof_sum *sum, uint32_t key, const char *label,
-                                  incidents *log) {
+static sprof_error *log_incidents(sprof_sum *sum, uint32_t key, const char *label, incidents *log) {
   if (sum->conflict.count && !SPROF_PUSH(*log, (incident){key, label, sum->conflict}))
     return sprof_no_memory();
   bool repeat = log->count && log->items[log->count - 1].key == key &&
@@ -86,7 +85,7 @@ static sprof_error *combine_batch(void *context, size_t batch, uint32_t number) 
 }
 
 /* The messages start with LLVM's words, which scripts look for. */
-static sprof_error *describe(const sprof_profile *profile, const incident *what) {
+static sprof_error *describe(const sprof_profile *profile, const incident *what, uint64_t unit) {
   sprof_label function = sprof_key_label(profile, what->key);
   const sprof_conflict *conflict = &what->conflict;
   if (!conflict->count)
@@ -97,7 +96,8 @@ static sprof_error *describe(const sprof_profile *profile, const incident *what)
                     " earlier, so %" PRIu64 " samples are dropped",
                     function.text,
                     sprof_label_of(sprof_names_at(&profile->names, conflict->name)).text,
-                    conflict->dropped_checksum, conflict->kept_checksum, conflict->samples);
+                    conflict->dropped_checksum, conflict->kept_checksum,
+                    conflict->samples / unit + (conflict->samples % unit != 0));
 }
 
 static sprof_error *plan(job *self) {
@@ -144,8 +144,9 @@ static sprof_error *combine_functions(job *self, sprof_rules rules, const sprof_
   for (size_t batch = 0; self->incidents && batch < batches; batch++) {
     const incidents *log = &self->incidents[batch];
     for (size_t i = 0; !error && i < log->count; i++)
-      error = sprof_warn(
-          host, sprof_error_in_file(describe(profile, &log->items[i]), log->items[i].label));
+      error = sprof_warn(host, sprof_error_in_file(describe(profile, &log->items[i],
+                                                            sprof_max(self->parts->unit, 1)),
+                                                   log->items[i].label));
     free(log->items);
   }
   free(self->workers);

@@ -10,6 +10,7 @@ typedef struct sprof_part {
   const sprof_profile *profile;
   sprof_ratio weight; /* zeroed means 1 */
   const char *label;  /* the path that warnings give, or NULL */
+  uint64_t unit;      /* for warnings: a weighted count of this much is one sample; 0 means 1 */
 } sprof_part;
 
 /* The parts must agree on SPROF_PROFILE_CONTEXT. Functions combine in the order of the parts, and

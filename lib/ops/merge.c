@@ -294,10 +294,11 @@ static sprof_error *fold(merger *merge, source *batch, size_t count) {
     return sprof_no_memory();
   size_t part_count = 0;
   if (merge->sum)
-    parts[part_count++] = (sprof_part){merge->sum, {1, 1}, NULL};
+    parts[part_count++] = (sprof_part){merge->sum, {1, 1}, NULL, merge->unit};
   for (size_t i = 0; i < count; i++)
     if (batch[i].profile)
-      parts[part_count++] = (sprof_part){batch[i].profile, batch[i].weight, batch[i].input->path};
+      parts[part_count++] =
+          (sprof_part){batch[i].profile, batch[i].weight, batch[i].input->path, merge->unit};
   sprof_error *error = part_count ? replace_sum(merge, parts, part_count) : NULL;
   free(parts);
   for (size_t i = 0; i < count; i++)
@@ -351,7 +352,7 @@ static sprof_error *run(merger *merge, const sprof_input *inputs) {
   sprof_host silent = {.size = sizeof silent, .threads = sprof_host_threads(merge->options.host)};
   SPROF_TRY(fold_all(merge, surveyed ? &silent : merge->options.host));
   if (merge->sum)
-    return replace_sum(merge, &(sprof_part){merge->sum, {1, merge->unit}, NULL}, 1);
+    return replace_sum(merge, &(sprof_part){merge->sum, {1, merge->unit}, NULL, 1}, 1);
   sprof_draft nothing = {0};
   return sprof_draft_finish(&nothing, NULL, &merge->sum);
 }
