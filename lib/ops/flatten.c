@@ -21,7 +21,10 @@ typedef struct first_checksum {
 
 typedef struct flattener {
   first_checksum *checksums; /* by name, in a probe profile */
-  sprof_function outlined[SPROF_MAX_THREADS];
+  struct {
+    sprof_function outlined;
+    SPROF_OWN_CACHE_LINES;
+  } workers[SPROF_MAX_THREADS];
 } flattener;
 
 static sprof_error *note_checksums(void *context, uint32_t index, sprof_function *function,
@@ -82,7 +85,7 @@ static sprof_error *outline_frames(void *context, uint32_t index, sprof_function
                                    uint32_t worker, sprof_store *out) {
   (void)index;
   flattener *state = context;
-  sprof_function *outlined = &state->outlined[worker];
+  sprof_function *outlined = &state->workers[worker].outlined;
   for (uint32_t i = 0; i < function->frames.count; i++) {
     SPROF_TRY(outline(outlined, function, i));
     if (state->checksums)
@@ -118,8 +121,8 @@ static sprof_error *flatten_nested(const sprof_profile *profile, const sprof_hos
   if (!error)
     error = sprof_profile_rewrite(headless, &rewrite, host, out);
   sprof_profile_release(headless);
-  for (size_t i = 0; i < SPROF_COUNT_OF(state.outlined); i++)
-    sprof_function_destroy(&state.outlined[i]);
+  for (size_t i = 0; i < SPROF_COUNT_OF(state.workers); i++)
+    sprof_function_destroy(&state.workers[i].outlined);
   free(state.checksums);
   return error;
 }

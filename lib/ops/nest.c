@@ -19,7 +19,10 @@ typedef struct nester {
   sprof_profile *ordered; /* the contexts in the order of the visit, which `nodes` follow */
   node *nodes;
   bool keep_base;
-  sprof_function trees[SPROF_MAX_THREADS];
+  struct {
+    sprof_function tree;
+    SPROF_OWN_CACHE_LINES;
+  } workers[SPROF_MAX_THREADS];
 } nester;
 
 /* Bytes that sort as LLVM visits: siblings by the hash of their edge, and a caller last. */
@@ -206,7 +209,7 @@ static sprof_error *nest_context(void *context, uint32_t index, sprof_function *
   nester *state = context;
   if (state->nodes[index].has_caller && !state->keep_base)
     return NULL;
-  sprof_function *tree = &state->trees[worker];
+  sprof_function *tree = &state->workers[worker].tree;
   sprof_function_clear(tree);
   tree->head = function->head;
   tree->key = sprof_profile_leaf(state->ordered, function->key);
@@ -233,8 +236,8 @@ sprof_error *sprof_profile_nest(const sprof_profile *profile, uint32_t flags,
   sprof_error *error = plan(&state, profile, sprof_host_threads(host));
   if (!error)
     error = sprof_profile_rewrite(state.ordered, &rewrite, host, out);
-  for (size_t i = 0; i < SPROF_COUNT_OF(state.trees); i++)
-    sprof_function_destroy(&state.trees[i]);
+  for (size_t i = 0; i < SPROF_COUNT_OF(state.workers); i++)
+    sprof_function_destroy(&state.workers[i].tree);
   sprof_profile_release(state.ordered);
   return error;
 }

@@ -16,6 +16,7 @@ static const double epsilon = 5e-6;
 typedef struct worker_state {
   sprof_function functions[2];
   sprof_overlap_totals totals;
+  SPROF_OWN_CACHE_LINES;
 } worker_state;
 
 /* Two functions being compared, of which one may be missing. */

@@ -213,12 +213,6 @@ static sprof_error *flush(sprof_buffer *buffer, sprof_output *output) {
 
 sprof_error *sprof_write_gcov(const sprof_profile *profile, const sprof_write_options *options,
                               sprof_output *output) {
-  if (options->gcov_version > SPROF_GCOV_LAST_VERSION)
-    return sprof_fail(SPROF_ERROR_ARGUMENT, "there is no gcov version %" PRIu32,
-                      options->gcov_version);
-  if (profile->flags & (SPROF_PROFILE_CONTEXT | SPROF_PROFILE_PROBE))
-    return sprof_fail(SPROF_ERROR_UNSUPPORTED, "gcov cannot hold a %s profile",
-                      sprof_profile_kind(profile->flags));
   layout file = {.version = options->gcov_version ? options->gcov_version : 1,
                  .first_index = !profile->names.count || sprof_strings_at(&profile->names, 0).size};
   SPROF_TRY(sprof_profile_each(profile, options->host, count_function, &file));

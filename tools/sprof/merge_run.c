@@ -19,11 +19,24 @@ static sprof_error *gather_inputs(const merge_settings *settings, cli_list opera
   return error;
 }
 
+/* In the form in which it was given. */
+static void print_weight(sprof_weight weight) {
+  int decimals = 0;
+  uint64_t rest = weight.denominator;
+  for (; rest % 10 == 0; rest /= 10)
+    decimals++;
+  if (rest != 1)
+    printf("%" PRIu64 "/%" PRIu64, weight.numerator, weight.denominator);
+  else if (decimals)
+    printf("%" PRIu64 ".%0*" PRIu64, weight.numerator / weight.denominator, decimals,
+           weight.numerator % weight.denominator);
+  else
+    printf("%" PRIu64, weight.numerator);
+}
+
 static void print_inputs(const sprof_input *inputs, size_t count) {
   for (size_t i = 0; i < count; i++) {
-    printf("%" PRIu64, inputs[i].weight.numerator);
-    if (inputs[i].weight.denominator != 1)
-      printf("/%" PRIu64, inputs[i].weight.denominator);
+    print_weight(inputs[i].weight);
     putchar(',');
     cli_print_name(sprof_name_of(inputs[i].path));
     putchar('\n');
