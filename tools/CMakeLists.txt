@@ -1,7 +1,7 @@
 # Loading a shared library costs about as much as reading a small profile, so the tools take the
 # archive of each dependency that has one.
 set(archives)
-foreach(name deflate zstd lzma bz2 md yajl)
+foreach(name elf z deflate zstd lzma bz2 md yajl)
   find_library(SAMPLEPROF_TOOL_${name} NAMES lib${name}.a lib${name}_s.a ${name} REQUIRED)
   mark_as_advanced(SAMPLEPROF_TOOL_${name})
   list(APPEND archives ${SAMPLEPROF_TOOL_${name}})

@@ -9,31 +9,43 @@
 #include <sys/stat.h>
 
 typedef struct slice_settings {
+  cli_list modules;
   cli_list symbols;
+  cli_list weighted_inputs;
+  cli_list input_lists;
   const char *output;
   const char *output_dir;
   const char *summary_from;
+  uint64_t symbol_list_cutoff;
   uint32_t policy;
+  bool estimate_summary;
+  bool stale;
+  bool same_order;
+  bool assume_fs;
 } slice_settings;
 
 /* One slice to write. */
 typedef struct job {
   const char *input;
   char *output;
+  bool is_ir;
+  program file;
+  sprof_symbols *symbols; /* unless it is IR */
 } job;
 
 typedef struct slicing {
   const slice_settings *settings;
+  sprof_read_options read;
+  sprof_inputs *inputs;
   job *jobs;
   size_t job_count;
-  sprof_reader *reader;
   sprof_profile *pinned; /* owns `summary` */
   const sprof_summary *summary;
 } slicing;
 
 static sprof_error *no_memory(void) { return cli_error(SPROF_ERROR_NO_MEMORY, "out of memory"); }
 
-static sprof_error *add_job(slicing *work, const char *input) {
+static sprof_error *add_job(slicing *work, const char *input, bool is_ir) {
   const slice_settings *settings = work->settings;
   const char *base = basename(input);
   const char *dot = strrchr(base, '.');
@@ -42,7 +54,7 @@ static sprof_error *add_job(slicing *work, const char *input) {
   if (settings->output ? asprintf(&output, "%s", settings->output) < 0
                        : asprintf(&output, "%s/%.*s.afdo", settings->output_dir, stem, base) < 0)
     return no_memory();
-  work->jobs[work->job_count++] = (job){input, output};
+  work->jobs[work->job_count++] = (job){.input = input, .output = output, .is_ir = is_ir};
   return NULL;
 }
 
@@ -50,108 +62,198 @@ static int compare_jobs(const void *a, const void *b) {
   return strcmp(((const job *)a)->output, ((const job *)b)->output);
 }
 
-static sprof_error *plan(slicing *work) {
-  const slice_settings *settings = work->settings;
-  size_t count = settings->symbols.count;
-  if (!count)
-    return cli_error(SPROF_ERROR_ARGUMENT, "name a module with --symbols");
-  if (!settings->output == !settings->output_dir)
-    return cli_error(SPROF_ERROR_ARGUMENT, "give either -o or --output-dir");
-  if (count > 1 && settings->output)
+static sprof_error *check_jobs(slicing *work) {
+  if (!work->job_count)
+    return cli_error(SPROF_ERROR_ARGUMENT, "name a module with --module or --symbols");
+  if (work->job_count > 1 && work->settings->output)
     return cli_error(SPROF_ERROR_ARGUMENT, "several modules need --output-dir in place of -o");
-  if (!(work->jobs = calloc(count, sizeof *work->jobs)))
-    return no_memory();
-  sprof_error *error = NULL;
-  for (size_t i = 0; !error && i < settings->symbols.count; i++)
-    error = add_job(work, settings->symbols.items[i]);
-  if (error)
-    return error;
-
-  qsort(work->jobs, count, sizeof *work->jobs, compare_jobs);
-  for (size_t i = 1; i < count; i++)
+  qsort(work->jobs, work->job_count, sizeof *work->jobs, compare_jobs);
+  for (size_t i = 1; i < work->job_count; i++)
     if (compare_jobs(&work->jobs[i - 1], &work->jobs[i]) == 0)
       return cli_error(SPROF_ERROR_ARGUMENT, "%s and %s would both be sliced into %s",
                        work->jobs[i - 1].input, work->jobs[i].input, work->jobs[i].output);
   return NULL;
 }
 
+/* An operand after the first that is IR counts as a module, so that "--module *.bc" works. */
+static sprof_error *plan(slicing *work, cli_list operands) {
+  const slice_settings *settings = work->settings;
+  if (!settings->output == !settings->output_dir)
+    return cli_error(SPROF_ERROR_ARGUMENT, "give either -o or --output-dir");
+  size_t most = settings->modules.count + settings->symbols.count + operands.count;
+  work->jobs = calloc(most + 1, sizeof *work->jobs);
+  if (!work->jobs)
+    return no_memory();
+  sprof_error *error = sprof_inputs_new(&work->inputs);
+  for (size_t i = 0; !error && i < operands.count; i++)
+    error = i && program_kind_of(operands.items[i]) == PROGRAM_IR
+                ? add_job(work, operands.items[i], true)
+                : sprof_inputs_add(work->inputs, operands.items[i], (sprof_weight){0});
+  for (size_t i = 0; !error && i < settings->weighted_inputs.count; i++)
+    error = sprof_inputs_add_weighted(work->inputs, settings->weighted_inputs.items[i]);
+  for (size_t i = 0; !error && i < settings->input_lists.count; i++)
+    error = sprof_inputs_add_list(work->inputs, settings->input_lists.items[i]);
+  for (size_t i = 0; !error && i < settings->modules.count; i++)
+    error = add_job(work, settings->modules.items[i], true);
+  for (size_t i = 0; !error && i < settings->symbols.count; i++)
+    error = add_job(work, settings->symbols.items[i], false);
+  return error ? error : check_jobs(work);
+}
+
+static sprof_error *read_module(job *task, uint32_t policy) {
+  program_kind kind = task->is_ir ? PROGRAM_IR : program_kind_of(task->input);
+  task->is_ir = kind == PROGRAM_IR;
+  sprof_error *error = program_open(task->input, kind, policy, IR_NAMES, &task->file);
+  if (error || task->is_ir || (error = sprof_symbols_new(&task->symbols)))
+    return error;
+  return sprof_symbols_add_module(task->symbols, &task->file.module);
+}
+
 /* Selecting by no symbols reads the summary and none of the functions. */
-static sprof_error *pin_summary(slicing *work, const sprof_read_options *options) {
+static sprof_error *pin_summary(slicing *work) {
   sprof_symbols *none = NULL;
   sprof_error *error = sprof_symbols_new(&none);
   sprof_selection selection = {.size = sizeof selection, .symbols = none};
   if (!error)
-    error = sprof_profile_open(work->settings->summary_from, options, &selection, &work->pinned);
+    error =
+        sprof_profile_open(work->settings->summary_from, &work->read, &selection, &work->pinned);
   sprof_symbols_free(none);
   return error ? error : sprof_profile_summary(work->pinned, &work->summary);
 }
 
-static sprof_error *slice_by_list(const slicing *work, const job *task) {
-  program list;
-  sprof_symbols *symbols = NULL;
-  sprof_profile *slice = NULL;
-  sprof_error *error = program_open_list(task->input, work->settings->policy, &list);
-  if (!error)
-    error = sprof_symbols_new(&symbols);
-  if (!error)
-    error = sprof_symbols_add_module(symbols, &list.module);
-  sprof_selection selection = {.size = sizeof selection, .symbols = symbols};
-  if (!error)
-    error = sprof_reader_load(work->reader, &selection, &slice);
+/* Writes and releases `slice`, unless there has been an error. */
+static sprof_error *save(const slicing *work, const job *task, sprof_profile *slice,
+                         sprof_error *error) {
   sprof_write_options options = {
       .size = sizeof options, .host = cli_host(), .summary = work->summary};
   if (!error)
     error = sprof_profile_save(slice, task->output, &options);
   sprof_profile_release(slice);
-  sprof_symbols_free(symbols);
-  program_close(&list);
   return error;
+}
+
+static sprof_error *save_whole(const slicing *work, const job *task, sprof_reader *reader,
+                               const char *obstacle) {
+  sprof_output *output;
+  sprof_error *error = sprof_output_open(task->output, &output);
+  if (!error)
+    error = sprof_reader_write_whole(reader, work->summary, output);
+  if (!error)
+    error = sprof_output_commit(output);
+  sprof_output_free(output);
+  if (!error)
+    cli_note("%s is the whole profile: %s", task->output, obstacle);
+  return error;
+}
+
+static uint32_t slice_flags(const slicing *work) {
+  return (work->settings->stale ? SPROF_SLICE_STALE : 0U) |
+         (work->settings->same_order ? SPROF_SLICE_SAME_ORDER : 0U) |
+         (work->summary ? SPROF_SLICE_AS_EXTBINARY : 0U);
+}
+
+static sprof_error *slice_file(const slicing *work, const char *path) {
+  sprof_reader *reader;
+  sprof_error *error = sprof_reader_open(path, &work->read, &reader);
+  for (const job *task = work->jobs; !error && task != work->jobs + work->job_count; task++) {
+    sprof_selection selection = {.size = sizeof selection, .symbols = task->symbols};
+    sprof_profile *slice;
+    const char *obstacle = NULL;
+    error = task->is_ir ? sprof_reader_slice(reader, &task->file.module, slice_flags(work), &slice,
+                                             &obstacle)
+                        : sprof_reader_load(reader, &selection, &slice);
+    error = !error && obstacle ? save_whole(work, task, reader, obstacle)
+                               : save(work, task, slice, error);
+  }
+  sprof_reader_free(reader);
+  return error;
+}
+
+static sprof_error *slice_all(const slicing *work) {
+  const slice_settings *settings = work->settings;
+  size_t count;
+  const sprof_input *inputs = sprof_inputs_items(work->inputs, &count);
+  if (!count)
+    return cli_error(SPROF_ERROR_ARGUMENT, "name a profile to slice");
+  if (settings->output_dir && mkdir(settings->output_dir, 0777) != 0 && errno != EEXIST)
+    return cli_error(SPROF_ERROR_IO, "%s: cannot create: %s", settings->output_dir,
+                     strerror(errno));
+  if (count == 1 && inputs->weight.numerator == inputs->weight.denominator)
+    return slice_file(work, inputs->path);
+  return cli_error(SPROF_ERROR_UNSUPPORTED, "merge the profiles first");
 }
 
 static int run(const void *given, cli_list operands) {
   const slice_settings *settings = given;
-  slicing work = {.settings = settings};
-  sprof_read_options options = {.size = sizeof options, .host = cli_host()};
-  sprof_error *error = plan(&work);
-  if (!error)
-    error = sprof_reader_open(operands.items[0], &options, &work.reader);
+  slicing work = {.settings = settings,
+                  .read = {.size = sizeof work.read,
+                           .host = cli_host(),
+                           .flags = settings->assume_fs ? SPROF_READ_ASSUME_FS : 0,
+                           .symbol_list_cutoff = settings->symbol_list_cutoff}};
+  sprof_error *error = plan(&work, operands);
+  for (size_t i = 0; !error && i < work.job_count; i++)
+    error = read_module(&work.jobs[i], settings->policy);
   if (!error && settings->summary_from)
-    error = pin_summary(&work, &options);
-  if (!error && settings->output_dir && mkdir(settings->output_dir, 0777) && errno != EEXIST)
-    error =
-        cli_error(SPROF_ERROR_IO, "%s: cannot create: %s", settings->output_dir, strerror(errno));
+    error = pin_summary(&work);
+  if (!error)
+    error = slice_all(&work);
   for (size_t i = 0; i < work.job_count; i++) {
-    if (!error)
-      error = slice_by_list(&work, &work.jobs[i]);
     free(work.jobs[i].output);
+    sprof_symbols_free(work.jobs[i].symbols);
+    program_close(&work.jobs[i].file);
   }
   free(work.jobs);
+  sprof_inputs_free(work.inputs);
   sprof_profile_release(work.pinned);
-  sprof_reader_free(work.reader);
   return cli_report(error);
 }
 
 #define FIELD(name) offsetof(slice_settings, name)
 
 static const cli_flag flags[] = {
-    {"symbols", 0, CLI_LIST, FIELD(symbols), "FILE", "A module's function names, one a line", 0},
+    {"module", 0, CLI_LIST, FIELD(modules), "FILE", "Slice for this bitcode or textual IR", 0},
+    {"symbols", 0, CLI_LIST, FIELD(symbols), "FILE",
+     "Slice for the function names in FILE: one a line, nm's output, or ELF", 0},
     {"policy", 0, CLI_CHOICE, FIELD(policy), PROGRAM_POLICIES,
      "The suffixes to cut from the names of --symbols (default: selected)", 0},
-    {"output", 'o', CLI_TEXT, FIELD(output), "FILE", "Where to write the slice of one module", 0},
+    {"output", 'o', CLI_TEXT, FIELD(output), "FILE", "Write the slice of the one module to FILE",
+     0},
     {"output-dir", 0, CLI_TEXT, FIELD(output_dir), "DIR",
      "Write the slice of each module NAME.EXT to DIR/NAME.afdo", 0},
     {"summary-from", 0, CLI_TEXT, FIELD(summary_from), "OLD",
      "Store the summary of this profile, so that unchanged functions give unchanged slices", 0},
+    {"weighted-input", 0, CLI_LIST, FIELD(weighted_inputs), "WEIGHT,FILE",
+     "Add a profile whose counts are multiplied by WEIGHT", 0},
+    {"input-files", 'f', CLI_LIST, FIELD(input_lists), "FILE",
+     "Add the profiles that FILE lists, as [WEIGHT,]PATH on each line", 0},
+    {"estimate-summary", 0, CLI_SWITCH, FIELD(estimate_summary), NULL,
+     "Estimate the summary of several profiles from theirs, and load only the modules' functions",
+     0},
+    {"salvage-stale-profile", 0, CLI_SWITCH, FIELD(stale), NULL,
+     "The compiler will match a stale line profile: keep what it may look for", 0},
+    {"same-order", 0, CLI_SWITCH, FIELD(same_order), NULL,
+     "Of text, raw or gcov, keep even the order in which LLVM annotates unrelated functions", 0},
+    {"profile-isfs", 0, CLI_SWITCH, FIELD(assume_fs), NULL,
+     "Take text and raw profiles to have flow-sensitive discriminators", 0},
+    {"profile-symbol-list-cutoff", 0, CLI_COUNT, FIELD(symbol_list_cutoff), "N",
+     "Read only the first N names of the symbol list", 0},
     {0}};
 
 const cli_command command_slice = {
     .name = "slice",
     .summary = "Write the part of a profile that one module needs",
-    .usage = "[FLAG...] PROFILE",
-    .description = "Writes a module's functions under the summary and flags of the whole profile.",
-    .example = "sprof slice app.afdo --symbols=parser.txt -o parser.afdo",
+    .usage = "[FLAG...] PROFILE... --module=FILE...",
+    .description =
+        "Writes a module's functions under the summary and flags of the whole profile. Several "
+        "profiles are sliced as their merge.\n\n"
+        "From the slice of a --module the compiler makes the same code as from the whole. Give IR "
+        "that no pass has run on (clang -emit-llvm -Xclang -disable-llvm-passes), or for a ThinLTO "
+        "back end the module after import. Where no slice is exact, the whole profile is written, "
+        "with a note that says why.",
+    .example = "sprof slice app.afdo --module=parser.bc -o parser.afdo\n"
+               "sprof slice app.afdo --module *.bc --summary-from=old.afdo --output-dir=slices\n"
+               "sprof slice app.afdo --symbols=parser.txt -o parser.afdo",
     .flags = flags,
     .settings_size = sizeof(slice_settings),
-    .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = SIZE_MAX,
     .run = run};

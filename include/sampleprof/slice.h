@@ -1,0 +1,41 @@
+/* Exact slices: the part of a profile from which LLVM makes the same code as from all of it. */
+#ifndef SAMPLEPROF_SLICE_H
+#define SAMPLEPROF_SLICE_H
+
+#include "set.h"
+#include "writer.h"
+
+enum {
+  /* The compiler matches stale profiles, as -salvage-stale-profile asks. For a probe profile it
+   * does so unasked. */
+  SPROF_SLICE_STALE = 1 << 0,
+  /* LLVM loads all of a text, raw or gcov profile, and other modules' functions then sway the order
+   * in which it annotates this one's. A slice keeps that order where one function's counts depend
+   * on another's; with this flag it keeps all of it. */
+  SPROF_SLICE_SAME_ORDER = 1 << 1,
+  /* Slice such a profile as if it had been converted to extbinary first. */
+  SPROF_SLICE_AS_EXTBINARY = 1 << 2
+};
+
+/* Loads what LLVM's loader may consult for `module`, of which only the names are used. Written as
+ * extbinary, it stands in for the file. Where no slice would, `*out` is NULL and `*obstacle` is
+ * static text that says why. */
+SPROF_API sprof_error *sprof_reader_slice(sprof_reader *reader, const sprof_module *module,
+                                          uint32_t flags, sprof_profile **out,
+                                          const char **obstacle);
+
+/* What LLVM makes of a file as it is stored. */
+enum {
+  SPROF_LLVM_READS_ALIKE = 0,
+  SPROF_LLVM_MAY_MISREAD = 1, /* text off the beaten track, such as with a tab or repeated target */
+  SPROF_LLVM_CANNOT_READ = 2  /* compressed as a whole, compact binary, or a later gcov */
+};
+
+SPROF_API sprof_error *sprof_reader_llvm_support(sprof_reader *reader, uint32_t *out);
+
+/* Appends the whole profile in the form closest to the file's that LLVM reads as this library does.
+ * With a `summary`, which may be NULL, that form is extbinary. */
+SPROF_API sprof_error *sprof_reader_write_whole(sprof_reader *reader, const sprof_summary *summary,
+                                                sprof_output *output);
+
+#endif

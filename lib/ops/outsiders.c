@@ -1,0 +1,236 @@
+/* How the functions of other modules bear on a compile that loads all of a profile.
+ *
+ * From extbinary, LLVM loads only the module's own functions. From any other format it loads these
+ * "outsiders" too, and they reach the module's code in three ways: their contexts join the context
+ * tree, their inlinees feed stale matching, and their calls join the call graph, whose strongly
+ * connected components give the order of annotation. */
+#include "ops/outsiders.h"
+
+#include "base/array.h"
+#include "base/error.h"
+
+#include <sampleprof/function.h>
+#include <stdlib.h>
+
+/* What is known of each name. */
+enum {
+  IN_MODULE = 1 << 0,
+  DEFINED = 1 << 1,
+  HAS_FRAME = 1 << 2,
+  CALLED_BY_OUTSIDER = 1 << 3,
+  SEEN_BACKWARD = 1 << 4,
+  SEEN_FORWARD = 1 << 5
+};
+
+enum { CALLER, CALLEE };
+
+typedef struct call {
+  uint32_t ends[2];
+} call;
+
+typedef struct survey {
+  const sprof_profile *whole;
+  uint32_t name_count;
+  uint8_t *marks;
+  SPROF_ARRAY(call) calls;
+  bool failed; /* out of memory */
+
+  bool is_outsider; /* the function in hand */
+  bool has_outsider;
+  bool outsider_holds_module; /* has a frame of a defined function */
+  bool calls_unknown;         /* a defined function calls a name that the module lacks */
+} survey;
+
+static uint32_t id_of(const survey *state, sprof_name name, uint32_t policy) {
+  bool keep_uniq = sprof_profile_keeps_uniq(state->whole);
+  return sprof_profile_find_name(state->whole, sprof_name_canonical(name, policy, keep_uniq));
+}
+
+static void mark_module(survey *state, const sprof_module *module) {
+  for (uint32_t i = 0; i < module->function_count; i++) {
+    const sprof_module_function *function = &module->functions[i];
+    uint32_t policies[] = {function->policy, SPROF_POLICY_SELECTED, SPROF_POLICY_NONE};
+    for (size_t j = 0; j < SPROF_COUNT_OF(policies); j++) {
+      uint32_t id = id_of(state, function->name, policies[j]);
+      if (id != SPROF_NONE)
+        state->marks[id] |=
+            function->flags & SPROF_SYMBOL_DECLARATION ? IN_MODULE : IN_MODULE | DEFINED;
+    }
+  }
+}
+
+static void note_call(survey *state, uint32_t caller, uint32_t callee) {
+  state->failed |= !SPROF_PUSH(state->calls, (call){{caller, callee}});
+  state->calls_unknown |= state->marks[caller] & DEFINED && !(state->marks[callee] & IN_MODULE);
+  if (state->is_outsider)
+    state->marks[callee] |= CALLED_BY_OUTSIDER;
+}
+
+static void note_frames(survey *state, const sprof_function *function) {
+  const sprof_frame *frame;
+  for (uint32_t i = 0; (frame = sprof_function_frame(function, i)); i++) {
+    state->marks[frame->name] |= HAS_FRAME;
+    state->outsider_holds_module |= state->is_outsider && state->marks[frame->name] & DEFINED;
+    if (i)
+      note_call(state, sprof_function_frame(function, frame->parent)->name, frame->name);
+    const sprof_line *lines = sprof_function_lines(function, i);
+    for (uint32_t j = 0; j < frame->line_count; j++)
+      for (uint32_t k = 0; k < lines[j].target_count; k++)
+        note_call(state, frame->name, sprof_function_targets(function, &lines[j])[k].name);
+  }
+}
+
+/* `frames` has room for the longest context. */
+static void note_context(survey *state, uint32_t index, const sprof_profile *loaded,
+                         sprof_context_frame *frames) {
+  uint32_t length = sprof_profile_context_length(state->whole, index);
+  for (uint32_t i = 0; i < length; i++)
+    frames[i] = sprof_profile_context_frame(state->whole, index, i);
+  state->is_outsider = sprof_profile_find_context(loaded, frames, length) == SPROF_NONE;
+  state->has_outsider |= state->is_outsider;
+  for (uint32_t i = 0, caller = 0; i < length; i++) {
+    uint32_t name = sprof_profile_find_name(state->whole, frames[i].name);
+    state->outsider_holds_module |= state->is_outsider && state->marks[name] & DEFINED;
+    if (i)
+      note_call(state, caller, name);
+    caller = name;
+  }
+}
+
+static sprof_error *note_functions(survey *state, const sprof_symbols *symbols) {
+  sprof_selection selection = {.size = sizeof selection, .symbols = symbols};
+  sprof_profile *loaded = NULL;
+  sprof_function *function = NULL;
+  sprof_context_frame *frames = malloc(SPROF_MAX_CONTEXT_LENGTH * sizeof *frames);
+  sprof_error *error = frames ? sprof_function_new(&function) : sprof_no_memory();
+  if (!error)
+    error = sprof_profile_select(state->whole, &selection, &loaded);
+  for (uint32_t i = 0; !error && i < sprof_profile_function_count(state->whole); i++) {
+    note_context(state, i, loaded, frames);
+    if (!(error = sprof_profile_decode(state->whole, i, function)))
+      note_frames(state, function);
+  }
+  sprof_profile_release(loaded);
+  sprof_function_free(function);
+  free(frames);
+  return error || !state->failed ? error : sprof_no_memory();
+}
+
+static bool has_function_without_frame(const survey *state, const sprof_module *module) {
+  for (uint32_t i = 0; i < module->function_count; i++) {
+    uint32_t id = id_of(state, module->functions[i].name, SPROF_POLICY_SELECTED);
+    if (!(module->functions[i].flags & SPROF_SYMBOL_DECLARATION) &&
+        (id == SPROF_NONE || !(state->marks[id] & HAS_FRAME)))
+      return true;
+  }
+  return false;
+}
+
+/* The calls in one direction. Those of name n are `targets` from next[n] up to ends[n]. */
+typedef struct graph {
+  size_t *next;
+  size_t *ends;
+  uint32_t *targets;
+  uint32_t *stack;
+  uint8_t seen; /* the mark of a visited name */
+} graph;
+
+static bool graph_build(graph *out, const survey *state, int from) {
+  out->next = sprof_allocate(state->name_count, sizeof *out->next);
+  out->ends = sprof_allocate_zeroed(state->name_count, sizeof *out->ends);
+  out->targets = sprof_allocate(state->calls.count, sizeof *out->targets);
+  out->stack = sprof_allocate(state->name_count, sizeof *out->stack);
+  if (!out->next || !out->ends || !out->targets || !out->stack)
+    return false;
+  for (size_t i = 0; i < state->calls.count; i++)
+    out->ends[state->calls.items[i].ends[from]]++;
+  for (size_t i = 0, total = 0; i < state->name_count; i++)
+    out->next[i] = out->ends[i] = total += out->ends[i];
+  for (size_t i = 0; i < state->calls.count; i++) {
+    const uint32_t *ends = state->calls.items[i].ends;
+    out->targets[--out->next[ends[from]]] = ends[!from];
+  }
+  return true;
+}
+
+static void graph_free(graph *calls) {
+  free(calls->next);
+  free(calls->ends);
+  free(calls->targets);
+  free(calls->stack);
+}
+
+/* Searches depth first from `root` among the unseen names that have all the marks in `within`.
+ * Stores them in `finished`, which may be NULL, as it leaves them. Returns how many are defined. */
+static size_t graph_search(graph *calls, uint8_t *marks, uint32_t root, uint8_t within,
+                           uint32_t **finished) {
+  size_t depth = 0, defined_count = 0;
+  for (uint32_t name = root;;) {
+    if ((marks[name] & (within | calls->seen)) == within) {
+      marks[name] |= calls->seen;
+      defined_count += (marks[name] & DEFINED) != 0;
+      calls->stack[depth++] = name;
+    }
+    for (; depth && calls->next[calls->stack[depth - 1]] == calls->ends[calls->stack[depth - 1]];
+         depth--)
+      if (finished)
+        *(*finished)++ = calls->stack[depth - 1];
+    if (!depth)
+      return defined_count;
+    name = calls->targets[calls->next[calls->stack[depth - 1]]++];
+  }
+}
+
+/* Kosaraju's two searches, over the names from which a defined function can be reached. */
+static sprof_error *check_order(survey *state, uint32_t flags, const char **obstacle) {
+  graph backward = {.seen = SEEN_BACKWARD}, forward = {.seen = SEEN_FORWARD};
+  uint32_t *finished = sprof_allocate(state->name_count, sizeof *finished), *end = finished;
+  bool ready =
+      finished && graph_build(&backward, state, CALLEE) && graph_build(&forward, state, CALLER);
+  for (uint32_t name = 0; ready && name < state->name_count; name++)
+    if (state->marks[name] & DEFINED)
+      graph_search(&backward, state->marks, name, 0, &end);
+  bool is_reached = false, has_cycle = false;
+  while (end != finished) {
+    uint32_t name = *--end;
+    is_reached |= (state->marks[name] & CALLED_BY_OUTSIDER) != 0;
+    has_cycle |= graph_search(&forward, state->marks, name, SEEN_BACKWARD, NULL) > 1;
+  }
+  if (is_reached && (has_cycle || flags & SPROF_SLICE_SAME_ORDER))
+    *obstacle = "calls from other modules decide the order in which LLVM annotates this one";
+  graph_free(&backward);
+  graph_free(&forward);
+  free(finished);
+  return ready ? NULL : sprof_no_memory();
+}
+
+static sprof_error *judge(survey *state, const sprof_module *module, uint32_t flags,
+                          const char **obstacle) {
+  uint32_t kind = sprof_profile_flags(state->whole);
+  bool is_stale = flags & SPROF_SLICE_STALE || kind & SPROF_PROFILE_PROBE;
+  if (!state->has_outsider)
+    *obstacle = "the module needs every function";
+  else if (state->outsider_holds_module && (is_stale || kind & SPROF_PROFILE_CONTEXT))
+    *obstacle = "LLVM also reads this module's frames inside other modules' functions";
+  else if (is_stale && state->calls_unknown && has_function_without_frame(state, module))
+    *obstacle = "LLVM may look for a renamed function anywhere in it";
+  else
+    return check_order(state, flags, obstacle);
+  return NULL;
+}
+
+sprof_error *sprof_outsiders_check(const sprof_profile *whole, const sprof_module *module,
+                                   const sprof_symbols *symbols, uint32_t flags,
+                                   const char **obstacle) {
+  *obstacle = NULL;
+  survey state = {.whole = whole, .name_count = sprof_profile_name_count(whole)};
+  if (!(state.marks = sprof_allocate_zeroed(state.name_count, 1)))
+    return sprof_no_memory();
+  mark_module(&state, module);
+  sprof_error *error = note_functions(&state, symbols);
+  if (!error)
+    error = judge(&state, module, flags, obstacle);
+  free(state.calls.items);
+  free(state.marks);
+  return error;
+}

@@ -1,0 +1,141 @@
+/* Exact slices.
+ *
+ * LLVM's stale matching gives a function without samples the profile of a callee that the module
+ * does not know, taking it for renamed, and loads that profile on demand. The renamed function's
+ * callees may have been renamed too. So a slice grows by one hop of unknown callees for each
+ * function without samples. */
+#include "base/error.h"
+#include "ops/outsiders.h"
+
+#include <sampleprof/function.h>
+#include <stdlib.h>
+
+/* Past either of these, more loading costs more than LLVM's reading the whole file. */
+enum { MAX_HOPS = 8, MAX_CANDIDATES = 4096 };
+
+/* The search for one module's slice. */
+typedef struct search {
+  const sprof_module *module;
+  sprof_symbols *symbols; /* the module's, then the candidates for a former name */
+  uint32_t hops;
+  uint32_t candidate_count;
+  bool is_done;
+} search;
+
+static sprof_error *search_start(search *state, const sprof_module *module) {
+  *state = (search){.module = module};
+  SPROF_TRY(sprof_symbols_new(&state->symbols));
+  return sprof_symbols_add_module(state->symbols, module);
+}
+
+static bool search_is_too_wide(const search *state) {
+  return state->hops > MAX_HOPS || state->candidate_count > MAX_CANDIDATES;
+}
+
+static uint32_t count_unsampled(const sprof_module *module, const sprof_profile *slice) {
+  uint32_t count = 0;
+  for (uint32_t i = 0; i < module->function_count; i++) {
+    sprof_name name = sprof_name_canonical(module->functions[i].name, SPROF_POLICY_SELECTED,
+                                           sprof_profile_keeps_uniq(slice));
+    count += !(module->functions[i].flags & SPROF_SYMBOL_DECLARATION) &&
+             sprof_profile_find_name(slice, name) == SPROF_NONE &&
+             !sprof_profile_lists_symbol(slice, name);
+  }
+  return count;
+}
+
+enum { CALLER = 1, CALLEE = 2 };
+
+/* Marks the callees of the frames whose names are marked as callers. */
+static void mark_callees(const sprof_function *function, uint8_t *marks) {
+  const sprof_frame *frame;
+  for (uint32_t i = 0; (frame = sprof_function_frame(function, i)); i++) {
+    if (i && marks[sprof_function_frame(function, frame->parent)->name] & CALLER)
+      marks[frame->name] |= CALLEE;
+    const sprof_line *lines = sprof_function_lines(function, i);
+    /* LLVM takes a line with several targets for an indirect call, and tries none of them. */
+    for (uint32_t j = 0; marks[frame->name] & CALLER && j < frame->line_count; j++)
+      if (lines[j].target_count == 1)
+        marks[sprof_function_targets(function, &lines[j])->name] |= CALLEE;
+  }
+}
+
+static sprof_error *add_candidates(search *state, const sprof_profile *slice, uint8_t *marks) {
+  bool keep_uniq = sprof_profile_keeps_uniq(slice);
+  for (uint32_t i = 0; i < sprof_symbols_count(state->symbols); i++) {
+    sprof_symbol symbol = sprof_symbols_at(state->symbols, i);
+    uint32_t policy = symbol.handle ? SPROF_POLICY_SELECTED : SPROF_POLICY_NONE;
+    uint32_t id =
+        sprof_profile_find_name(slice, sprof_name_canonical(symbol.name, policy, keep_uniq));
+    if (id != SPROF_NONE && !(symbol.flags & SPROF_SYMBOL_DECLARATION))
+      marks[id] = CALLER;
+  }
+  sprof_function *function;
+  sprof_error *error = sprof_function_new(&function);
+  for (uint32_t i = 0; !error && i < sprof_profile_function_count(slice); i++)
+    if (!(error = sprof_profile_decode(slice, i, function)))
+      mark_callees(function, marks);
+  sprof_function_free(function);
+
+  for (uint32_t id = 0; !error && id < sprof_profile_name_count(slice); id++) {
+    sprof_symbol candidate = {.name = sprof_profile_name(slice, id), .policy = SPROF_POLICY_NONE};
+    if (marks[id] & CALLEE && candidate.name.size &&
+        sprof_symbols_find(state->symbols, candidate.name, keep_uniq) == SPROF_NONE) {
+      error = sprof_symbols_add(state->symbols, &candidate);
+      state->candidate_count++;
+    }
+  }
+  return error;
+}
+
+/* Given the slice for the present symbols, either finds it complete or adds one hop to them. */
+static sprof_error *search_step(search *state, const sprof_profile *slice, uint32_t flags) {
+  uint32_t kind = sprof_profile_flags(slice);
+  state->is_done = !(flags & SPROF_SLICE_STALE || kind & SPROF_PROFILE_PROBE) ||
+                   kind & SPROF_PROFILE_MD5 || state->hops >= count_unsampled(state->module, slice);
+  if (state->is_done)
+    return NULL;
+  uint8_t *marks = calloc(sprof_profile_name_count(slice) + (size_t)1, 1);
+  uint32_t known = state->candidate_count;
+  sprof_error *error = marks ? add_candidates(state, slice, marks) : sprof_no_memory();
+  free(marks);
+  state->is_done = state->candidate_count == known;
+  state->hops += !state->is_done;
+  return error;
+}
+
+static sprof_error *check_outsiders(sprof_reader *reader, const search *state, uint32_t flags,
+                                    const char **obstacle) {
+  sprof_profile *whole;
+  SPROF_TRY(sprof_reader_load(reader, NULL, &whole));
+  sprof_error *error = sprof_outsiders_check(whole, state->module, state->symbols, flags, obstacle);
+  sprof_profile_release(whole);
+  return error;
+}
+
+sprof_error *sprof_reader_slice(sprof_reader *reader, const sprof_module *module, uint32_t flags,
+                                sprof_profile **out, const char **obstacle) {
+  *out = NULL;
+  *obstacle = NULL;
+  search state;
+  sprof_error *error = search_start(&state, module);
+  uint32_t format = sprof_reader_format(reader);
+  if (!error && format != SPROF_FORMAT_EXTBINARY && format != SPROF_FORMAT_COMPACT &&
+      !(flags & SPROF_SLICE_AS_EXTBINARY))
+    error = check_outsiders(reader, &state, flags, obstacle);
+  sprof_selection selection = {
+      .size = sizeof selection, .symbols = state.symbols, .flags = SPROF_SELECT_FOR_COMPILER};
+  while (!error && !*obstacle && !*out) {
+    sprof_profile *slice;
+    if (!(error = sprof_reader_load(reader, &selection, &slice)))
+      error = search_step(&state, slice, flags);
+    if (!error && state.is_done)
+      *out = slice;
+    else
+      sprof_profile_release(slice);
+    if (!error && search_is_too_wide(&state))
+      *obstacle = "too many of its functions could be this module's under a former name";
+  }
+  sprof_symbols_free(state.symbols);
+  return error;
+}

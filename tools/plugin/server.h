@@ -1,0 +1,45 @@
+/* Serving a profile to LLVM's loader, one module's slice at a time. */
+#ifndef SPROF_PLUGIN_SERVER_H
+#define SPROF_PLUGIN_SERVER_H
+
+#include <llvm-c/Types.h>
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* What the compiler has been told that bears on a slice. */
+typedef struct server_conditions {
+  bool remaps_names;
+  bool cuts_symbol_list;
+  bool reads_text_otherwise; /* options that change how text and raw binary are read */
+  bool matches_stale;
+  bool knows_vtables;
+} server_conditions;
+
+/* For one thread at a time. */
+typedef struct server server;
+
+/* NULL without memory. */
+server *server_open(const char *path, const server_conditions *conditions);
+void server_free(server *state);
+
+/* What the loader should open, after server_load(). It is the profile's own path if the server
+ * stands aside. */
+const char *server_path(const server *state);
+void server_load(server *state, LLVMModuleRef module);
+
+/* A descriptor, which the caller owns, for all of the profile in a form that LLVM reads. It is -1
+ * if the file itself will do, or is damaged. */
+int server_open_whole(server *state);
+
+/* The plugin's C++ part gives these two to the compiler. */
+void plugin_error(LLVMModuleRef module, const char *message);
+void plugin_warning(LLVMModuleRef module, const char *message);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
