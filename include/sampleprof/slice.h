@@ -24,6 +24,14 @@ SPROF_API sprof_error *sprof_reader_slice(sprof_reader *reader, const sprof_modu
                                           uint32_t flags, sprof_profile **out,
                                           const char **obstacle);
 
+/* The slices that sprof_merge() of the inputs, written as extbinary, would give for `count`
+ * modules. The inputs are opened as a set under `options`. The caller releases each of
+ * `out[0..count)`; where no slice would be exact it is the whole merge. */
+SPROF_API sprof_error *sprof_set_slice(const sprof_input *inputs, size_t input_count,
+                                       const sprof_set_options *options,
+                                       const sprof_module *modules, size_t count, uint32_t flags,
+                                       sprof_profile **out);
+
 /* What LLVM makes of a file as it is stored. */
 enum {
   SPROF_LLVM_READS_ALIKE = 0,

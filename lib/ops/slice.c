@@ -139,3 +139,80 @@ sprof_error *sprof_reader_slice(sprof_reader *reader, const sprof_module *module
   sprof_symbols_free(state.symbols);
   return error;
 }
+
+typedef struct batch {
+  const sprof_input *inputs;
+  size_t input_count;
+  sprof_set_options options;
+  search *searches;
+  sprof_set_module *members;
+  size_t count;
+  sprof_profile *whole; /* made on first need */
+} batch;
+
+static sprof_error *batch_whole(batch *work, sprof_profile **out) {
+  sprof_merge_options options = {
+      .size = sizeof options, .host = work->options.host, .read = work->options.read};
+  if (!work->whole)
+    SPROF_TRY(sprof_merge(work->inputs, work->input_count, &options, &work->whole));
+  *out = sprof_profile_retain(work->whole);
+  return NULL;
+}
+
+/* Opens the set for the present symbols, and takes each unfinished search one step further. */
+static sprof_error *batch_step(batch *work, uint32_t flags, sprof_profile **out, size_t *left) {
+  sprof_set *set;
+  SPROF_TRY(sprof_set_open(work->inputs, work->input_count, work->members, work->count,
+                           &work->options, &set));
+  sprof_error *error = NULL;
+  for (uint32_t i = 0; !error && i < work->count; i++)
+    if (!work->searches[i].is_done)
+      error = sprof_set_select(set, i, SPROF_SELECT_FOR_COMPILER, &out[i]);
+  sprof_set_free(set);
+  for (size_t i = 0; !error && i < work->count; i++) {
+    search *state = &work->searches[i];
+    if (state->is_done)
+      continue;
+    error = search_step(state, out[i], flags);
+    if (!state->is_done) {
+      sprof_profile_release(out[i]);
+      out[i] = NULL;
+    }
+    if (!error && search_is_too_wide(state)) {
+      state->is_done = true;
+      error = batch_whole(work, &out[i]);
+    }
+    *left -= state->is_done;
+  }
+  return error;
+}
+
+sprof_error *sprof_set_slice(const sprof_input *inputs, size_t input_count,
+                             const sprof_set_options *options, const sprof_module *modules,
+                             size_t count, uint32_t flags, sprof_profile **out) {
+  for (size_t i = 0; i < count; i++)
+    out[i] = NULL;
+  batch work = {.inputs = inputs, .input_count = input_count, .count = count};
+  SPROF_TRY(sprof_options_copy(&work.options, sizeof work.options, options));
+  work.options.size = sizeof work.options;
+  work.searches = calloc(count + 1, sizeof *work.searches);
+  work.members = calloc(count + 1, sizeof *work.members);
+  sprof_error *error = work.searches && work.members ? NULL : sprof_no_memory();
+  for (size_t i = 0; !error && i < count; i++) {
+    error = search_start(&work.searches[i], &modules[i]);
+    work.members[i].symbols = work.searches[i].symbols;
+  }
+  for (size_t left = count; !error && left;)
+    error = batch_step(&work, flags, out, &left);
+  for (size_t i = 0; work.searches && i < count; i++) {
+    sprof_symbols_free(work.searches[i].symbols);
+    if (error) {
+      sprof_profile_release(out[i]);
+      out[i] = NULL;
+    }
+  }
+  sprof_profile_release(work.whole);
+  free(work.searches);
+  free(work.members);
+  return error;
+}

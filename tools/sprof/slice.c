@@ -169,6 +169,51 @@ static sprof_error *slice_file(const slicing *work, const char *path) {
   return error;
 }
 
+static sprof_error *slice_set_for_ir(const slicing *work, const sprof_input *inputs,
+                                     size_t input_count, const sprof_set_options *options) {
+  sprof_module *modules = calloc(work->job_count + 1, sizeof *modules);
+  sprof_profile **slices = (sprof_profile **)calloc(work->job_count + 1, sizeof(sprof_profile *));
+  sprof_error *error = NULL;
+  if (modules && slices) {
+    size_t count = 0;
+    for (size_t i = 0; i < work->job_count; i++)
+      if (work->jobs[i].is_ir)
+        modules[count++] = work->jobs[i].file.module;
+    error =
+        sprof_set_slice(inputs, input_count, options, modules, count, slice_flags(work), slices);
+    for (size_t i = 0, next = 0; i < work->job_count; i++)
+      if (work->jobs[i].is_ir)
+        error = save(work, &work->jobs[i], slices[next++], error);
+  } else {
+    error = no_memory();
+  }
+  free(modules);
+  free((void *)slices);
+  return error;
+}
+
+static sprof_error *slice_set_for_lists(const slicing *work, const sprof_input *inputs,
+                                        size_t input_count, const sprof_set_options *options) {
+  sprof_set_module *members = calloc(work->job_count + 1, sizeof *members);
+  if (!members)
+    return no_memory();
+  uint32_t count = 0;
+  for (size_t i = 0; i < work->job_count; i++)
+    if (!work->jobs[i].is_ir)
+      members[count++].symbols = work->jobs[i].symbols;
+  sprof_set *set = NULL;
+  sprof_error *error =
+      count ? sprof_set_open(inputs, input_count, members, count, options, &set) : NULL;
+  for (uint32_t i = 0, next = 0; !error && next < count; i++) {
+    sprof_profile *slice;
+    if (!work->jobs[i].is_ir && !(error = sprof_set_select(set, next++, 0, &slice)))
+      error = save(work, &work->jobs[i], slice, NULL);
+  }
+  sprof_set_free(set);
+  free(members);
+  return error;
+}
+
 static sprof_error *slice_all(const slicing *work) {
   const slice_settings *settings = work->settings;
   size_t count;
@@ -180,7 +225,13 @@ static sprof_error *slice_all(const slicing *work) {
                      strerror(errno));
   if (count == 1 && inputs->weight.numerator == inputs->weight.denominator)
     return slice_file(work, inputs->path);
-  return cli_error(SPROF_ERROR_UNSUPPORTED, "merge the profiles first");
+  sprof_set_options options = {
+      .size = sizeof options,
+      .host = cli_host(),
+      .read = &work->read,
+      .flags = settings->estimate_summary || work->summary ? 0 : SPROF_SET_EXACT_SUMMARY};
+  sprof_error *error = slice_set_for_ir(work, inputs, count, &options);
+  return error ? error : slice_set_for_lists(work, inputs, count, &options);
 }
 
 static int run(const void *given, cli_list operands) {
