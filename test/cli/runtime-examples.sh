@@ -20,7 +20,8 @@ in no module:
 END
 
 "$build/examples/synthesize" 1 >targets
-expect_equal "$(grep -cvE '^synthetic target [A-Za-z]+_area: [0-9]+ of [0-9]+ calls$' targets)" 0
+! grep -vE '^synthetic target [A-Za-z]+_area: [0-9]+ of [0-9]+ calls$' targets ||
+  fail "a line is not a synthetic target"
 expect_contains targets "_area"
 
 "$build/examples/interpreter" interpreter.afdo >first
