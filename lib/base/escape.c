@@ -25,7 +25,12 @@ size_t sprof_printable_length(const uint8_t *text, size_t size) {
 
 size_t sprof_escape(const char *text, size_t size, char *out, size_t capacity) {
   size_t used = 0;
-  for (size_t i = 0; i < size;) {
+  /* Most names are plain ASCII throughout. */
+  while (used < size && used + 1 < capacity && text[used] >= ' ' && text[used] < 0x7f) {
+    out[used] = text[used];
+    used++;
+  }
+  for (size_t i = used; i < size;) {
     char escaped[sizeof "\\xff"];
     const char *piece = text + i;
     size_t length = sprof_printable_length((const uint8_t *)piece, size - i);

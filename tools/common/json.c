@@ -28,6 +28,12 @@ static void flush(json *out) {
 /* '<' and DEL occur only inside strings, where an escape means the same. */
 static void print(void *context, const char *text, size_t size) {
   json *out = context;
+  if (size <= sizeof out->pending - out->pending_size && !memchr(text, 0x7F, size) &&
+      (out->indented || !memchr(text, '<', size))) {
+    memcpy(out->pending + out->pending_size, text, size);
+    out->pending_size += size;
+    return;
+  }
   for (size_t i = 0; i < size; i++) {
     if (sizeof out->pending - out->pending_size < sizeof "\\u003C")
       flush(out);
@@ -99,6 +105,13 @@ static size_t character_size(const unsigned char *text, size_t size) {
 static void add_string(json *out, const char *text, size_t size) {
   static const unsigned char replacement[] = {0xEF, 0xBF, 0xBD};
   const unsigned char *bytes = (const unsigned char *)text;
+  unsigned char seen = 0;
+  for (size_t i = 0; i < size; i++)
+    seen |= bytes[i];
+  if (seen < 0x80) {
+    check(out, yajl_gen_string(out->generator, bytes, size));
+    return;
+  }
   unsigned char *valid = malloc((size * sizeof replacement) + 1);
   if (!valid) {
     fail(out, SPROF_ERROR_NO_MEMORY, "out of memory");
