@@ -34,7 +34,6 @@ typedef struct sprof_node {
   uint32_t name;   /* for sprof_tree_name(), or SPROF_NONE */
   uint32_t folded; /* if not 0, the node sums this many siblings, or contexts, that were left out */
   bool present[2];
-  bool has_children; /* before any were left out */
 } sprof_node;
 
 typedef struct sprof_tree sprof_tree;
@@ -45,8 +44,9 @@ typedef struct sprof_tree_options {
   const sprof_profile *base; /* the old side, or NULL */
   /* Offered the nodes one at a time, larger shares of the samples first, a parent before its
    * children, and a function well before a line of its size. Once it returns false, that node and
-   * all the rest are folded. NULL admits them all. `name` is zeroed for a line. */
-  bool (*admit)(void *context, const sprof_node *node, sprof_name name);
+   * all the rest are folded. NULL admits them all. `name` is zeroed for a line. `fold_count` is how
+   * many folded nodes the tree has if this node is the last to be admitted. */
+  bool (*admit)(void *context, const sprof_node *node, sprof_name name, size_t fold_count);
   void *admit_context;
 } sprof_tree_options;
 

@@ -115,7 +115,7 @@ static uint32_t takeable_end(const search *state) {
 static uint32_t halfway(const search *state) {
   uint32_t end = takeable_end(state);
   /* The likeliest functions come first, so once most are cleared the summary is a better guess. */
-  if (end < state->high && state->low >= end - (end / 4))
+  if (end < state->high && state->low >= end - (end / 8))
     return end;
   return (uint32_t)sprof_min(state->low + ((state->high - state->low) / 2), end);
 }

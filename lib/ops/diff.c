@@ -13,6 +13,7 @@ struct sprof_diff {
   sprof_diff_side sides[2];
   sprof_join join;
   SPROF_ARRAY(sprof_change) changes;
+  sprof_name *leaves; /* by change */
 };
 
 static bool same_location(sprof_location a, sprof_location b) {
@@ -44,12 +45,23 @@ static bool same_lines(const sprof_function *old_function, const sprof_function 
   return true;
 }
 
+/* The frames' runs of vtable counts lie in no particular order. */
+static bool same_vtables(const sprof_function *a, const sprof_function *b) {
+  for (uint32_t i = 0; a->vtables.count && i < a->frames.count; i++) {
+    uint32_t count = a->frames.items[i].vtable_count;
+    if (count != b->frames.items[i].vtable_count ||
+        (count && memcmp(sprof_function_vtables(a, i), sprof_function_vtables(b, i),
+                         count * sizeof(sprof_vtable)) != 0))
+      return false;
+  }
+  return true;
+}
+
 static bool same_records(const sprof_function *a, const sprof_function *b) {
   return a->frames.count == b->frames.count && a->lines.count == b->lines.count &&
          a->vtables.count == b->vtables.count &&
          same_frames(a->frames.items, b->frames.items, a->frames.count) && same_lines(a, b) &&
-         (!a->vtables.count || memcmp(a->vtables.items, b->vtables.items,
-                                      a->vtables.count * sizeof *a->vtables.items) == 0);
+         same_vtables(a, b);
 }
 
 enum { BATCH_SIZE = 256 };
@@ -193,11 +205,34 @@ static sprof_error *describe_side(sprof_diff *diff, uint32_t side, const sprof_h
   return sprof_profile_fresh_summary(profile, host, &diff->sides[side].summary);
 }
 
+static uint32_t side_with(const sprof_change *change) {
+  return change->function[SPROF_NEW] == SPROF_NONE ? SPROF_OLD : SPROF_NEW;
+}
+
+/* Each name is three cache misses away. In loops this tight they overlap, which they would not
+ * between the rows that a caller prints. */
+static sprof_error *gather_leaves(sprof_diff *diff) {
+  const sprof_join *join = &diff->join;
+  diff->leaves = sprof_allocate(diff->changes.count, sizeof *diff->leaves);
+  if (!diff->leaves)
+    return sprof_no_memory();
+  for (size_t i = 0; i < diff->changes.count; i++) {
+    uint32_t side = side_with(&diff->changes.items[i]);
+    const sprof_profile *profile = join->profiles[side];
+    uint32_t key = profile->entries[diff->changes.items[i].function[side]].key;
+    diff->leaves[i].guid = join->name_maps[side][sprof_profile_leaf(profile, key)];
+  }
+  for (size_t i = 0; i < diff->changes.count; i++)
+    diff->leaves[i] = sprof_names_at(&join->names, (uint32_t)diff->leaves[i].guid);
+  return NULL;
+}
+
 static sprof_error *fill_diff(sprof_diff *diff, const sprof_host *host) {
   SPROF_TRY(sprof_sides_join(&diff->join, diff->given[SPROF_OLD], diff->given[SPROF_NEW], host));
   SPROF_TRY(describe_side(diff, SPROF_OLD, host));
   SPROF_TRY(describe_side(diff, SPROF_NEW, host));
-  return find_changes(diff, host);
+  SPROF_TRY(find_changes(diff, host));
+  return gather_leaves(diff);
 }
 
 sprof_error *sprof_diff_new(const sprof_profile *old_profile, const sprof_profile *new_profile,
@@ -222,6 +257,7 @@ void sprof_diff_free(sprof_diff *diff) {
   sprof_profile_release(diff->given[SPROF_OLD]);
   sprof_profile_release(diff->given[SPROF_NEW]);
   free(diff->changes.items);
+  free(diff->leaves);
   free(diff);
 }
 
@@ -239,10 +275,6 @@ const sprof_change *sprof_diff_change(const sprof_diff *diff, size_t index) {
   return index < diff->changes.count ? &diff->changes.items[index] : NULL;
 }
 
-static uint32_t side_with(const sprof_change *change) {
-  return change->function[SPROF_NEW] == SPROF_NONE ? SPROF_OLD : SPROF_NEW;
-}
-
 uint32_t sprof_diff_context_length(const sprof_diff *diff, size_t index) {
   const sprof_change *change = &diff->changes.items[index];
   uint32_t side = side_with(change);
@@ -251,6 +283,10 @@ uint32_t sprof_diff_context_length(const sprof_diff *diff, size_t index) {
 
 sprof_context_frame sprof_diff_context_frame(const sprof_diff *diff, size_t index,
                                              uint32_t position) {
+  if (position + 1 == sprof_diff_context_length(diff, index)) {
+    __builtin_prefetch(diff->leaves[sprof_min(index + 1, diff->changes.count - 1)].text);
+    return (sprof_context_frame){.name = diff->leaves[index]};
+  }
   const sprof_change *change = &diff->changes.items[index];
   uint32_t side = side_with(change);
   sprof_context_frame frame = {0};

@@ -216,11 +216,9 @@ sprof_error *sprof_pairing_fill(sprof_pairing *pairing, const sprof_join *join,
 
   sprof_node *nodes = pairing->nodes.items;
   memcpy(nodes[0].function, function, sizeof nodes[0].function);
-  for (size_t i = 1; i < pairing->nodes.count; i++) {
-    nodes[i - 1].has_children = nodes[i].depth > nodes[i - 1].depth;
+  for (size_t i = 1; i < pairing->nodes.count; i++)
     if (nodes[i].kind == SPROF_NODE_LINE)
       nodes[0].peak = sprof_max(nodes[0].peak, nodes[i].count[SPROF_NEW]);
-  }
   return NULL;
 }
 

@@ -10,6 +10,7 @@
 
 /* A function can be searched for, so it is worth as much as a line of this many times its size. */
 enum { FUNCTION_BONUS = 8 };
+enum { KIND_COUNT = SPROF_NODE_TARGET + 1 };
 
 /* Candidate 0 is above all the others, so 0 also ends a list. */
 typedef struct candidate {
@@ -19,6 +20,7 @@ typedef struct candidate {
   uint32_t first_child;
   uint32_t next_sibling;
   uint32_t size; /* what it adds to `folded`: 1, or the number of contexts from here down */
+  uint32_t waiting[KIND_COUNT]; /* children that are not admitted, by kind */
   bool admitted;
 } candidate;
 
@@ -88,7 +90,7 @@ static void link_to_parent(candidate *all, uint32_t index) {
   all[index].next_sibling = parent->first_child;
   parent->first_child = index;
   parent->priority = fmaxf(parent->priority, all[index].priority);
-  parent->node.has_children = true;
+  parent->waiting[all[index].node.kind]++;
 }
 
 /* Adds a function's context. Edge i of `edges` leads to candidate i + 1. */
@@ -143,9 +145,8 @@ static size_t keep_sampled(sprof_nodes *nodes) {
   uint32_t depth = 0; /* of the node last kept, which only a less deep one leads to */
   for (size_t i = nodes->count - 1; i > 0; i--) {
     sprof_node node = nodes->items[i];
-    node.has_children = node.depth < depth;
     bool has_samples = node.count[SPROF_OLD] || node.count[SPROF_NEW];
-    if (node.has_children || (node.kind <= SPROF_NODE_TARGET && has_samples)) {
+    if (node.depth < depth || (node.kind < KIND_COUNT && has_samples)) {
       nodes->items[--kept] = node;
       depth = node.depth;
     }
@@ -183,17 +184,27 @@ static sprof_error *lay_out_body(grower *state, uint32_t function) {
   return NULL;
 }
 
+static size_t folds_under(const candidate *parent) {
+  size_t count = 0;
+  for (uint32_t kind = 0; kind < KIND_COUNT; kind++)
+    count += parent->waiting[kind] != 0;
+  return count;
+}
+
 static sprof_error *grow(grower *state, const sprof_tree_options *options) {
   if (!lay_out_functions(state) || !offer_children(state, 0))
     return sprof_no_memory();
+  size_t fold_count = folds_under(state->candidates.items);
   while (state->heap.count) {
     uint32_t index = take_turn(state);
     SPROF_TRY(lay_out_body(state, index));
     candidate *next = &state->candidates.items[index];
+    fold_count += folds_under(next);
+    fold_count -= --state->candidates.items[next->parent].waiting[next->node.kind] == 0;
     sprof_name name = {0};
     if (next->node.name != SPROF_NONE)
       name = sprof_names_at(&state->join->names, next->node.name);
-    if (options->admit && !options->admit(options->admit_context, &next->node, name))
+    if (options->admit && !options->admit(options->admit_context, &next->node, name, fold_count))
       break;
     next->admitted = true;
     if (!offer_children(state, index))
@@ -204,7 +215,7 @@ static sprof_error *grow(grower *state, const sprof_tree_options *options) {
 
 /* Adds one node for each kind of child that was left out. */
 static bool add_folded(const candidate *all, uint32_t parent, sprof_nodes *out) {
-  sprof_node sums[SPROF_NODE_TARGET + 1];
+  sprof_node sums[KIND_COUNT];
   for (uint32_t kind = 0; kind < SPROF_COUNT_OF(sums); kind++)
     sums[kind] = sprof_node_of(kind, parent ? all[parent].node.depth + 1 : 0, SPROF_NONE);
   for (uint32_t child = all[parent].first_child; child; child = all[child].next_sibling) {

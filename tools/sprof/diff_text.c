@@ -2,12 +2,16 @@
 #include "diff.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #define BOLD "\033[1m"
 #define PLAIN "\033[0m"
 #define RED "\033[31m"
 #define BLUE "\033[34m"
+
+enum { STATUS_WIDTH = 8, PERCENT_WIDTH = 9 };
 
 static void set_style(const listing *list, const char *style) {
   if (list->coloured)
@@ -70,23 +74,64 @@ static int count_width(const sprof_diff *diff) {
   return width;
 }
 
-static void print_count(int width, bool present, uint64_t count) {
-  if (present)
-    printf("%*" PRIu64 "  ", width, count);
-  else
-    printf("%*s  ", width, "-");
+/* The start of a row. A listing can have a million, and printf is slow to convert numbers. */
+typedef struct row {
+  char text[192];
+  size_t size;
+} row;
+
+/* Adds a right-aligned cell and the gap after it. */
+static void add_cell(row *out, size_t width, const char *text) {
+  size_t size = strlen(text);
+  size_t padding = size < width ? width - size : 0;
+  char *start = out->text + out->size;
+  memset(start, ' ', padding);
+  out->size += (size_t)(stpcpy(stpcpy(start + padding, text), "  ") - start);
+}
+
+/* Writes at least `least` digits before `end`, and returns where they start. */
+static char *prepend_digits(char *end, uint64_t value, int least) {
+  for (; value || least > 0; value /= 10, least--)
+    *--end = (char)('0' + (value % 10));
+  return end;
+}
+
+static void add_percent(row *out, double fraction, bool with_sign) {
+  char text[16] = {[14] = '%'};
+  uint64_t thousandths = (uint64_t)lround(fabs(fraction) * 100000);
+  char *start = prepend_digits(text + 14, thousandths % 1000, 3);
+  *--start = '.';
+  start = prepend_digits(start, thousandths / 1000, 1);
+  if (with_sign)
+    *--start = fraction < 0 ? '-' : '+';
+  add_cell(out, PERCENT_WIDTH, start);
+}
+
+static void add_count(row *out, int width, bool present, uint64_t count) {
+  char text[24] = "";
+  add_cell(out, (size_t)width, present ? prepend_digits(text + sizeof text - 1, count, 1) : "-");
+}
+
+static void print_row(const listing *list, const char *style, const row *cells) {
+  set_style(list, style);
+  fwrite(cells->text, 1, cells->size, stdout);
+  set_style(list, *style ? PLAIN : "");
 }
 
 static void print_change(const listing *list, size_t index, int width) {
-  static const char *const styles[] = {RED, BLUE, RED, BLUE, PLAIN};
+  static const char *const styles[] = {RED, BLUE, RED, BLUE, ""};
   const sprof_change *change = sprof_diff_change(list->diff, index);
-  set_style(list, styles[change->kind]);
-  printf("%-8s  %+8.3f%%  ", change_word(change),
-         100 * (change->share[SPROF_NEW] - change->share[SPROF_OLD]));
-  set_style(list, PLAIN);
-  printf("%8.3f%%  %8.3f%%  ", 100 * change->share[SPROF_OLD], 100 * change->share[SPROF_NEW]);
+  row cells = {"          ", STATUS_WIDTH + 2};
+  memcpy(cells.text, change_word(change), strlen(change_word(change)));
+  add_percent(&cells, change->share[SPROF_NEW] - change->share[SPROF_OLD], true);
+  print_row(list, styles[change->kind], &cells);
+
+  cells.size = 0;
   for (uint32_t side = 0; side < 2; side++)
-    print_count(width, change->function[side] != SPROF_NONE, change->total[side]);
+    add_percent(&cells, change->share[side], false);
+  for (uint32_t side = 0; side < 2; side++)
+    add_count(&cells, width, change->function[side] != SPROF_NONE, change->total[side]);
+  print_row(list, "", &cells);
   print_change_name(list->diff, index, list->demangled);
   putchar('\n');
 }
@@ -119,8 +164,10 @@ static void print_node(const listing *list, const sprof_tree *tree, const sprof_
   set_style(list, after > before ? RED : BLUE);
   printf("%41s  ", delta);
   set_style(list, PLAIN);
+  row cells = {0};
   for (uint32_t side = 0; side < 2; side++)
-    print_count(width, node->present[side], node->count[side]);
+    add_count(&cells, width, node->present[side], node->count[side]);
+  print_row(list, "", &cells);
   print_label(list, tree, node);
 }
 

@@ -27,6 +27,7 @@ typedef struct writer {
   uint32_t name_count;
   uint32_t side_count;
   uint64_t room;
+  uint64_t fold_size; /* of the row of a folded node */
 } writer;
 
 /* Valid until the next call. */
@@ -87,9 +88,7 @@ static uint64_t row_size(const writer *state, const sprof_node *node) {
 }
 
 static uint64_t node_size(const writer *state, const sprof_node *node, sprof_name name) {
-  /* Each kind of child may leave a folded row, of about the node's own size. */
-  static const uint64_t child_kinds[] = {3, 2, 1, 0};
-  uint64_t size = row_size(state, node) * (1 + (node->has_children ? child_kinds[node->kind] : 0));
+  uint64_t size = row_size(state, node);
   if (node->name != SPROF_NONE && !state->place_of_name[node->name])
     size += name_size(shown_name(state, name));
   if (has_record(node))
@@ -98,10 +97,10 @@ static uint64_t node_size(const writer *state, const sprof_node *node, sprof_nam
   return size;
 }
 
-static bool admit(void *context, const sprof_node *node, sprof_name name) {
+static bool admit(void *context, const sprof_node *node, sprof_name name, size_t fold_count) {
   writer *state = context;
   uint64_t size = node_size(state, node, name);
-  if (size > state->room)
+  if (size + (fold_count * state->fold_size) > state->room)
     return false;
   state->room -= size;
   if (node->name != SPROF_NONE && !state->place_of_name[node->name]) {
@@ -268,6 +267,10 @@ sprof_error *write_report_data(const report_request *request, uint64_t used, spr
                   .names = calloc(name_limit, sizeof *state.names),
                   .side_count = base ? 2 : 1,
                   .room = request->max_size - used - FACTS_SIZE};
+  sprof_node largest = {.depth = SPROF_MAX_INLINE_DEPTH,
+                        .present = {true, true},
+                        .count = {base ? sum_of_totals(base) : 0, sum_of_totals(profile)}};
+  state.fold_size = row_size(&state, &largest) + strlen("-0");
   sprof_tree_options options = {.size = sizeof options,
                                 .host = cli_host(),
                                 .base = base,

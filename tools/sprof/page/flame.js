@@ -8,14 +8,15 @@ const MAX_RECORDS = 2000;
 const GREY = "#d5d9e0";
 const KIND_COLOURS = [[24, 88, 70], [42, 90, 72], [150, 32, 82], [205, 68, 80]];
 
-const flame = { focus: root, side: "now", nodeOfBox: new WeakMap() };
+const flame = { focus: root, side: comparing ? "both" : "now", width: 0, nodeOfBox: new WeakMap() };
 
 const sumOf = (list, value) => list.reduce((sum, item) => sum + value(item), 0);
 
-// Gives every node a `weight`, in samples. A frame weighs its total. Counts of lines are in other
+// Gives every node a `weight`, as a share of the samples. A frame weighs its total. Counts of lines are in other
 // units, so lines divide what the frame's callees leave, and targets divide their line.
 function weigh() {
-  const countOf = (node) => Number(node[flame.side]);
+  const sides = flame.side === "both" ? ["now", "base"] : [flame.side];
+  const countOf = (node) => sumOf(sides, (side) => shareOf(node[side], side));
   const all = [root, ...nodes];
   for (const node of all.filter(isFrame).reverse()) {
     const callees = sumOf(node.children.filter(isFrame), (child) => child.weight);
@@ -31,15 +32,23 @@ function weigh() {
   }
 }
 
-// From -1, for a share that fell to a quarter or less, to 1 for one that grew fourfold or more.
+const growthOf = (item) => Math.log(shareOf(item.now, "now") / shareOf(item.base, "base")) || 0;
+
+// The factor of change that gets the full colour: the least that covers nine tenths of the samples.
+const FULL_FACTOR = [1.1, 1.25, 1.5, 2].find((factor) => {
+  const beyond = functions.filter((record) => Math.abs(growthOf(record)) > Math.log(factor));
+  return sumOf(beyond, (record) => shareOf(record.now, "now")) < 0.1;
+}) ?? 4;
+
+// From -1, for a share that fell by the full factor, to 1 for one that grew by it.
 function changeColour(strength) {
   const size = Math.min(Math.abs(strength), 1);
-  return `hsl(${strength > 0 ? 6 : 214} ${20 + 68 * Math.sqrt(size)}% ${91 - 23 * size}%)`;
+  return `hsl(${strength > 0 ? 6 : 214} ${88 * Math.min(4 * size, 1)}% ${93 - 24 * size}%)`;
 }
 
 function colourOf(node) {
   if (node.kind === ROOT || node.folded || node.narrow) return GREY;
-  if (comparing) return changeColour(Math.log2(shareOf(node.now, "now") / shareOf(node.base, "base")) / 2 || 0);
+  if (comparing) return changeColour(growthOf(node) / Math.log(FULL_FACTOR));
   const [hue, saturation, lightness] = KIND_COLOURS[node.kind];
   const shade = isFrame(node) ? ((node.name * 7) % 5) - 2 : 0;
   return `hsl(${hue + 1.5 * shade} ${saturation}% ${lightness + 2 * shade}%)`;
@@ -49,9 +58,9 @@ function colourOf(node) {
 function boxLabel(node, width) {
   const room = width / 6.2;
   const label = fullLabel(node);
-  if (room < 4) return "";
-  if (node.kind === LINE && !node.folded && label.length >= room) return formatLocation(node);
-  if (!hasName(node)) return label;
+  if (room < 4.5) return "";
+  if (node.kind === LINE && !node.folded && !node.narrow && label.length >= room) return formatLocation(node);
+  if (!hasName(node)) return label.length < room || room > 12 ? label : "";
   const prefix = node.kind === TARGET ? "→ " : "";
   if (label.length < room) return prefix + label;
   const fitting = [9, 2].map((parts) => shortName(label, parts)).find((form) => form.length < room);
@@ -61,7 +70,10 @@ function boxLabel(node, width) {
 function makeBox(node, left, width, row) {
   const box = element("div", node.kind === LINE ? "line" : "", boxLabel(node, width));
   box.classList.toggle("match", isMatch(node));
-  box.style.cssText = `left:${left}px;width:${width}px;top:${row * ROW_HEIGHT}px;background:${colourOf(node)}`;
+  box.style.left = `${100 * left / flame.width}%`;
+  box.style.width = `${100 * width / flame.width}%`;
+  box.style.top = `${row * ROW_HEIGHT}px`;
+  box.style.background = colourOf(node);
   flame.nodeOfBox.set(box, node);
   return box;
 }
@@ -84,7 +96,7 @@ function visibleChildren(node, scale) {
 }
 
 function drawFlame() {
-  const width = byId("flame").clientWidth;
+  const width = (flame.width = byId("flame").clientWidth);
   const boxes = document.createDocumentFragment();
   const above = ancestorsOf(flame.focus).slice(-MAX_ANCESTORS);
   above.forEach((node, row) => boxes.appendChild(makeBox(node, 0, width, row)).classList.add("ancestor"));
@@ -160,9 +172,9 @@ function recordRow(node) {
   const row = element("tr", "",
     numberCell(node.kind === TARGET || node.folded ? "" : formatLocation(node), "muted"),
     ...(comparing ? [numberCell(formatCount(node.base), "muted")] : []),
-    numberCell(formatCount(node.now), comparing ? changeClass(changeOf(node)) : ""),
+    numberCell(formatCount(node.now), comparing ? recordClass(node) : ""),
     gaugeCell(node.weight / flame.focus.weight),
-    element("td", "name", element("span", "muted", verb), what));
+    element("td", "name", element("span", "muted", verb), ...nameNodes(what)));
   row.title = what;
   if (isFrame(node) && !node.folded) onActivate(row, () => zoom(node));
   return row;
@@ -172,7 +184,7 @@ function drawDetail() {
   const { focus } = flame;
   byId("detail").hidden = focus === root || focus.narrow || !focus.children.length;
   if (byId("detail").hidden) return;
-  byId("detail-title").textContent = fullLabel(focus);
+  byId("detail-title").replaceChildren(...nameNodes(fullLabel(focus)));
   const records = [...focus.children]
     .sort((a, b) => Math.sign(a.folded) - Math.sign(b.folded) || a.line - b.line || a.discriminator - b.discriminator)
     .flatMap((node) => (node.kind === LINE ? [node, ...node.children] : [node]));
@@ -194,7 +206,7 @@ function setSide(side) {
 
 function zoom(node) {
   // What one side lacks can be seen only with the widths of the other.
-  if (comparing && node[flame.side] === null) setSide(flame.side === "now" ? "base" : "now");
+  if (node[flame.side] === null) setSide("both");
   flame.focus = node;
   byId("tooltip").hidden = true;
   drawFlame();
@@ -204,7 +216,7 @@ function zoom(node) {
 function startFlame() {
   weigh();
   legend("flame-legend", comparing
-    ? [[-1, "share ÷4"], [-0.5, "÷2"], [0, "same"], [0.5, "×2"], [1, "×4"]]
+    ? [[-1, `share ÷${FULL_FACTOR} or less`], [0, "same"], [1, `×${FULL_FACTOR} or more`]]
       .map(([strength, text]) => [changeColour(strength), text])
     : [FUNCTION, INLINEE, LINE, TARGET].map((kind) => [colourOf({ kind, name: 1 }), nounOf({ kind })]));
   byId("side").hidden = !comparing;

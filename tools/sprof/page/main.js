@@ -26,10 +26,8 @@ addEventListener("keydown", (event) => {
 });
 
 // The page narrows when a scroll bar appears, for which there is no resize event.
-let drawnWidth = byId("flame").clientWidth;
 new ResizeObserver(() => {
-  if (byId("flame").clientWidth === drawnWidth) return;
-  drawnWidth = byId("flame").clientWidth;
+  if (byId("flame").clientWidth === flame.width) return;
   requestAnimationFrame(() => {
     drawFlame();
     drawCurve();

@@ -14,6 +14,8 @@ const samples = { now: Number(data.profile.samples), base: Number(data.base?.sam
 
 const shareOf = (count, side) => Number(count) / samples[side] || 0;
 const changeOf = (item) => shareOf(item.now, "now") - shareOf(item.base, "base");
+// A count that stayed is not coloured, even if the others moved its share.
+const recordClass = (item) => changeClass(item.now === item.base ? 0 : changeOf(item));
 const isFrame = (node) => node.kind <= INLINEE;
 
 const root = {

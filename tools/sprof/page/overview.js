@@ -34,8 +34,8 @@ function drawNotices() {
   const parts = [];
   if (count) parts.push(`${plural(count, `cold ${UNIT}`)} (${formatShare(share)} of the samples)`);
   if (whole.length < folded.length) parts.push(`the coldest ${PLACE}s and calls of those listed`);
-  byId("folded").textContent = `To keep this file small, it has folded ${parts.join(" and ")}. ` +
-    "They count in every total, but a search does not find them. A larger --max-size keeps more.";
+  byId("folded").textContent = `Folded to fit --max-size: ${parts.join(" and ")}. ` +
+    "They count in every total, but cannot be searched.";
   byId("folded").hidden = false;
 }
 

@@ -6,8 +6,9 @@ const CALLERS_SHOWN = 8;
 function statusOf(record) {
   if (record.base === null) return "appeared";
   if (record.now === null) return "vanished";
+  if (record.now === record.base) return "same total";
   const change = changeOf(record);
-  if (change === 0 || record.now === record.base) return "";
+  if (change === 0) return "same share";
   return change > 0 ? "heated" : "cooled";
 }
 
@@ -18,7 +19,8 @@ function heatOf(record) {
 }
 
 function nameCell({ node, name, symbol }) {
-  const cell = element("td", "name", name);
+  // Callers tell contexts apart, so they get the room of the arguments.
+  const cell = element("td", "name", ...nameNodes(node.parent === root ? name : shortName(name, 9)));
   let callers = "";
   let callee = node;
   for (let shown = 0; callee.parent !== root && shown < CALLERS_SHOWN; shown++) {
@@ -26,7 +28,7 @@ function nameCell({ node, name, symbol }) {
     callee = callee.parent;
   }
   if (callers) cell.append(element("span", "muted", callers + (callee.parent === root ? "" : " ← …")));
-  cell.title = symbol === null ? cell.textContent : `${cell.textContent}\n\n${symbol}`;
+  cell.title = name + callers + (symbol === null ? "" : `\n\n${symbol}`);
   return cell;
 }
 
@@ -53,7 +55,7 @@ const columns = [
     { cell: (record) => gaugeCell(rankOf(record) / topRank, changeClass(changeOf(record))) },
     {
       title: "Status", key: statusOf,
-      cell: (record) => element("td", changeClass(changeOf(record)), statusOf(record)),
+      cell: (record) => element("td", recordClass(record), statusOf(record)),
     },
     shareColumn("Base", "base"),
     shareColumn("Share", "now"),
@@ -110,7 +112,7 @@ function startTable() {
   byId("table-title").textContent = hasContexts ? "Contexts" : "Functions";
   const headers = byId("functions").createTHead().insertRow();
   for (const column of columns) {
-    column.header = headers.appendChild(element("th", column.number ? "number" : column.name ? "name" : ""));
+    column.header = headers.appendChild(element("th", column.number ? "number" : column.name ? "name" : column.title ? "" : "gauge"));
     if (!column.title) continue;
     const button = column.header.appendChild(element("button", "", column.title));
     button.title = column.hint ?? "";

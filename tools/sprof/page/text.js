@@ -62,30 +62,39 @@ function formatLocation(node) {
   return node.discriminator ? `${node.line}.${node.discriminator}` : `${node.line}`;
 }
 
-// Drops what is nested in brackets, but for operators and the <Type as Trait> that opens a Rust
-// path, of which the type stays.
-function withoutArguments(name) {
-  const tokens = name.match(/operator ?(?:\(\)|\[\]|[-+*/%^&|~!=<>,]+|[a-z]+)|->|[<>()[\]]|\w+|[^]/g);
-  let kept = "";
+const NAME_TOKEN = /\boperator ?(?:\(\)|\[\]|[-+*/%^&|~!=<>,]+|[a-z]+)|->|\w+|[^]/g;
+
+// Cuts a demangled name into runs of its path, and runs that are aside from it: arguments in
+// brackets, and all but the type of the <Type as Trait> that opens a Rust path.
+function nameRuns(name) {
+  const runs = [];
   let depth = 0;
-  let inType = name.startsWith("<");
-  for (const token of (tokens ?? []).slice(inType ? 1 : 0)) {
-    if (token === "<" || token === "(" || token === "[") depth++;
-    else if (token === ">" && depth === 0 && inType) {
-      kept = kept.replace(/ as .*/, "") || "_";
-      inType = false;
-    } else if (token === ">" || token === ")" || token === "]") depth--;
-    else if (depth === 0) kept += token;
-  }
-  return kept;
+  let opening = name.startsWith("<") ? "type" : null;
+  (name.match(NAME_TOKEN) ?? []).forEach((token, index) => {
+    let aside = true;
+    if (opening && depth === 0 && (index === 0 || token === ">")) opening = index ? null : opening;
+    else if ("<([".includes(token)) depth++;
+    else if (">)]".includes(token)) depth--;
+    else if (opening && depth === 0 && token === "as") opening = "trait";
+    else aside = depth > 0 || opening === "trait";
+    if (runs.at(-1)?.aside === aside) runs.at(-1).text += token;
+    else runs.push({ text: token, aside });
+  });
+  return runs;
 }
 
-// The last `parts` parts of a demangled name, without return type, arguments or qualifiers.
-function shortName(name, parts) {
+// The name with its asides dimmed.
+const nameNodes = (name) =>
+  nameRuns(name).map(({ text, aside }) => (aside ? element("span", "aside", text) : text));
+
+// The last `count` parts of a demangled name, without return type, arguments or qualifiers.
+function shortName(name, count) {
   if (!/::|\(/.test(name)) return name;
-  const path = withoutArguments(name.replaceAll("(anonymous namespace)::", ""))
-    .replace(/ (const|volatile|&&?)(?= |::|$)/g, "")
+  const path = nameRuns(name).map(({ text, aside }) => (aside ? "" : text)).join("")
+    .replace(/ (const|volatile|&&?)(?= |::|$)| (?=::)/g, "")
     .trim()
     .replace(/^.*(?<!operator) (?=[^ ])/, "");
-  return path.split("::").filter(Boolean).slice(-parts).join("::") || name;
+  // A closure or lambda stays with the function that holds it.
+  return path.replace(/(::)+/g, "::").split(/::(?!\{)/).filter(Boolean)
+    .slice(-count).join("::") || name;
 }
