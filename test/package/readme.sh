@@ -20,7 +20,7 @@ run_block() {
   fi
 }
 
-for page in README.md docs/commands.md docs/api.md; do
+for page in README.md docs/commands.md docs/api.md docs/{diff,bisect,report}.md; do
   name=${page##*/}
   awk -v name="$name" '/^```(sh|c)$/ { file = sprintf("%s.%04d.%s", name, NR, substr($0, 4)); next }
     /^```/ { file = "" }
