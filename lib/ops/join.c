@@ -112,7 +112,10 @@ void sprof_join_free(sprof_join *join) { sprof_pool_free(&join->pool); }
 sprof_error *sprof_join_decode(const sprof_join *join, uint32_t side, uint32_t index,
                                sprof_function *function) {
   SPROF_TRY(sprof_profile_decode(join->profiles[side], index, function));
-  return sprof_function_rename(function, join->name_maps[side]);
+  if (join->reorders[side])
+    return sprof_function_rename(function, join->name_maps[side]);
+  sprof_function_map_names(function, join->name_maps[side]);
+  return NULL;
 }
 
 void sprof_join_put_key(sprof_buffer *buffer, const sprof_join *join, uint32_t side,

@@ -3,6 +3,7 @@
 #include "ops/overlap.h"
 
 #include "base/parallel.h"
+#include "model/codec.h"
 #include "model/summary.h"
 
 #include <math.h>
@@ -21,6 +22,7 @@ typedef struct worker_state {
 
 /* Two functions being compared, of which one may be missing. */
 typedef struct comparison {
+  const sprof_join *join;
   const sprof_function *functions;
   const uint64_t *thresholds;
   sprof_overlap_score score;
@@ -96,11 +98,29 @@ static double compare_lines(comparison *pair, const sprof_frame *base, const spr
   return difference;
 }
 
-static int order_of(const sprof_frame *a, const sprof_frame *b) {
+/* Decodes no more than the comparison needs. Unless the join reorders the side's names, they stay
+ * its own, since few of them are ever compared. */
+static sprof_error *decode(const sprof_join *join, uint32_t side, uint32_t index,
+                           sprof_function *function) {
+  if (join->reorders[side])
+    return sprof_join_decode(join, side, index, function);
+  const sprof_entry *entry = &join->profiles[side]->entries[index];
+  sprof_cursor in = sprof_cursor_of((sprof_span){entry->body, entry->body_size}, NULL, 0);
+  sprof_decode_body(&in, sprof_profile_bounds(join->profiles[side]), entry->flags, function);
+  return sprof_cursor_error(&in);
+}
+
+static uint32_t joined_name(const sprof_join *join, uint32_t side, uint32_t name) {
+  return join->reorders[side] ? name : join->name_maps[side][name];
+}
+
+static int order_of(const sprof_join *join, const sprof_frame *a, const sprof_frame *b) {
   uint64_t left = sprof_location_key(a->site), right = sprof_location_key(b->site);
-  if (left != right)
-    return left < right ? -1 : 1;
-  return (a->name > b->name) - (a->name < b->name);
+  if (left == right) {
+    left = joined_name(join, 0, a->name);
+    right = joined_name(join, 1, b->name);
+  }
+  return (left > right) - (left < right);
 }
 
 /* Returns the similarity of two frames. */
@@ -109,7 +129,9 @@ static double compare_frames(comparison *pair, uint32_t base, uint32_t test) {
   const sprof_frame *right = pair->functions[1].frames.items;
   double difference = compare_lines(pair, &left[base], &right[test]);
   for (uint32_t i = base + 1, j = test + 1; i < left[base].end || j < right[test].end;) {
-    int order = i == left[base].end ? 1 : j == right[test].end ? -1 : order_of(&left[i], &right[j]);
+    int order = (i == left[base].end) - (j == right[test].end);
+    if (!order)
+      order = order_of(pair->join, &left[i], &right[j]);
     if (order)
       difference += count_subtree(pair, order > 0, order > 0 ? j : i);
     else
@@ -138,13 +160,14 @@ static void add_samples(sprof_overlap_score *sum, const sprof_overlap_score *mor
 /* Either index may be SPROF_NONE. The row's similarity is left unweighted. */
 static sprof_error *compare_functions(const sprof_overlap *overlap, const uint32_t indexes[2],
                                       worker_state *own) {
-  comparison pair = {.functions = own->functions, .thresholds = overlap->thresholds};
+  comparison pair = {
+      .join = &overlap->join, .functions = own->functions, .thresholds = overlap->thresholds};
   statistics found[2] = {0};
   bool present[2], hot[2];
   for (uint32_t side = 0; side < 2; side++) {
     present[side] = indexes[side] != SPROF_NONE;
     if (present[side]) {
-      SPROF_TRY(sprof_join_decode(&overlap->join, side, indexes[side], &own->functions[side]));
+      SPROF_TRY(decode(&overlap->join, side, indexes[side], &own->functions[side]));
       found[side] = measure(&pair, side, 0);
     }
     hot[side] = present[side] && found[side].max >= overlap->thresholds[side];
@@ -171,6 +194,21 @@ typedef struct pass {
   worker_state workers[SPROF_MAX_THREADS];
 } pass;
 
+/* The partners of consecutive functions lie all over the base profile. */
+static void prefetch_partners(const sprof_join *join, size_t index) {
+  enum { AHEAD = 4 };
+  if (index + (2 * AHEAD) >= join->profiles[1]->entry_count)
+    return;
+  const sprof_entry *entries = join->profiles[0]->entries;
+  uint32_t soon = join->partners[1][index + AHEAD], later = join->partners[1][index + (2 * AHEAD)];
+  if (later != SPROF_NONE)
+    __builtin_prefetch(&entries[later]);
+  if (soon != SPROF_NONE) {
+    __builtin_prefetch(entries[soon].body);
+    __builtin_prefetch(entries[soon].body + (entries[soon].body_size / 2));
+  }
+}
+
 static sprof_error *compare_chunk(void *context, size_t chunk, uint32_t worker) {
   pass *state = context;
   const sprof_join *join = &state->overlap->join;
@@ -178,6 +216,7 @@ static sprof_error *compare_chunk(void *context, size_t chunk, uint32_t worker) 
   if (!worker)
     sprof_progress(state->overlap->options.host, "comparing", chunk * CHUNK, state->item_count);
   for (size_t i = chunk * CHUNK; i < sprof_min((chunk + 1) * CHUNK, state->item_count); i++) {
+    prefetch_partners(join, i);
     bool is_test = i < test_count;
     const uint32_t indexes[2] = {is_test ? join->partners[1][i] : (uint32_t)(i - test_count),
                                  is_test ? (uint32_t)i : SPROF_NONE};
