@@ -2,6 +2,7 @@
 
 # time_process COMMAND...: a run that takes long enough is its own measure.
 time_process() {
+  rm -f "$scratch/out"
   local start=${EPOCHREALTIME/./}
   /usr/bin/time -f %M -o "$scratch/memory" "$@" >/dev/null || die "failed: ${*:1:6}"
   local micros=$((${EPOCHREALTIME/./} - start)) seconds
@@ -34,25 +35,37 @@ print_header() {
     "$("$sprof" --version); $("$llvm" --version | grep -o 'LLVM version.*');" \
     "$functions functions"
   echo
-  printf '| %-50s | %10s | %10s | %7s | %8s | %10s | %10s | %8s | %-7s |\n' \
-    Job LLVM sampleprof Faster LLVM sampleprof Floor 'Of floor' Output
-  echo '|---|--:|--:|--:|--:|--:|--:|--:|---|'
+  printf '| %-50s | %10s | %10s | %7s | %8s | %10s | %10s | %8s | %-10s |\n' \
+    Job LLVM sampleprof Faster 'LLVM RSS' 'Our RSS' Floor 'Of floor' Output
+  printf '|%52s|%11s:|%11s:|%8s:|%9s:|%11s:|%11s:|%9s:|%12s|\n' '' '' '' '' '' '' '' '' '' | tr ' ' -
+}
+
+# LLVM writes function metadata in the order of a hash table, which is not imitated. Such outputs
+# must have one size, and LLVM must print the same text for both.
+same_text() {
+  [[ $(stat -c %s "$scratch/ours") == $(stat -c %s "$scratch/theirs") ]] &&
+    "$llvm" merge --sample --text "$scratch/ours" -o "$scratch/out" &&
+    "$llvm" merge --sample --text "$scratch/theirs" | cmp -s - "$scratch/out"
 }
 
 # print_row LABEL THEIRS OURS FLOOR: also compares $scratch/ours with $scratch/theirs.
 print_row() {
-  local verdict=same
+  local verdict
   if [[ $ours_only ]]; then
     verdict=-
-  elif ! cmp -s "$scratch/ours" "$scratch/theirs"; then
+  elif cmp -s "$scratch/ours" "$scratch/theirs"; then
+    verdict='same bytes'
+  elif [[ ${has_metadata-} ]] && same_text; then
+    verdict='same text'
+  else
     verdict=DIFFERS
     touch "$scratch/differed"
   fi
-  label=$1 awk -v verdict=$verdict '
+  label=$1 awk -v verdict="$verdict" '
     function span(s) { return !s ? "-" : sprintf(s < 1 ? "%.1f ms" : "%.2f s", s < 1 ? s * 1000 : s) }
     function size(kb) { return kb ? sprintf("%.0f MB", kb * 1024 / 1e6) : "-" }
     function ratio(a, b) { return a && b ? sprintf("%.1fx", a / b) : "-" }
-    { printf "| %-50s | %10s | %10s | %7s | %8s | %10s | %10s | %8s | %-7s |\n", ENVIRON["label"],
+    { printf "| %-50s | %10s | %10s | %7s | %8s | %10s | %10s | %8s | %-10s |\n", ENVIRON["label"],
         span($1), span($3), ratio($1, $3), size($2), size($4), span($5), ratio($3, $5), verdict }
   ' <<<"$2 $3 $4"
 }

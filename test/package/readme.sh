@@ -15,7 +15,7 @@ run_block() {
   else
     while read -r script; do
       [[ -x $root/$script ]] || fail "$script is not a program"
-    done < <(grep -o '^scripts/[^ ]*' "$1")
+    done < <(awk '/^scripts\// { print $1 }' "$1")
     bash -euo pipefail <(sed '/^scripts\//d' "$1")
   fi
 }
