@@ -37,7 +37,7 @@ enum {
 
 /* Keeps the functions whose name or context matches `keep` and not `drop`. Each is an unanchored
  * POSIX extended expression, or NULL. A bare GUID matches by its digits, or by a whole name that
- * the pattern spells out; a pattern with wildcards that cannot do either is an error. */
+ * the pattern spells out; a pattern that needs to see the spelling is an error. */
 SPROF_API sprof_error *sprof_profile_filter(const sprof_profile *profile, const char *keep,
                                             const char *drop, uint32_t flags,
                                             const sprof_host *host, sprof_profile **out);

@@ -20,6 +20,7 @@ typedef struct pattern {
   /* One for each worker, since regexec() locks its expression. */
   regex_t compiled[SPROF_MAX_THREADS];
   uint32_t compiled_count;
+  bool found_a_name; /* among its words */
   sprof_string_set aliases;
   uint32_t *alias_of_name; /* plus one; NULL without aliases */
   /* The pass under way: over the functions or else the names, marking those that match. */
@@ -34,6 +35,7 @@ static sprof_error *add_alias(pattern *state, sprof_name word) {
   bool is_guid = sprof_name_spells_guid(word, &guid);
   uint32_t id =
       sprof_profile_find_name(state->profile, is_guid ? (sprof_name){.guid = guid} : word);
+  state->found_a_name |= id != SPROF_NONE;
   if (id == SPROF_NONE || !sprof_profile_name(state->profile, id).text == is_guid)
     return NULL;
   if (!state->alias_of_name)
@@ -67,14 +69,15 @@ static sprof_error *add_aliases(pattern *state, const char *text, const char *se
   return error;
 }
 
-/* Whether the pattern describes spellings without giving them whole. */
-static bool needs_spellings(const char *text) {
-  bool has_letter = false, has_wildcard = false;
+/* Whether the pattern has a letter, and so cannot be meant for a GUID's digits, and also one of
+ * `wildcards`, unless that is NULL, that no backslash protects. */
+static bool has_letter_and(const char *text, const char *wildcards) {
+  bool has_letter = false, has_wildcard = !wildcards;
   for (const char *at = text; *at; at++) {
     if (*at == '\\' && at[1])
       at++;
     else
-      has_wildcard |= strchr("[{*+?", *at) != NULL;
+      has_wildcard |= wildcards && strchr(wildcards, *at);
     has_letter |= isalpha((unsigned char)*at);
   }
   return has_letter && has_wildcard;
@@ -101,13 +104,19 @@ static sprof_error *prepare_expression(pattern *state, const char *text, uint32_
   if (!bare && !strpbrk(text, "0123456789"))
     return NULL;
   SPROF_TRY(add_aliases(state, text, ""));
-  if (bare && !state->alias_of_name && needs_spellings(text))
-    return sprof_fail(SPROF_ERROR_UNSUPPORTED,
-                      "the pattern '%s' cannot match MD5 hashes; give whole names, or spell the "
-                      "hashes first",
-                      text);
+  bool is_a_name = state->found_a_name;
   SPROF_TRY(add_aliases(state, text, "^$|()"));
-  return add_aliases(state, text, "^$|(): @");
+  SPROF_TRY(add_aliases(state, text, "^$|(): @"));
+  /* A word that is no name of the profile may be part of one, unless it is anchored. */
+  bool anchored = text[0] == '^' && text[strlen(text) - 1] == '$';
+  bool too_vague = has_letter_and(text, "[{*+?") ||
+                   (!state->found_a_name && has_letter_and(text, anchored ? "." : NULL));
+  if (!bare || is_a_name || !too_vague)
+    return NULL;
+  return sprof_fail(SPROF_ERROR_UNSUPPORTED,
+                    "the pattern '%s' cannot match MD5 hashes; give whole names, as in ^NAME$, or "
+                    "spell the hashes first",
+                    text);
 }
 
 /* As in LLVM, a pattern that starts with '?' is a name mangled for Windows, and literal. */

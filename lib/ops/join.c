@@ -63,7 +63,7 @@ static sprof_error *pair_functions(sprof_join *join, uint32_t *const maps[2], ui
 static sprof_error *pair_contexts(sprof_join *join, uint32_t threads) {
   sprof_pool pool = {0};
   sprof_string_set sets[2] = {0};
-  sprof_strings tables[2], united;
+  sprof_strings tables[2], united = {0};
   uint32_t *maps[2];
   bool ok = true;
   for (uint32_t side = 0; side < 2; side++) {

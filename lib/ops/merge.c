@@ -118,9 +118,9 @@ static sprof_error *load(merger *merge, source *input, const sprof_host *host) {
   if (input->input->profile) {
     input->profile = sprof_profile_retain(input->input->profile);
   } else {
-    merge->read.host = host;
-    sprof_error *error =
-        sprof_profile_open(input->input->path, &merge->read, NULL, &input->profile);
+    sprof_read_options read = merge->read;
+    read.host = host;
+    sprof_error *error = sprof_profile_open(input->input->path, &read, NULL, &input->profile);
     if (error)
       return skip_or_fail(merge, input, error);
   }

@@ -22,7 +22,7 @@ sprof_error *sprof_profile_keep_hottest(const sprof_profile *profile, uint64_t c
 sprof_error *sprof_profile_keep_share(const sprof_profile *profile, double percent,
                                       sprof_profile **out) {
   /* Parts per billion keep a decimal percentage exact, and the products within 128 bits. */
-  enum { WHOLE = 1000000000, PER_PERCENT = WHOLE / 100 };
+  enum { WHOLE = 1000000000 };
   *out = NULL;
   if (!(percent >= 0 && percent <= 100))
     return sprof_fail(SPROF_ERROR_ARGUMENT, "the share to keep, %g, is not from 0 to 100 percent",
@@ -30,7 +30,7 @@ sprof_error *sprof_profile_keep_share(const sprof_profile *profile, double perce
   sprof_u128 total = 0, kept = 0;
   for (uint32_t i = 0; i < profile->entry_count; i++)
     total += profile->entries[i].total;
-  sprof_u128 wanted = total * (uint64_t)ceil((percent * PER_PERCENT) - 1e-4);
+  sprof_u128 wanted = total * (uint64_t)ceil((percent * 1e7) - 1e-4);
   uint32_t count = 0;
   while (count < profile->entry_count && (kept * WHOLE < wanted || percent == 100))
     kept += profile->entries[count++].total;
@@ -64,7 +64,7 @@ static sprof_error *shrink(const sprof_profile *profile, uint64_t limit,
     SPROF_TRY(written_size(*trial, options, &size));
     if (size <= limit)
       return NULL;
-    double count = (*trial)->entry_count, ratio = (double)limit / (double)size;
+    double count = sprof_profile_function_count(*trial), ratio = (double)limit / (double)size;
     double kept = fmin(count - 1, round(count * ratio * ratio));
     /* LLVM gives up when its estimate is 0, even if the hottest function would fit. */
     if (count < 2)

@@ -58,7 +58,10 @@ sprof merge --text --function='^decode$' --names-from=inline.prof md5-mix.afdo -
 sprof merge --function='^decode$' md5-mix.afdo | sprof merge --text --names-from=inline.prof - >late
 head -n 5 inline.prof | expect_same - spelled
 expect_same late spelled
-refuses 'cannot match MD5 hashes' --function='dec.*' md5-mix.afdo
+for pattern in 'dec.*' dec '^dec' '^d.code$' 'decode|read.+'; do
+  refuses 'cannot match MD5 hashes' --function="$pattern" md5-mix.afdo
+done
+sprof merge --no-function='^absent$' md5-mix.afdo | cmp - <(sprof merge md5-mix.afdo)
 sprof merge --use-md5 uniq.prof -o uniq.out
 sections uniq.out
 expect_contains sections uniq
@@ -116,7 +119,8 @@ expect_same out base.prof
 cp base.prof base.expected
 silently_gives base <(cat base.prof)
 silently_gives base /dev/stdin < <(cat base.prof)
-sprof show - <base.prof | expect_same - <(sprof show base.prof)
+sprof show - <base.prof >shown
+sprof show base.prof | expect_same - shown
 sprof merge base.prof -o - | cat >piped
 silently_gives base piped
 expect_error '/dev/full' sprof merge base.prof -o /dev/full

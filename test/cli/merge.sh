@@ -51,7 +51,8 @@ printf 'g:990:0\n 1: 990\n' >large
 gives 'f:500:0| 1: 500|g:500:0| 1: 500' --normalize small large
 gives 'f:1500:0| 1: 1500|g:500:0| 1: 500' --normalize large --weighted-input=3,small
 gives 'f:1000:0| 1: 1000|g:1000:0| 1: 1000' --normalize small large <(cat small) <(cat large)
-gives 'f:1500:0| 1: 1500|g:1500:0| 1: 1500' --normalize small large small large <(cat small) - <large
+gives 'f:1500:0| 1: 1500|g:1500:0| 1: 1500' --normalize small large small large <(cat small) - \
+  < <(cat large)
 
 # A profile without functions merges with any kind.
 printf '[main:1 @ f]:5:1\n 1: 5\n' >context

@@ -169,10 +169,10 @@ static sprof_error *take_spellings(name_pool *pool, size_t index, const char *pa
 static sprof_error *spell_names(const sprof_profile *profile, cli_list paths, sprof_profile **out) {
   name_pool pool = {.lists = (sprof_list **)calloc(paths.count, sizeof(sprof_list *)),
                     .profiles = (sprof_profile **)calloc(paths.count, sizeof(sprof_profile *))};
-  sprof_error *error =
-      pool.lists && pool.profiles ? NULL : sprof_error_new(SPROF_ERROR_NO_MEMORY, "out of memory");
+  bool allocated = pool.lists && pool.profiles;
+  sprof_error *error = allocated ? NULL : sprof_error_new(SPROF_ERROR_NO_MEMORY, "out of memory");
   size_t opened = 0;
-  for (; !error && opened < paths.count; opened++)
+  for (; allocated && !error && opened < paths.count; opened++)
     error = take_spellings(&pool, opened, paths.items[opened]);
   if (!error)
     error = sprof_profile_spell_names(profile, pool.names, pool.count, cli_host(), out);
