@@ -212,9 +212,19 @@ static void read_functions(parser *state) {
   sprof_cursor_u32(in);
   for (uint32_t count = read_count(in, MIN_FUNCTION_SIZE); !in->error && count; count--)
     read_function(state);
-  /* What follows holds no samples, but its tag shows that no function was left out. */
-  if (sprof_cursor_left(in))
-    read_tag(in, SPROF_GCOV_TAG_MODULES, "gcov modules");
+}
+
+/* What follows the functions holds no samples and may be absent, but it shows whether a function
+ * was left out or the file was cut. */
+static void skip_trailer(sprof_cursor *in) {
+  enum { WORD = sizeof(uint32_t) };
+  if (!sprof_cursor_left(in))
+    return;
+  read_tag(in, SPROF_GCOV_TAG_MODULES, "gcov modules");
+  sprof_cursor_u32(in);
+  bool has_modules = sprof_cursor_u32(in) != 0;
+  if (!has_modules && sprof_cursor_left(in) && sprof_cursor_u32(in) == SPROF_GCOV_TAG_WORKING_SET)
+    sprof_cursor_bytes(in, (uint64_t)sprof_cursor_u32(in) * WORD);
 }
 
 static sprof_error *parse(parser *state, const sprof_reader *reader, sprof_profile **out) {
@@ -223,6 +233,7 @@ static sprof_error *parse(parser *state, const sprof_reader *reader, sprof_profi
     skip_summary(&state->in);
   read_names(state);
   read_functions(state);
+  skip_trailer(&state->in);
   SPROF_TRY(sprof_cursor_error(&state->in));
   if (state->repeated_samples)
     SPROF_TRY(sprof_reader_warn(
