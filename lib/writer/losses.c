@@ -53,7 +53,7 @@ static void report_plainer(report *self, const sprof_profile *profile, uint32_t 
     return;
   lose(self, flags & SPROF_PROFILE_MD5,
        "GUIDs except as decimal names, which the compiler will not match");
-  lose(self, encodings & SPROF_ENTRY_VTABLES, "vtable counts");
+  lose(self, flags & SPROF_PROFILE_VTABLES, "vtable counts");
   lose(self, encodings & SPROF_ENTRY_ATTRIBUTES || flags & SPROF_PROFILE_PREINLINED,
        "attributes and the pre-inlined flag");
   ignore(self, SPROF_WRITE_SPLIT, "the split layout");
