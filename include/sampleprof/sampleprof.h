@@ -10,6 +10,7 @@
 #include "diff.h"
 #include "edit.h"
 #include "function.h"
+#include "inspect.h"
 #include "io.h"
 #include "match.h"
 #include "merge.h"

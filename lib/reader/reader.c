@@ -69,8 +69,8 @@ sprof_error *sprof_reader_open_fd(int fd, const char *label, const sprof_read_op
   return finish_open(error, &input, label, out, NULL);
 }
 
-sprof_error *sprof_reader_open_memory(const void *bytes, size_t size, const char *label,
-                                      const sprof_read_options *options, sprof_reader **out) {
+sprof_error *sprof_reader_open_damaged_memory(const void *bytes, size_t size, const char *label,
+                                      const sprof_read_options *options, sprof_reader **out, sprof_error **damage) {
   sprof_content input = {.bytes = {bytes, size}};
   sprof_error *error = new_reader(label, options, out);
   if (!error && copies(*out) && size) {
@@ -80,7 +80,12 @@ sprof_error *sprof_reader_open_memory(const void *bytes, size_t size, const char
     else
       error = sprof_no_memory();
   }
-  return finish_open(error, &input, label, out, NULL);
+  return finish_open(error, &input, label, out, damage);
+}
+
+sprof_error *sprof_reader_open_memory(const void *bytes, size_t size, const char *label,
+                                      const sprof_read_options *options, sprof_reader **out) {
+  return sprof_reader_open_damaged_memory(bytes, size, label, options, out, NULL);
 }
 
 void sprof_reader_free(sprof_reader *reader) {

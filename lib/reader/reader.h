@@ -33,6 +33,9 @@ struct sprof_reader {
  * what is wrong. Such a reader must not be loaded from. */
 sprof_error *sprof_reader_open_damaged(const char *path, const sprof_read_options *options,
                                        sprof_reader **out, sprof_error **damage);
+sprof_error *sprof_reader_open_damaged_memory(const void *bytes, size_t size, const char *label,
+                                              const sprof_read_options *options, sprof_reader **out,
+                                              sprof_error **damage);
 
 /* Detects the format, and reads the header of a binary one. */
 sprof_error *sprof_read_layout(sprof_reader *reader);
