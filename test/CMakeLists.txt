@@ -35,6 +35,12 @@ if(SAMPLEPROF_CMOCKA)
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES LABELS llvm)
   endforeach()
+
+  target_link_options(allocation_test PRIVATE
+                      LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc
+                      LINKER:--wrap=strdup,--wrap=strndup,--wrap=libdeflate_alloc_compressor
+                      LINKER:--wrap=libdeflate_alloc_decompressor,--wrap=ZSTD_createCCtx
+                      LINKER:--wrap=ZSTD_createDCtx)
 else()
   message(STATUS "cmocka is not installed: leaving out the unit tests")
 endif()
@@ -55,4 +61,8 @@ if(SAMPLEPROF_TOOLS)
     add_script_tests(llvm)
   endif()
   add_script_tests(package)
+endif()
+
+if(CMAKE_C_FLAGS MATCHES fuzzer-no-link)
+  add_subdirectory(fuzz)
 endif()
