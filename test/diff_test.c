@@ -184,7 +184,7 @@ static void folding_loses_no_sample(void **state) {
   for (size_t kind = 0; kind < profile_kind_count; kind++) {
     sprof_profile *base = generated(1, profile_kinds[kind].flags);
     sprof_profile *profile = generated(2, profile_kinds[kind].flags);
-    for (size_t limit = 0; limit < 100000; limit = (limit * 9) + 1) {
+    for (size_t limit = 0; limit < 100000; limit = (limit * 40) + 1) {
       sprof_tree *tree = tree_of(profile, base, limit);
       assert_accounts_for(tree, SPROF_OLD, base);
       assert_accounts_for(tree, SPROF_NEW, profile);

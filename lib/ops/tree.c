@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* A function can be searched for, so it is worth as much as a line of this many times its size. */
-enum { FUNCTION_BONUS = 8 };
+static const float function_bonus = 8;
 enum { KIND_COUNT = SPROF_NODE_TARGET + 1 };
 
 /* Candidate 0 is above all the others, so 0 also ends a list. */
@@ -130,7 +130,7 @@ static bool lay_out_functions(grower *state) {
 
   candidate *all = state->candidates.items;
   for (uint32_t i = (uint32_t)state->candidates.count - 1; i > 0; i--) {
-    all[i].priority = FUNCTION_BONUS * larger_share(state, &all[i].node);
+    all[i].priority = function_bonus * larger_share(state, &all[i].node);
     add_counts(&all[all[i].parent].node, &all[i].node);
     all[all[i].parent].size += all[i].size;
     link_to_parent(all, i);
