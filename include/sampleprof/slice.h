@@ -35,14 +35,17 @@ SPROF_API sprof_error *sprof_set_slice(const sprof_input *inputs, size_t input_c
 /* What LLVM makes of a file as it is stored. */
 enum {
   SPROF_LLVM_READS_ALIKE = 0,
-  SPROF_LLVM_MAY_MISREAD = 1, /* text off the beaten track, such as with a tab or repeated target */
-  SPROF_LLVM_CANNOT_READ = 2  /* compressed as a whole, compact binary, or a later gcov */
+  SPROF_LLVM_NEEDS_TIDYING = 1, /* text with a byte-order mark, or blanks at the end of a line */
+  SPROF_LLVM_MAY_MISREAD = 2,   /* other unusual text, or GUIDs spelled as decimal names */
+  SPROF_LLVM_CANNOT_READ = 3    /* compressed as a whole, compact binary, or a later gcov */
 };
 
-SPROF_API sprof_error *sprof_reader_llvm_support(sprof_reader *reader, uint32_t *out);
+/* The names of a binary file are judged only by `loaded`, which came from the reader or is NULL. */
+SPROF_API sprof_error *sprof_reader_llvm_support(sprof_reader *reader, const sprof_profile *loaded,
+                                                 uint32_t *out);
 
-/* Appends the whole profile in the form closest to the file's that LLVM reads as this library does.
- * With a `summary`, which may be NULL, that form is extbinary. */
+/* Appends the whole profile for LLVM: the file's own bytes, unless it cannot read them or they need
+ * tidying, and then the closest form that it reads. With a `summary` that form is extbinary. */
 SPROF_API sprof_error *sprof_reader_write_whole(sprof_reader *reader, const sprof_summary *summary,
                                                 sprof_output *output);
 

@@ -3,6 +3,7 @@
 
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -59,10 +60,18 @@ Parsed read_module(LLVMContext &context, const char *path, bool bodies, int &lin
   Parsed module = isBitcode(bytes.bytes_begin(), bytes.bytes_end())
                       ? read_bitcode(context, std::move(*file), bodies)
                       : read_text(context, std::move(*file), line);
+  if (!module || !bodies)
+    return module;
+  /* As in LLVM's own tools, debug information that is outdated or broken is dropped. */
+  if (getDebugMetadataVersionFromModule(**module) != DEBUG_METADATA_VERSION)
+    StripDebugInfo(**module);
   std::string findings;
   raw_string_ostream out(findings);
-  if (module && bodies && verifyModule(**module, &out))
+  bool has_broken_debug_info = false;
+  if (verifyModule(**module, &out, &has_broken_debug_info))
     return createStringError(StringRef(findings).split('\n').first);
+  if (has_broken_debug_info)
+    StripDebugInfo(**module);
   return module;
 }
 

@@ -104,8 +104,16 @@ static sprof_error *search_step(search *state, const sprof_profile *slice, uint3
   return error;
 }
 
-static sprof_error *check_outsiders(sprof_reader *reader, const search *state, uint32_t flags,
-                                    const char **obstacle) {
+/* What rules out a slice, given the one by the module's names. */
+static sprof_error *find_obstacle(sprof_reader *reader, const search *state,
+                                  const sprof_profile *slice, uint32_t flags,
+                                  const char **obstacle) {
+  uint32_t support, format = sprof_reader_format(reader);
+  SPROF_TRY(sprof_reader_llvm_support(reader, slice, &support));
+  if (support == SPROF_LLVM_MAY_MISREAD)
+    *obstacle = "LLVM may read it in its own way; sprof convert writes it plainly";
+  if (*obstacle || format == SPROF_FORMAT_EXTBINARY || format == SPROF_FORMAT_COMPACT)
+    return NULL;
   sprof_profile *whole;
   SPROF_TRY(sprof_reader_load(reader, NULL, &whole));
   sprof_error *error = sprof_outsiders_check(whole, state->module, state->symbols, flags, obstacle);
@@ -119,15 +127,14 @@ sprof_error *sprof_reader_slice(sprof_reader *reader, const sprof_module *module
   *obstacle = NULL;
   search state;
   sprof_error *error = search_start(&state, module);
-  uint32_t format = sprof_reader_format(reader);
-  if (!error && format != SPROF_FORMAT_EXTBINARY && format != SPROF_FORMAT_COMPACT &&
-      !(flags & SPROF_SLICE_AS_EXTBINARY))
-    error = check_outsiders(reader, &state, flags, obstacle);
   sprof_selection selection = {
       .size = sizeof selection, .symbols = state.symbols, .flags = SPROF_SELECT_FOR_COMPILER};
   while (!error && !*obstacle && !*out) {
     sprof_profile *slice;
-    if (!(error = sprof_reader_load(reader, &selection, &slice)))
+    error = sprof_reader_load(reader, &selection, &slice);
+    if (!error && !state.hops && !(flags & SPROF_SLICE_AS_EXTBINARY))
+      error = find_obstacle(reader, &state, slice, flags, obstacle);
+    if (!error && !*obstacle)
       error = search_step(&state, slice, flags);
     if (!error && state.is_done)
       *out = slice;

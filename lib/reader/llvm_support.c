@@ -12,6 +12,7 @@ typedef struct text_state {
   bool has_names;
   size_t metadata_depth; /* of the latest metadata line, until another frame opens */
   bool after_attributes;
+  bool is_untidy;
 } text_state;
 
 static sprof_span after(sprof_span text, size_t count) {
@@ -121,10 +122,17 @@ static bool is_metadata(text_state *state, sprof_span line, size_t depth) {
 }
 
 static bool is_regular_line(text_state *state, sprof_span line) {
+  line.size -= line.size && line.data[line.size - 1] == '\r';
   size_t depth = 0;
   while (skip(&line, " "))
     depth++;
   if (!line.size || line.data[0] == '#')
+    return true;
+  /* LLVM ends a line of vtables with a space itself. */
+  for (; line.size && strchr(" \t", line.data[line.size - 1]); line.size--)
+    state->is_untidy |=
+        line.data[line.size - 1] == '\t' || !memmem(line.data, line.size, ": vtables ", 10);
+  if (!line.size)
     return true;
   if (memchr(line.data, '\t', line.size) || memchr(line.data, '\r', line.size))
     return false;
@@ -137,22 +145,19 @@ static bool is_regular_line(text_state *state, sprof_span line) {
   if (skip(&line, "vtables "))
     return are_targets(line);
   if (count_digits(line))
-    return line.data[line.size - 1] != ' ' && is_count(take_until(&line, " ")) && are_targets(line);
+    return is_count(take_until(&line, " ")) && are_targets(line);
   state->metadata_depth = 0;
   return drop_count(&line) && is_name(line);
 }
 
-static bool is_regular_text(sprof_span text) {
-  if (memchr(text.data, 0, text.size) || skip(&text, "\xef\xbb\xbf"))
-    return false;
-  text_state state = {0};
-  while (text.size) {
-    sprof_span line = take_until(&text, "\n");
-    line.size -= line.size && line.data[line.size - 1] == '\r';
-    if (!is_regular_line(&state, line))
-      return false;
-  }
-  return true;
+static uint32_t support_of_text(sprof_span text) {
+  if (memchr(text.data, 0, text.size))
+    return SPROF_LLVM_MAY_MISREAD;
+  text_state state = {.is_untidy = skip(&text, "\xef\xbb\xbf")};
+  while (text.size)
+    if (!is_regular_line(&state, take_until(&text, "\n")))
+      return SPROF_LLVM_MAY_MISREAD;
+  return state.is_untidy ? SPROF_LLVM_NEEDS_TIDYING : SPROF_LLVM_READS_ALIKE;
 }
 
 static sprof_error *view_whole(sprof_reader *reader, sprof_span *out) {
@@ -169,8 +174,8 @@ static sprof_error *support_of_content(sprof_reader *reader, uint32_t *out) {
     return NULL;
   sprof_span bytes;
   SPROF_TRY(view_whole(reader, &bytes));
-  if (reader->format == SPROF_FORMAT_TEXT && !is_regular_text(bytes))
-    *out = SPROF_LLVM_MAY_MISREAD;
+  if (reader->format == SPROF_FORMAT_TEXT)
+    *out = support_of_text(bytes);
   if (reader->format == SPROF_FORMAT_GCOV &&
       (bytes.size < sizeof gcov_start ||
        memcmp(bytes.data, gcov_start, sizeof gcov_start - 1) != 0))
@@ -178,16 +183,26 @@ static sprof_error *support_of_content(sprof_reader *reader, uint32_t *out) {
   return NULL;
 }
 
-sprof_error *sprof_reader_llvm_support(sprof_reader *reader, uint32_t *out) {
-  *out = SPROF_LLVM_CANNOT_READ;
-  return sprof_source_compression(reader->source) ? NULL : support_of_content(reader, out);
-}
-
-static bool has_split_layout(const sprof_reader *reader) {
+/* Whether a section has `flag`. Type 0 stands for any. */
+static bool has_flag(const sprof_reader *reader, uint64_t type, uint64_t flag) {
   for (size_t i = 0; i < reader->layout.section_count; i++)
-    if (reader->layout.sections[i].flags & SPROF_ANY_FLAT)
+    if ((!type || reader->layout.sections[i].type == type) &&
+        reader->layout.sections[i].flags & flag)
       return true;
   return false;
+}
+
+sprof_error *sprof_reader_llvm_support(sprof_reader *reader, const sprof_profile *loaded,
+                                       uint32_t *out) {
+  *out = SPROF_LLVM_CANNOT_READ;
+  if (sprof_source_compression(reader->source))
+    return NULL;
+  SPROF_TRY(support_of_content(reader, out));
+  /* llvm-profdata turns GUIDs into such names, which then match no function. */
+  if (*out == SPROF_LLVM_READS_ALIKE && loaded && loaded->flags & SPROF_PROFILE_MD5 &&
+      !has_flag(reader, SPROF_SECTION_NAMES, SPROF_NAMES_MD5 | SPROF_NAMES_FIXED))
+    *out = SPROF_LLVM_MAY_MISREAD;
+  return NULL;
 }
 
 static sprof_error *convert_whole(sprof_reader *reader, const sprof_summary *summary,
@@ -196,7 +211,8 @@ static sprof_error *convert_whole(sprof_reader *reader, const sprof_summary *sum
   SPROF_TRY(sprof_reader_load(reader, NULL, &whole));
   sprof_write_options options = {.size = sizeof options,
                                  .host = &reader->host,
-                                 .flags = has_split_layout(reader) ? SPROF_WRITE_SPLIT : 0,
+                                 .flags =
+                                     has_flag(reader, 0, SPROF_ANY_FLAT) ? SPROF_WRITE_SPLIT : 0,
                                  .summary = summary};
   /* LLVM loads all of raw binary, as it does of gcov. It takes GUIDs from extbinary alone. */
   if (!summary && !(whole->flags & SPROF_PROFILE_MD5))
@@ -210,7 +226,9 @@ sprof_error *sprof_reader_write_whole(sprof_reader *reader, const sprof_summary 
                                       sprof_output *output) {
   uint32_t support;
   SPROF_TRY(support_of_content(reader, &support));
-  if (summary || support != SPROF_LLVM_READS_ALIKE)
+  bool is_kept = support == SPROF_LLVM_READS_ALIKE ||
+                 (support == SPROF_LLVM_MAY_MISREAD && !sprof_source_compression(reader->source));
+  if (summary || !is_kept)
     return convert_whole(reader, summary, output);
   sprof_span bytes;
   SPROF_TRY(view_whole(reader, &bytes));

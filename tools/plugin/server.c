@@ -64,14 +64,14 @@ static const char *examine(server *state) {
   uint32_t support = SPROF_LLVM_READS_ALIKE;
   sprof_error *error = sprof_reader_open_fd(state->file, state->path, NULL, &state->reader);
   if (!error)
-    error = sprof_reader_llvm_support(state->reader, &support);
+    error = sprof_reader_llvm_support(state->reader, NULL, &support);
   if (error && sprof_error_code(error) == SPROF_ERROR_UNRECOGNIZED) {
     sprof_error_free(error);
     return "it is in no format that sampleprof knows";
   }
   state->damage = error;
   state->is_foreign = support == SPROF_LLVM_CANNOT_READ;
-  if (support == SPROF_LLVM_MAY_MISREAD)
+  if (support == SPROF_LLVM_NEEDS_TIDYING || support == SPROF_LLVM_MAY_MISREAD)
     return "LLVM may read this text in its own way";
   return error ? NULL : obstacle_of_options(state);
 }

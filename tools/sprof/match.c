@@ -75,13 +75,26 @@ static sprof_error *sort_operands(matching *work, cli_list operands) {
   return error;
 }
 
+static sprof_error *read_one_profile(const char *path, sprof_profile **out) {
+  sprof_read_options options = {.size = sizeof options, .host = cli_host()};
+  sprof_reader *reader;
+  uint32_t support = SPROF_LLVM_READS_ALIKE;
+  sprof_error *error = sprof_reader_open(path, &options, &reader);
+  if (!error && !(error = sprof_reader_load(reader, NULL, out)))
+    error = sprof_reader_llvm_support(reader, *out, &support);
+  if (support == SPROF_LLVM_NEEDS_TIDYING || support == SPROF_LLVM_MAY_MISREAD)
+    cli_note("LLVM may read %s in its own way; this holds for what sprof convert makes of it",
+             path);
+  sprof_reader_free(reader);
+  return error;
+}
+
 /* Every function counts, whether the program has it or not, so all of each input is needed. */
 static sprof_error *read_profile(matching *work) {
   size_t count;
   const sprof_input *inputs = sprof_inputs_items(work->inputs, &count);
-  sprof_read_options read = {.size = sizeof read, .host = cli_host()};
   if (count == 1 && inputs->weight.numerator == inputs->weight.denominator)
-    return sprof_profile_open(inputs->path, &read, NULL, &work->profile);
+    return read_one_profile(inputs->path, &work->profile);
   sprof_merge_options options = {.size = sizeof options, .host = cli_host()};
   return sprof_merge(inputs, count, &options, &work->profile);
 }

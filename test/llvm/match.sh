@@ -1,0 +1,101 @@
+#!/usr/bin/env bash
+# sprof match and sprof slice on IR, and the plugin's findings.
+# shellcheck source=test/llvm/lib.bash
+source "$(dirname "$0")/lib.bash"
+use_llvm 22
+require jq
+
+front_end() { "$clang" -O2 -g1 -c -emit-llvm -Xclang -disable-llvm-passes "$@"; }
+misses() { sprof match --json "$@" | jq -r '.misses[] | "\(.name): \(.cause): \(.detail)"'; }
+# expect_findings PROFILE CLANG_ARGUMENT...: the plugin warns of what the file "expected" lists.
+expect_findings() {
+  SAMPLEPROF_LOG=2 expect_status 0 compile out.o -fprofile-sample-use="$1" "${@:2}" \
+    -fpass-plugin="$plugin"
+  sed -nE 's/^warning: sampleprof: (.*) loses [0-9]+ samples(.*) \[-W.*/\1\2/p' stderr >found
+  expect_same found expected
+}
+
+# A fresh profile matches in full, whatever the form of the IR.
+probes=-fpseudo-probe-for-profiling
+make_profile lines.prof '' shapes.cpp driver.cpp lexer.c --fillers=0
+front_end shapes.cpp driver.cpp lexer.c
+sprof match lines.prof shapes.bc driver.bc lexer.bc --min-match=100
+sprof match lines.prof ./*.optimized.ll --min-match=100
+make_profile probes.prof $probes lexer.c --fillers=0
+sprof match probes.prof lexer.c.optimized.ll --min-match=100
+front_end lexer.c $probes -o probed.bc
+sprof match probes.prof probed.bc --min-match=100
+make_profile contexts.prof $probes lexer.c --fillers=0 --contexts
+sprof match contexts.prof probed.bc --min-match=100
+make_profile lines.prof '' lexer.c --fillers=0
+misses probes.prof lexer.c.optimized.ll >report
+expect_contains report 'scan: checksum mismatch: the module has no probes'
+
+# One more branch changes a checksum and moves the calls below it.
+sed -i 's/^  int value = 0;/&\n  if (at < 0)\n    return 0;/' lexer.c
+front_end lexer.c $probes -o edited.bc
+misses probes.prof edited.bc >expected
+expect_equal "$(cut -d: -f1,2 expected)" 'scan_digits: checksum mismatch'
+expect_findings probes.prof lexer.c $probes
+front_end lexer.c -o edited.bc
+misses lines.prof edited.bc >expected
+expect_equal "$(cut -d: -f1,2 expected)" 'scan_digits: call sites moved'
+expect_contains expected 'is now at line +'
+expect_findings lines.prof lexer.c
+sprof convert lines.prof --use-md5 -o md5.afdo
+expect_same <(sprof match md5.afdo edited.bc | head -2) <(sprof match lines.prof edited.bc | head -2)
+cp "$inputs/llvm/lexer.c" .
+
+# Static functions, profiled under unique names. One of them is always inlined.
+make_profile uniq.prof -funique-internal-linkage-names lexer.c --fillers=0
+misses uniq.prof lexer.bc >expected
+expect_equal "$(grep -c 'suffix mismatch.*compile with -funique' expected)" 2
+expect_findings uniq.prof lexer.c
+front_end lexer.c -funique-internal-linkage-names -o uniq.bc
+sprof match uniq.prof uniq.bc --min-match=100
+profdata uniq.prof --use-md5 -o lost.afdo
+misses lost.afdo uniq.bc >report
+expect_contains report 'the profile lacks the uniq flag'
+
+# IR brings its own policies.
+cat >policies.ll <<'END'
+define void @scan.cold() { ret void }
+define void @scan_number.cold() "sample-profile-suffix-elision-policy"="selected" { ret void }
+define void @scan_space.1() { ret void }
+define void @scan_space.2() { ret void }
+declare void @scan_digits()
+END
+expect_equal "$(misses lines.prof policies.ll | cut -d: -f1,2 | sort | xargs)" \
+  'scan_digits: not in the program scan_number: suffix mismatch scan_space: ambiguous name'
+
+# Several profiles give the slice of their merge, renamed functions included.
+front_end lexer.c -Dscan_number=read_number -Dscan_digits=read_digits -o renamed.bc
+make_profile more.prof $probes lexer.c --seed=2
+sprof merge probes.prof more.prof -o merged.afdo
+sprof slice merged.afdo --module=renamed.bc -o expected.afdo
+sprof slice probes.prof more.prof --module=renamed.bc -o slice.afdo
+expect_same <(sprof show --detailed-summary slice.afdo) <(sprof show --detailed-summary expected.afdo)
+sprof show slice.afdo >report
+expect_contains report 'Function: scan_digits'
+
+printf 'define void @f() {\n  ret i32\n}\n' >typo.ll
+cat >broken.ll <<'END'
+define i32 @f() {
+  %a = add i32 %b, 1
+  %b = add i32 %a, 1
+  ret i32 %a
+}
+!llvm.module.flags = !{!0}
+!0 = !{i32 2, !"Debug Info Version", i32 3}
+END
+head -c 500 lexer.bc >cut.bc
+expect_error 'typo.ll:3: cannot read as LLVM IR' sprof slice lines.prof --module=typo.ll -o out
+expect_error 'broken.ll: cannot read as LLVM IR' sprof match lines.prof broken.ll
+expect_error cut.bc sprof slice lines.prof --module=cut.bc -o out
+expect_error missing.bc sprof match lines.prof missing.bc
+
+# Only the commands that read IR load LLVM.
+LD_DEBUG=files expect_status 0 sprof match lines.prof out.o
+expect_lacks stderr libLLVM
+LD_DEBUG=files expect_status 0 sprof match lines.prof lexer.bc
+expect_contains stderr libLLVM
