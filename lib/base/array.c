@@ -11,7 +11,7 @@ enum { HUGE_PAGE = 2 << 20, FIRST_CHUNK = 32 << 10, LAST_CHUNK = 8 << 20 };
 
 /* The advice covers every page of the block, so that the allocator's mapping stays in one piece
  * and can still be moved by realloc. */
-static void *advised(void *block, size_t size) {
+void *sprof_advise_huge_pages(void *block, size_t size) {
   if (block && size >= HUGE_PAGE) {
     size_t lead = (uintptr_t)block % (size_t)getpagesize();
     (void)madvise((uint8_t *)block - lead, size + lead, MADV_HUGEPAGE);
@@ -23,11 +23,11 @@ void *sprof_allocate(size_t count, size_t item_size) {
   size_t size;
   if (__builtin_mul_overflow(count, item_size, &size) || size > PTRDIFF_MAX)
     return NULL;
-  return advised(malloc(size ? size : 1), size);
+  return sprof_advise_huge_pages(malloc(size ? size : 1), size);
 }
 
 void *sprof_allocate_zeroed(size_t count, size_t item_size) {
-  return advised(calloc(count ? count : 1, item_size), count * item_size);
+  return sprof_advise_huge_pages(calloc(count ? count : 1, item_size), count * item_size);
 }
 
 bool sprof_array_grow(void *items_address, size_t *capacity, size_t count, size_t more,
@@ -38,7 +38,7 @@ bool sprof_array_grow(void *items_address, size_t *capacity, size_t count, size_
   size_t wanted = (size_t)sprof_max(sprof_max(count + more, 2 * *capacity), 16);
   void *items;
   memcpy((void *)&items, items_address, sizeof items);
-  items = advised(realloc(items, wanted * item_size), wanted * item_size);
+  items = sprof_advise_huge_pages(realloc(items, wanted * item_size), wanted * item_size);
   if (!items)
     return false;
   memcpy(items_address, (const void *)&items, sizeof items);

@@ -32,6 +32,8 @@ bool sprof_array_grow(void *items_address, size_t *capacity, size_t count, size_
  * Large blocks get huge pages, since page faults would otherwise cost more than filling them. */
 void *sprof_allocate(size_t count, size_t item_size);
 void *sprof_allocate_zeroed(size_t count, size_t item_size);
+/* That advice for other memory that is about to be filled. Returns `block`. */
+void *sprof_advise_huge_pages(void *block, size_t size);
 
 /* Sets of small numbers. The caller frees one. */
 static inline size_t sprof_bits_words(size_t count) { return count / 64 + 1; }

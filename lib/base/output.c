@@ -1,7 +1,7 @@
 /* Writing to a descriptor or to memory. */
 #include "base/output.h"
 
-#include "base/buffer.h"
+#include "base/array.h"
 #include "base/escape.h"
 #include "base/replace.h"
 
@@ -130,24 +130,36 @@ sprof_error *sprof_output_write(sprof_output *output, const void *bytes, size_t 
   return write_to_fd(output, bytes, size);
 }
 
+/* Every write but the last is whole, aligned chunks. The page cache then takes them as huge pages,
+ * which are cheaper to fill now and to map later. */
 sprof_error *sprof_output_write_pieces(sprof_output *output, const sprof_span *pieces,
                                        size_t count) {
-  enum { GATHER_SIZE = 512 << 10 };
-  sprof_buffer gathered = {0};
-  sprof_error *error = NULL;
+  enum { CHUNK = 2 << 20, AHEAD = 8 };
+  uint64_t total = 0;
+  for (size_t i = 0; i < count; i++)
+    total += pieces[i].size;
+  uint8_t *chunk = sprof_allocate((size_t)sprof_min(total, CHUNK), 1);
+  sprof_error *error = chunk ? NULL : sprof_no_memory();
+  size_t filled = 0;
   for (size_t i = 0; i < count && !error; i++) {
-    bool large = pieces[i].size >= GATHER_SIZE;
-    if (!large)
-      sprof_put(&gathered, pieces[i].data, pieces[i].size);
-    error = sprof_buffer_error(&gathered);
-    if (!error && (large || gathered.size >= GATHER_SIZE || i + 1 == count)) {
-      error = sprof_output_write(output, gathered.data, gathered.size);
-      gathered.size = 0;
+    if (count - i > AHEAD)
+      __builtin_prefetch(pieces[i + AHEAD].data);
+    for (size_t done = 0, size; done < pieces[i].size && !error; done += size) {
+      size_t left = pieces[i].size - done;
+      if (!filled && left >= CHUNK) {
+        size = left - left % CHUNK;
+        error = sprof_output_write(output, pieces[i].data + done, size);
+        continue;
+      }
+      size = (size_t)sprof_min(left, CHUNK - filled);
+      memcpy(chunk + filled, pieces[i].data + done, size);
+      filled = (filled + size) % CHUNK;
+      error = filled ? NULL : sprof_output_write(output, chunk, CHUNK);
     }
-    if (!error && large)
-      error = sprof_output_write(output, pieces[i].data, pieces[i].size);
   }
-  sprof_buffer_free(&gathered);
+  if (!error)
+    error = sprof_output_write(output, chunk, filled);
+  free(chunk);
   return error;
 }
 

@@ -13,31 +13,35 @@ struct sprof_guid_index {
   sprof_pair pairs[];
 };
 
-sprof_guid_index *sprof_guid_index_new(const sprof_strings *names, uint32_t threads) {
-  unsigned bits = 32U - (unsigned)__builtin_clz(names->count / 4 + 1);
+sprof_guid_index *sprof_guid_index_of(const uint64_t *guids, uint32_t count) {
+  unsigned bits = 32U - (unsigned)__builtin_clz(count / 4 + 1);
   size_t runs = (size_t)1 << bits;
   sprof_guid_index *index = sprof_allocate(
-      sizeof *index + names->count * sizeof *index->pairs + (runs + 1) * sizeof *index->starts, 1);
-  uint64_t *guids = sprof_allocate(names->count, sizeof(sprof_pair));
-  if (!index || !guids) {
+      sizeof *index + count * sizeof *index->pairs + (runs + 1) * sizeof *index->starts, 1);
+  for (uint32_t id = 0; index && id < count; id++)
+    index->pairs[id] = (sprof_pair){guids[id], id};
+  if (!index || !sprof_sort_pairs(index->pairs, count)) {
     free(index);
-    free(guids);
     return NULL;
   }
-  sprof_names_guids(names, threads, guids);
-  for (uint32_t id = 0; id < names->count; id++)
-    index->pairs[id] = (sprof_pair){guids[id], id};
-  sprof_sort_pairs_with(index->pairs, (sprof_pair *)guids, names->count);
-  free(guids);
-
   index->shift = 64 - bits;
-  index->starts = (uint32_t *)(index->pairs + names->count);
+  index->starts = (uint32_t *)(index->pairs + count);
   uint32_t at = 0;
   for (size_t run = 0; run <= runs; run++) {
-    while (at < names->count && index->pairs[at].key >> index->shift < run)
+    while (at < count && index->pairs[at].key >> index->shift < run)
       at++;
     index->starts[run] = at;
   }
+  return index;
+}
+
+sprof_guid_index *sprof_guid_index_new(const sprof_strings *names, uint32_t threads) {
+  uint64_t *guids = sprof_allocate(names->count, sizeof *guids);
+  if (!guids)
+    return NULL;
+  sprof_names_guids(names, threads, guids);
+  sprof_guid_index *index = sprof_guid_index_of(guids, names->count);
+  free(guids);
   return index;
 }
 

@@ -34,6 +34,18 @@ bool sprof_name_spells_guid(sprof_name name, uint64_t *guid) {
          (name.text[0] != '0' || name.size == 1);
 }
 
+bool sprof_guid_table_new(uint32_t count, sprof_pool *pool, sprof_strings *out) {
+  enum { STORED_SIZE = SPROF_GUID_KEY_SIZE + 1 };
+  uint64_t *offsets = sprof_pool_allocate(pool, (size_t)count + 1, sizeof *offsets + STORED_SIZE);
+  *out = (sprof_strings){0};
+  if (!offsets)
+    return false;
+  for (size_t id = 0; id <= count; id++)
+    offsets[id] = id * STORED_SIZE;
+  *out = (sprof_strings){(const uint8_t *)(offsets + count + 1), offsets, offsets + 1, count};
+  return true;
+}
+
 enum { HASH_BATCH = 8192 };
 
 typedef struct hashing {

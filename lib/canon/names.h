@@ -38,6 +38,15 @@ static inline sprof_name sprof_names_at(const sprof_strings *names, uint32_t id)
   return sprof_name_from_span(sprof_strings_at(names, id));
 }
 
+/* A table in `pool` of `count` GUIDs, which the caller then sets. False without memory. */
+bool sprof_guid_table_new(uint32_t count, sprof_pool *pool, sprof_strings *out);
+
+static inline void sprof_guid_table_set(sprof_strings *table, uint32_t id, uint64_t guid) {
+  uint8_t *stored = (uint8_t *)table->bytes + table->starts[id];
+  stored[0] = stored[SPROF_GUID_KEY_SIZE] = 0;
+  sprof_store64(stored + 1, __builtin_bswap64(guid));
+}
+
 /* Refuses a caller's name that is too long or holds a NUL. */
 sprof_error *sprof_name_check(sprof_name name);
 

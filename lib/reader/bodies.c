@@ -133,8 +133,13 @@ sprof_error *sprof_settle_file(const sprof_reader *reader, sprof_profile *profil
   if (error)
     return sprof_profile_deliver(profile, error, out);
   profile->loose |= restored;
+  return sprof_settle_part(reader, profile, out);
+}
+
+sprof_error *sprof_settle_part(const sprof_reader *reader, sprof_profile *profile,
+                               sprof_profile **out) {
   /* The extra reference keeps the summary alive if a new profile takes this one's place. */
-  error = sprof_profile_settle(sprof_profile_retain(profile), (sprof_rules){0}, &reader->host, out);
+  sprof_error *error = sprof_profile_settle(sprof_profile_retain(profile), (sprof_rules){0}, &reader->host, out);
   if (!error && *out != profile) {
     (*out)->flags = profile->flags | ((*out)->flags & SPROF_PROFILE_MD5);
     if (profile->stored_summary)

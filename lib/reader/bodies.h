@@ -18,5 +18,8 @@ sprof_error *sprof_check_bodies(const sprof_reader *reader, sprof_profile *profi
 /* Takes over such a profile, whose tables are the file's, and makes it canonical. */
 sprof_error *sprof_settle_file(const sprof_reader *reader, sprof_profile *profile,
                                sprof_profile **out);
+/* The same for part of a file, in which decimal names are left as they are. */
+sprof_error *sprof_settle_part(const sprof_reader *reader, sprof_profile *profile,
+                               sprof_profile **out);
 
 #endif

@@ -4,7 +4,7 @@
 #include "base/sort.h"
 #include "model/format.h"
 #include "reader/bodies.h"
-#include "reader/plan.h"
+#include "reader/checksums.h"
 #include "reader/text_fields.h"
 
 #include <inttypes.h>
@@ -192,6 +192,7 @@ static sprof_error *warn_of_unknown_sections(const sprof_reader *reader) {
 
 static sprof_error *read_file(job *self) {
   SPROF_TRY(sprof_plan_read(self->reader, &self->plan));
+  SPROF_TRY(sprof_verify_checksums(self->reader, &self->plan));
   SPROF_TRY(sprof_plan_start(self->reader, &self->plan, &self->profile));
   SPROF_TRY(read_tables(self));
   SPROF_TRY(read_functions(self));

@@ -104,6 +104,21 @@ static sprof_error *check_placement(const sprof_reader *reader) {
   return NULL;
 }
 
+/* A count that has lost a bit could hide the index and the checksums, which are listed last. */
+static sprof_error *check_count(sprof_reader *reader) {
+  const sprof_layout *layout = &reader->layout;
+  if (!layout->section_count || layout->sections[0].offset < layout->header_size + ENTRY_SIZE ||
+      !layout->sections[0].size)
+    return NULL;
+  sprof_span next;
+  SPROF_TRY(sprof_source_view(reader->source, layout->header_size, sizeof(uint64_t), &next));
+  if (sprof_load64(next.data) != SPROF_SECTION_INDEX)
+    return NULL;
+  return sprof_error_at_offset(
+      sprof_fail(SPROF_ERROR_MALFORMED, "the count of sections is damaged: the table has more"),
+      "header", layout->header_size);
+}
+
 /* Keeps the entries that are there even if the table is cut short. */
 static sprof_error *read_section_table(sprof_reader *reader, uint64_t count) {
   sprof_layout *layout = &reader->layout;
@@ -123,8 +138,10 @@ static sprof_error *read_section_table(sprof_reader *reader, uint64_t count) {
   }
   layout->section_count = present;
   layout->header_size += table.size;
-  if (present == count)
-    return check_placement(reader);
+  if (present == count) {
+    SPROF_TRY(check_placement(reader));
+    return check_count(reader);
+  }
   return sprof_error_at_offset(sprof_fail(SPROF_ERROR_MALFORMED,
                                           "the table of %" PRIu64
                                           " sections is truncated, or its count is damaged",

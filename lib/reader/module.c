@@ -1,8 +1,214 @@
-#include "reader/reader.h"
+/* From what a finder found to a profile. */
+#include "reader/module.h"
+
+#include "base/sort.h"
+#include "canon/symbols.h"
+
+#include "model/context.h"
+#include "model/draft.h"
+#include "reader/bodies.h"
+
+#include <stdlib.h>
+
+typedef struct job {
+  sprof_finds finds;
+  sprof_profile *profile;
+  sprof_function function;
+  /* Every name id that is used, in the order of visit_names(): first the file's, then ours. */
+  sprof_ids uses;
+  size_t next_use;
+  sprof_string_set contexts;
+  sprof_buffer context;
+} job;
+
+uint64_t *sprof_finds_guids(sprof_finds *finds) {
+  uint64_t *guids = sprof_pool_allocate(&finds->scratch, finds->forms.count, sizeof *guids);
+  if (guids)
+    sprof_names_guids(&finds->forms, 1, guids);
+  return guids;
+}
+
+static sprof_span context_of(const job *self, const sprof_candidate *candidate) {
+  sprof_strings contexts = sprof_string_set_view(&self->finds.contexts);
+  return contexts.count ? sprof_strings_at(&contexts, candidate->context) : (sprof_span){0};
+}
+
+static sprof_error *decode(job *self, const sprof_candidate *candidate) {
+  const sprof_finds *finds = &self->finds;
+  sprof_cursor in = candidate->body;
+  sprof_decode_body(&in, finds->bounds, finds->plan->body_encoding, &self->function);
+  if (!in.error && self->function.key != candidate->key) {
+    in = candidate->body;
+    sprof_cursor_fail(&in, "function %u should start here, but this is function %u", candidate->key,
+                      self->function.key);
+  }
+  if (!in.error && candidate->metadata.data) {
+    in = sprof_cursor_of(candidate->metadata, sprof_section_name(finds->plan->metadata->type), 0);
+    sprof_decode_metadata(&in, finds->bounds.names, finds->plan->metadata_encoding, &self->function);
+  }
+  self->function.flat = candidate->flat;
+  return sprof_cursor_error(&in);
+}
+
+SPROF_INLINE void visit_name(uint32_t *name, uint32_t **use, bool replace) {
+  if (replace)
+    *name = **use;
+  else
+    **use = *name;
+  ++*use;
+}
+
+/* Notes the decoded function's names at `use`, or replaces them from there. */
+SPROF_INLINE uint32_t *visit_names(sprof_function *function, bool with_root, uint32_t *use,
+                                   bool replace) {
+  for (size_t i = !with_root; i < function->frames.count; i++)
+    visit_name(&function->frames.items[i].name, &use, replace);
+  for (size_t i = 0; i < function->targets.count; i++)
+    visit_name(&function->targets.items[i].name, &use, replace);
+  for (size_t i = 0; i < function->vtables.count; i++)
+    visit_name(&function->vtables.items[i].name, &use, replace);
+  return use;
+}
+
+static size_t name_count(const sprof_function *function, sprof_span context) {
+  return function->frames.count - (context.size > 0) + function->targets.count +
+         function->vtables.count + sprof_context_length(context);
+}
+
+static sprof_error *note_names(job *self) {
+  enum { AHEAD = 8 };
+  const sprof_finds *finds = &self->finds;
+  for (size_t i = 0; i < finds->functions.count; i++) {
+    const sprof_candidate *candidate = &finds->functions.items[i];
+    if (finds->functions.count - i > AHEAD)
+      __builtin_prefetch(candidate[AHEAD].body.at);
+    SPROF_TRY(decode(self, candidate));
+    sprof_span context = context_of(self, candidate);
+    if (!SPROF_RESERVE(self->uses, name_count(&self->function, context)))
+      return sprof_no_memory();
+    uint32_t *use = self->uses.items + self->uses.count;
+    for (uint32_t k = 0; k < sprof_context_length(context); k++)
+      *use++ = sprof_context_name(context, k);
+    self->uses.count = (size_t)(visit_names(&self->function, !context.size, use, false) - self->uses.items);
+  }
+  for (size_t i = 0; i < finds->module_names.count; i++)
+    if (!SPROF_PUSH(self->uses, finds->module_names.items[i]))
+      return sprof_no_memory();
+  return NULL;
+}
+
+/* Numbers the distinct ids in the file's order, and stores them in `ids`. */
+static bool number_uses(job *self, uint32_t *ids, uint32_t *count) {
+  sprof_pair *pairs = sprof_allocate(self->uses.count, sizeof *pairs);
+  for (size_t i = 0; pairs && i < self->uses.count; i++)
+    pairs[i] = (sprof_pair){self->uses.items[i], i};
+  bool sorted = pairs && sprof_sort_pairs(pairs, self->uses.count);
+  *count = 0;
+  for (size_t i = 0; sorted && i < self->uses.count; i++) {
+    *count += !i || pairs[i].key != pairs[i - 1].key;
+    ids[*count - 1] = (uint32_t)pairs[i].key;
+    self->uses.items[pairs[i].value] = *count - 1;
+  }
+  free(pairs);
+  return sorted;
+}
+
+static sprof_error *make_names(job *self) {
+  sprof_finds *finds = &self->finds;
+  sprof_profile *profile = self->profile;
+  uint32_t count;
+  uint32_t *ids = sprof_pool_allocate(&finds->scratch, self->uses.count, sizeof *ids);
+  if (!ids || !number_uses(self, ids, &count))
+    return sprof_no_memory();
+  sprof_strings names;
+  SPROF_TRY(finds->fetch_names(finds->finder, ids, count, &profile->pool, &names));
+  profile->names = names;
+  if (finds->names_ascend || sprof_strings_ascend(&names))
+    return NULL;
+  SPROF_TRY(sprof_strings_union(&names, &ids, 1, 1, &profile->pool, &profile->names));
+  for (size_t i = 0; i < self->uses.count; i++)
+    self->uses.items[i] = ids[self->uses.items[i]];
+  return NULL;
+}
+
+static sprof_error *move_function(job *self, const sprof_candidate *candidate, sprof_entry *out) {
+  sprof_function *function = &self->function;
+  sprof_span context = context_of(self, candidate);
+  SPROF_TRY(decode(self, candidate));
+  if (name_count(function, context) > self->uses.count - self->next_use)
+    return sprof_fail(SPROF_ERROR_IO, "the file changed while it was being read");
+  uint32_t *use = self->uses.items + self->next_use;
+  self->context.size = 0;
+  for (uint32_t k = 0; k < sprof_context_length(context); k++)
+    sprof_context_put(&self->context, *use++, sprof_context_site(context, k));
+  self->next_use = (size_t)(visit_names(function, !context.size, use, true) - self->uses.items);
+  function->key = context.size
+                      ? sprof_string_set_append(&self->contexts, sprof_buffer_span(&self->context))
+                      : function->frames.items[0].name;
+  if (function->key == SPROF_NONE || self->context.failed)
+    return sprof_no_memory();
+  SPROF_TRY(sprof_function_tidy(function, (sprof_rules){0}, NULL));
+  return sprof_entry_encode(function, &self->profile->pool, out);
+}
+
+static sprof_error *extract(job *self) {
+  sprof_finds *finds = &self->finds;
+  sprof_profile *profile = self->profile;
+  SPROF_TRY(note_names(self));
+  SPROF_TRY(make_names(self));
+  profile->entries = sprof_pool_allocate(&profile->pool, finds->functions.count, sizeof(sprof_entry));
+  if (!profile->entries)
+    return sprof_no_memory();
+  for (size_t i = 0; i < finds->functions.count; i++)
+    SPROF_TRY(move_function(self, &finds->functions.items[i], &profile->entries[i]));
+  profile->entry_count = (uint32_t)finds->functions.count;
+  if (!sprof_string_set_settle(&self->contexts, &profile->pool, &profile->contexts))
+    return sprof_no_memory();
+  profile->loose = !sprof_strings_ascend(&profile->contexts);
+  sprof_strings symbols = sprof_string_set_view(&finds->symbols);
+  return sprof_strings_union(&symbols, NULL, 1, 1, &profile->pool, &profile->symbols);
+}
+
+/* Leaves no profile if the file must be read whole. */
+static sprof_error *read_module(job *self, const sprof_plan *plan, const sprof_selection *selection) {
+  sprof_finds *finds = &self->finds;
+  bool servable = plan->summary && plan->names && !plan->contexts_are_names;
+  for (int half = 0; half < SPROF_HALVES; half++)
+    servable &= !plan->bodies[half] || plan->offsets[half];
+  /* Only hashing every name could find a symbol that is known by its GUID alone. */
+  for (uint32_t i = 0; i < finds->forms.count && !(plan->flags & SPROF_PROFILE_MD5); i++)
+    servable &= !sprof_span_is_guid(sprof_strings_at(&finds->forms, i));
+  if (!servable)
+    return NULL;
+
+  SPROF_TRY(sprof_plan_start(finds->reader, plan, &self->profile));
+  SPROF_TRY(sprof_find_by_index(finds));
+  if (!finds->fetch_names)
+    SPROF_TRY(sprof_find_by_scan(finds, selection));
+  if (finds->fetch_names)
+    return extract(self);
+  sprof_profile_release(self->profile);
+  self->profile = NULL;
+  return NULL;
+}
+
 sprof_error *sprof_read_module(sprof_reader *reader, const sprof_selection *selection,
                                sprof_profile **out) {
-  (void)reader;
-  (void)selection;
   *out = NULL;
-  return NULL;
+  sprof_plan plan;
+  SPROF_TRY(sprof_plan_read(reader, &plan));
+  job self = {.finds = {reader, &plan, .forms = sprof_symbols_forms(selection->symbols)}};
+  sprof_error *error = read_module(&self, &plan, selection);
+  sprof_pool_free(&self.finds.scratch);
+  free(self.finds.module_names.items);
+  free(self.finds.functions.items);
+  sprof_string_set_free(&self.finds.contexts);
+  sprof_string_set_free(&self.finds.symbols);
+  sprof_function_destroy(&self.function);
+  free(self.uses.items);
+  sprof_string_set_free(&self.contexts);
+  sprof_buffer_free(&self.context);
+  if (error || !self.profile)
+    return sprof_profile_deliver(self.profile, error, out);
+  return sprof_settle_part(reader, self.profile, out);
 }

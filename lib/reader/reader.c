@@ -30,7 +30,7 @@ static sprof_error *finish_open(sprof_error *error, sprof_content *input, const 
                                 sprof_reader **out, sprof_error **damage) {
   sprof_reader *reader = *out;
   if (!error)
-    error = sprof_source_new(input, reader->options.max_inflated_size, &reader->source);
+    error = sprof_source_new(input, &reader->options, &reader->source);
   if (!error && damage)
     *damage = sprof_error_in_file(sprof_read_layout(reader), label);
   else if (!error)

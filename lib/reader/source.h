@@ -5,10 +5,13 @@
 #include "base/input.h"
 #include "model/profile.h"
 
+#include <sampleprof/reader.h>
+
 typedef struct sprof_source sprof_source;
 
-/* Takes over `input`, also on failure. */
-sprof_error *sprof_source_new(sprof_content *input, uint64_t max_inflated_size, sprof_source **out);
+/* Takes over `input`. The caller releases `*out`, after a failure too. */
+sprof_error *sprof_source_new(sprof_content *input, const sprof_read_options *options,
+                              sprof_source **out);
 void sprof_source_release(sprof_source *source);
 /* A new reference, for a profile that points into the source. */
 sprof_owner sprof_source_owner(sprof_source *source);
@@ -21,6 +24,12 @@ const char *sprof_source_compression(const sprof_source *source);
 
 /* Bytes that stay valid as long as the source. A range past the end is an error. */
 sprof_error *sprof_source_view(sprof_source *source, uint64_t offset, uint64_t size,
+                               sprof_span *out);
+
+/* Whether bytes are inflated as they are asked for. */
+bool sprof_source_is_lazy(const sprof_source *source);
+/* As a view, but those of a lazy source take no lasting memory, and last until the next peek. */
+sprof_error *sprof_source_peek(sprof_source *source, uint64_t offset, uint64_t size,
                                sprof_span *out);
 
 #endif

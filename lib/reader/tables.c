@@ -44,23 +44,10 @@ uint32_t sprof_read_name_count(sprof_cursor *in, uint64_t flags) {
 
 static void read_guids(sprof_cursor *in, uint32_t count, bool fixed, sprof_pool *pool,
                        sprof_strings *out) {
-  enum { STORED_SIZE = SPROF_GUID_KEY_SIZE + 1 };
-  uint8_t *bytes = sprof_pool_allocate(pool, count, STORED_SIZE);
-  uint64_t *offsets = sprof_pool_allocate(pool, (size_t)count + 1, sizeof *offsets);
-  if (!bytes || !offsets) {
+  if (!sprof_guid_table_new(count, pool, out))
     sprof_cursor_fail_with(in, sprof_no_memory());
-    return;
-  }
-  offsets[0] = 0;
-  for (uint32_t id = 0; id < count; id++) {
-    sprof_name_key key;
-    sprof_name_to_span((sprof_name){.guid = fixed ? sprof_cursor_u64(in) : sprof_cursor_uleb(in)},
-                       &key);
-    memcpy(bytes + offsets[id], key.bytes, sizeof key.bytes);
-    offsets[id + 1] = offsets[id] + STORED_SIZE;
-    bytes[offsets[id + 1] - 1] = 0;
-  }
-  *out = (sprof_strings){bytes, offsets, offsets + 1, count};
+  for (uint32_t id = 0; id < out->count; id++)
+    sprof_guid_table_set(out, id, fixed ? sprof_cursor_u64(in) : sprof_cursor_uleb(in));
 }
 
 /* Reads up to `most` strings; with `exact`, no fewer. */
@@ -167,4 +154,33 @@ bool sprof_offsets_next_plain(sprof_offsets *table, uint32_t *key, uint64_t *off
     return !in->error;
   }
   return false;
+}
+
+/* An entry nearly always fits one word, whose second stop bit is its end. One that is passed over
+ * needs no more than that and its key. */
+static void skip_other_keys(sprof_offsets *table, const uint64_t *keys) {
+  const uint8_t *at = table->in.at;
+  uint32_t left = table->left;
+  for (; left && table->in.end - at >= 8; left--) {
+    uint64_t stops = ~sprof_load64(at) & UINT64_C(0x8080808080808080);
+    sprof_stream in = {at, at + 8, false};
+    uint64_t key = sprof_stream_uleb(&in);
+    stops &= stops - 1;
+    if (!stops || key >= table->key_count || sprof_bits_have(keys, key))
+      break;
+    at += (unsigned)__builtin_ctzll(stops) / 8 + 1;
+  }
+  table->in.at = at;
+  table->left = left;
+}
+
+bool sprof_offsets_next_of(sprof_offsets *table, const uint64_t *keys, uint32_t *key,
+                           uint64_t *offset) {
+  do {
+    if (table->next_key == SPROF_NONE)
+      skip_other_keys(table, keys);
+    if (!sprof_offsets_next(table, key, offset))
+      return false;
+  } while (!sprof_bits_have(keys, *key));
+  return true;
 }

@@ -47,4 +47,8 @@ SPROF_INLINE bool sprof_offsets_next(sprof_offsets *table, uint32_t *key, uint64
   return true;
 }
 
+/* The same for the next entry whose key is in the set. */
+bool sprof_offsets_next_of(sprof_offsets *table, const uint64_t *keys, uint32_t *key,
+                           uint64_t *offset);
+
 #endif

@@ -2,7 +2,9 @@
 #include "base/output.h"
 #include "base/parallel.h"
 #include "model/format.h"
-#include "writer/sections.h"
+#include "model/index_format.h"
+#include "writer/index.h"
+#include "writer/seekable.h"
 #include "writer/writer.h"
 
 #include <libdeflate.h>
@@ -60,7 +62,9 @@ static void put_header(sprof_image *image, sprof_buffer *header) {
   for (int i = 0; i < SPROF_SLOT_COUNT; i++) {
     sprof_slot *slot = &image->slots[file_order(image)[i]];
     slot->section.offset = offset;
-    slot->section.size = slot->content.size;
+    slot->section.size = slot->section.type == SPROF_SECTION_CHECKSUMS
+                             ? SPROF_CHECKSUMS_OVERHEAD + sizeof(uint32_t) * sprof_checksum_count(offset)
+                             : slot->content.size;
     offset += slot->section.size;
   }
   for (int slot = 0; slot < SPROF_SLOT_COUNT; slot++) {
@@ -71,11 +75,38 @@ static void put_header(sprof_image *image, sprof_buffer *header) {
   }
 }
 
+/* A module load inflates a frame for each body and name that it needs, so with an index those
+ * frames are small. Names repeat their neighbours, and gain more from size than bodies do. */
+static size_t frame_size(const sprof_image *image, uint64_t type) {
+  enum { NAME_FRAME = 32 << 10, BODY_FRAME = 16 << 10 };
+  if (!image->slots[SPROF_SLOT_INDEX].present || type == SPROF_SECTION_OFFSETS)
+    return SPROF_LARGE_FRAME;
+  return type == SPROF_SECTION_NAMES || type == SPROF_SECTION_SYMBOLS ? NAME_FRAME : BODY_FRAME;
+}
+
+static sprof_error *write_compressed(const sprof_image *image, const sprof_pieces *file,
+                                     sprof_output *output) {
+  sprof_stretch stretches[SPROF_SLOT_COUNT];
+  for (int i = 0; i < SPROF_SLOT_COUNT; i++) {
+    const sprof_section *section = &image->slots[file_order(image)[i]].section;
+    stretches[i] = (sprof_stretch){section->size + (i ? 0 : section->offset),
+                                   frame_size(image, section->type)};
+  }
+  return sprof_write_seekable(file, stretches, SPROF_SLOT_COUNT, image->options->host, output);
+}
+
 static sprof_error *write_image(sprof_image *image, sprof_pieces *file, sprof_output *output) {
+  const sprof_write_options *options = image->options;
+  bool indexed = options->flags & SPROF_WRITE_INDEX;
   SPROF_TRY(sprof_image_fill(image));
-  if (image->options->flags & SPROF_WRITE_COMPRESS)
-    SPROF_TRY(sprof_parallel_for(sprof_host_threads(image->options->host), SPROF_SLOT_INDEX,
-                                 compress_slot, image));
+  if (options->flags & SPROF_WRITE_COMPRESS)
+    SPROF_TRY(
+        sprof_parallel_for(sprof_host_threads(options->host), SPROF_SLOT_INDEX, compress_slot, image));
+  if (indexed) {
+    SPROF_TRY(sprof_index_fill(image));
+    image->slots[SPROF_SLOT_CHECKSUMS] =
+        (sprof_slot){.present = true, .section = {.type = SPROF_SECTION_CHECKSUMS}};
+  }
   sprof_buffer header = {0};
   put_header(image, &header);
   sprof_pieces_take(file, &header);
@@ -84,17 +115,27 @@ static sprof_error *write_image(sprof_image *image, sprof_pieces *file, sprof_ou
     for (size_t k = 0; k < content->spans.count; k++)
       sprof_pieces_add(file, content->spans.items[k]);
   }
+  if (indexed && !file->failed)
+    SPROF_TRY(sprof_checksums_append(file, options->host));
   if (file->failed)
     return sprof_no_memory();
+  if (options->flags & SPROF_WRITE_ZSTD)
+    return write_compressed(image, file, output);
   return sprof_output_write_pieces(output, file->spans.items, file->spans.count);
 }
 
 sprof_error *sprof_write_extbinary(const sprof_profile *profile, const sprof_write_options *options,
                                    sprof_output *output) {
-  sprof_image image = {.profile = profile, .options = options};
+  sprof_profile *arranged = NULL;
+  if (options->flags & SPROF_WRITE_INDEX)
+    SPROF_TRY(sprof_index_arrange(profile,
+                                  options->flags & SPROF_WRITE_MD5 || profile->flags & SPROF_PROFILE_MD5,
+                                  options->host, &arranged));
+  sprof_image image = {.profile = arranged ? arranged : profile, .options = options};
   sprof_pieces file = {0};
   sprof_error *error = write_image(&image, &file, output);
   sprof_pieces_free(&file);
   sprof_image_free(&image);
+  sprof_profile_release(arranged);
   return error;
 }

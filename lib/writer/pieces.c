@@ -39,6 +39,37 @@ sprof_span sprof_pieces_flatten(sprof_pieces *pieces) {
   return pieces->spans.count ? pieces->spans.items[0] : (sprof_span){(const uint8_t *)"", 0};
 }
 
+uint64_t *sprof_pieces_starts(const sprof_pieces *pieces) {
+  uint64_t *starts = sprof_allocate(pieces->spans.count, sizeof *starts);
+  uint64_t offset = 0;
+  for (size_t i = 0; starts && i < pieces->spans.count; offset += pieces->spans.items[i++].size)
+    starts[i] = offset;
+  return starts;
+}
+
+sprof_span sprof_pieces_range(const sprof_pieces *pieces, const uint64_t *starts, uint64_t offset,
+                              size_t size, sprof_buffer *spare) {
+  size_t low = 0;
+  for (size_t high = pieces->spans.count; high - low > 1;) {
+    size_t middle = low + (high - low) / 2;
+    if (starts[middle] <= offset)
+      low = middle;
+    else
+      high = middle;
+  }
+  uint8_t *gathered = sprof_buffer_reserve(spare, size);
+  for (size_t done = 0; gathered && done < size; low++) {
+    sprof_span span = pieces->spans.items[low];
+    size_t skipped = (size_t)(offset + done - starts[low]);
+    size_t taken = (size_t)sprof_min(span.size - skipped, size - done);
+    if (taken == size)
+      return (sprof_span){span.data + skipped, size};
+    memcpy(gathered + done, span.data + skipped, taken);
+    done += taken;
+  }
+  return (sprof_span){gathered, size};
+}
+
 void sprof_pieces_free(sprof_pieces *pieces) {
   free(pieces->spans.items);
   sprof_pool_free(&pieces->pool);

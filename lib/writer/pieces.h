@@ -18,6 +18,12 @@ void sprof_pieces_add(sprof_pieces *pieces, sprof_span bytes);
 void sprof_pieces_take(sprof_pieces *pieces, sprof_buffer *buffer);
 /* Copies them all into one run that the list then holds as its only span. */
 sprof_span sprof_pieces_flatten(sprof_pieces *pieces);
+/* Where each span starts, for the caller to free, or NULL without memory. */
+uint64_t *sprof_pieces_starts(const sprof_pieces *pieces);
+/* The `size` bytes at `offset` as one run, in `spare` if they must be gathered. The data is NULL
+ * without memory. */
+sprof_span sprof_pieces_range(const sprof_pieces *pieces, const uint64_t *starts, uint64_t offset,
+                              size_t size, sprof_buffer *spare);
 void sprof_pieces_free(sprof_pieces *pieces);
 
 /* The records that raw binary and extbinary share. */

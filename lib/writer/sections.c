@@ -107,6 +107,7 @@ static sprof_error *fill_bodies(sprof_image *image) {
     image->placements[i] = (sprof_placement){.body = half->size, .flat = half == halves[1]};
     sprof_span body;
     error = sprof_body_as(profile, entry, encoding, &scratch, &half->pool, &body);
+    image->placements[i].body_size = (uint32_t)body.size;
     sprof_pieces_add(half, body);
   }
   sprof_function_destroy(&scratch);
@@ -158,7 +159,6 @@ typedef struct metadata_job {
   atomic_bool lost;
 } metadata_job;
 
-/* Leaves the size of the record in its placement. */
 static sprof_error *put_metadata(void *context, uint32_t index, sprof_function *function,
                                  sprof_buffer *out) {
   metadata_job *self = context;
@@ -168,7 +168,7 @@ static sprof_error *put_metadata(void *context, uint32_t index, sprof_function *
   uint8_t *end =
       sprof_encode_metadata(sprof_write_uleb(start, function->key), function, self->encoding);
   sprof_buffer_commit(out, end);
-  self->image->placements[index].metadata = (uint64_t)(end - start);
+  self->image->placements[index].metadata_size = (uint32_t)(end - start);
   for (size_t i = 1; !(self->encoding & SPROF_ENTRY_NESTED) && i < function->frames.count; i++)
     if (function->frames.items[i].checksum || function->frames.items[i].attributes)
       atomic_store(&self->lost, true);
@@ -212,9 +212,8 @@ static sprof_error *fill_metadata(sprof_image *image) {
   SPROF_TRY(error);
   uint64_t offset = 0;
   for (uint32_t i = 0; i < profile->entry_count; i++) {
-    uint64_t size = image->placements[i].metadata;
     image->placements[i].metadata = offset;
-    offset += size;
+    offset += image->placements[i].metadata_size;
   }
   if (!atomic_load(&self.lost))
     return NULL;

@@ -32,6 +32,8 @@ typedef struct sprof_slot {
 typedef struct sprof_placement {
   uint64_t body;     /* in its body section */
   uint64_t metadata; /* in the metadata section */
+  uint32_t body_size;
+  uint32_t metadata_size;
   bool flat;
 } sprof_placement;
 

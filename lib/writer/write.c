@@ -6,6 +6,7 @@
 #include "model/summary.h"
 #include "model/walk.h"
 #include "writer/losses.h"
+#include "writer/seekable.h"
 #include "writer/writer.h"
 
 #include <stdlib.h>
@@ -92,21 +93,38 @@ static sprof_error *prepare_binary(job *self) {
   return survey(self);
 }
 
+static sprof_error *write_plainer(const job *self, sprof_output *output) {
+  if (self->options.format == SPROF_FORMAT_TEXT)
+    return sprof_write_text(self->profile, &self->options, output);
+  if (self->options.format == SPROF_FORMAT_RAW)
+    return sprof_write_raw(self->profile, &self->options, output);
+  return sprof_write_gcov(self->profile, &self->options, output);
+}
+
+static sprof_error *write_compressed(const job *self, sprof_output *output) {
+  sprof_output *memory;
+  SPROF_TRY(sprof_output_open_memory(&memory));
+  sprof_error *error = write_plainer(self, memory);
+  sprof_pieces file = {0};
+  sprof_buffer bytes = sprof_output_take(memory);
+  sprof_pieces_take(&file, &bytes);
+  if (!error)
+    error = file.failed ? sprof_no_memory()
+                        : sprof_write_seekable(&file, &(sprof_stretch){file.size, SPROF_LARGE_FRAME},
+                                               1, self->options.host, output);
+  sprof_pieces_free(&file);
+  sprof_output_free(memory);
+  return error;
+}
+
 static sprof_error *write_format(job *self, sprof_output *output) {
   const sprof_write_options *options = &self->options;
   if (options->format != SPROF_FORMAT_TEXT)
     SPROF_TRY(prepare_binary(self));
   SPROF_TRY(sprof_report_losses(self->profile, options, sprof_output_label(output)));
-  switch (options->format) {
-  case SPROF_FORMAT_TEXT:
-    return sprof_write_text(self->profile, options, output);
-  case SPROF_FORMAT_RAW:
-    return sprof_write_raw(self->profile, options, output);
-  case SPROF_FORMAT_GCOV:
-    return sprof_write_gcov(self->profile, options, output);
-  default:
+  if (options->format == SPROF_FORMAT_EXTBINARY)
     return sprof_write_extbinary(self->profile, options, output);
-  }
+  return (options->flags & SPROF_WRITE_ZSTD ? write_compressed : write_plainer)(self, output);
 }
 
 static sprof_error *check_options(const sprof_write_options *options, const sprof_output *output) {
@@ -115,6 +133,8 @@ static sprof_error *check_options(const sprof_write_options *options, const spro
                       sprof_format_name(options->format));
   if (options->flags >= 2 * SPROF_WRITE_SUMMARY_BY_CONTEXT || options->reserved)
     return sprof_fail(SPROF_ERROR_UNSUPPORTED, "a write flag is set that is not known");
+  if (options->flags & SPROF_WRITE_INDEX && options->flags & SPROF_WRITE_MD5_ULEB)
+    return sprof_fail(SPROF_ERROR_ARGUMENT, "an index needs the fixed-length MD5 table");
   if (options->gcov_version > 3)
     return sprof_fail(SPROF_ERROR_UNSUPPORTED, "there is no gcov version %u", options->gcov_version);
   if (sprof_output_is_terminal(output) &&
