@@ -141,12 +141,12 @@ static bool encode_place(sprof_collector *collector, sprof_place_kind kind,
 }
 
 /* NULL without memory. A place is entered last, so that each one has a handle. */
-static void *handle_of(sprof_collector *collector, sprof_span place) {
+static void *handle_of(sprof_collector *collector, sprof_place_kind kind, sprof_span place) {
   uint32_t id = sprof_string_set_find(&collector->places, place);
   if (id != SPROF_NONE)
     return collector->handles.items[id];
-  void *handle = sprof_place_kind_of(place) == SPROF_PLACE_SITE ? (void *)new_site(collector)
-                                                                : (void *)new_counter(collector);
+  void *handle =
+      kind == SPROF_PLACE_SITE ? (void *)new_site(collector) : (void *)new_counter(collector);
   if (!handle || !SPROF_RESERVE(collector->handles, 1U) ||
       sprof_string_set_intern(&collector->places, place) == SPROF_NONE)
     return NULL;
@@ -160,7 +160,7 @@ static sprof_error *register_place(sprof_collector *collector, sprof_place_kind 
   sprof_buffer place = {0};
   pthread_mutex_lock(&collector->mutex);
   if (encode_place(collector, kind, stack, depth, &place))
-    *handle = handle_of(collector, sprof_buffer_span(&place));
+    *handle = handle_of(collector, kind, sprof_buffer_span(&place));
   pthread_mutex_unlock(&collector->mutex);
   sprof_buffer_free(&place);
   return *handle ? NULL : sprof_no_memory();

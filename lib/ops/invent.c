@@ -217,6 +217,13 @@ static sprof_error *plan_frames(inventor *self) {
   return NULL;
 }
 
+static sprof_error *run(inventor *self) {
+  SPROF_TRY(order_sites(self));
+  SPROF_TRY(plan_frames(self));
+  add_frames(self);
+  return NULL;
+}
+
 sprof_error *sprof_invent(const sprof_invention *invention, const sprof_module_function *function,
                           sprof_builder *builder) {
   static const sprof_module_frame only_frame = {.parent = SPROF_NONE};
@@ -235,11 +242,7 @@ sprof_error *sprof_invent(const sprof_invention *invention, const sprof_module_f
   self.frames = sprof_pool_allocate(&pool, self.function.frame_count, sizeof *self.frames);
   self.stack = sprof_pool_allocate(&pool, self.function.frame_count, sizeof *self.stack);
   bool allocated = self.order && self.hot_blocks && self.frames && self.stack;
-  sprof_error *error = allocated ? order_sites(&self) : sprof_no_memory();
-  if (!error)
-    error = plan_frames(&self);
-  if (!error)
-    add_frames(&self);
+  sprof_error *error = allocated ? run(&self) : sprof_no_memory();
   sprof_pool_free(&pool);
   return error;
 }

@@ -72,15 +72,15 @@ static sprof_error *hash_names(sprof_set *set, const sprof_host *host) {
     fits = sprof_string_set_append(&keys, sprof_name_to_span(guid, &key)) != SPROF_NONE;
   }
   sprof_strings names = sprof_string_set_view(&keys);
-  set->merged = NULL;
-  sprof_error *error =
-      fits ? sprof_profile_rename(mixed, &names, (sprof_rules){0}, host, &set->merged)
-           : sprof_no_memory();
-  if (!error) {
-    set->merged->flags = mixed->flags;
-    error = sprof_profile_store_summary(set->merged, mixed->stored_summary);
-  }
+  sprof_profile *hashed = NULL;
+  sprof_error *error = fits ? sprof_profile_rename(mixed, &names, (sprof_rules){0}, host, &hashed)
+                            : sprof_no_memory();
   sprof_string_set_free(&keys);
+  if (!hashed)
+    return error;
+  set->merged = hashed;
+  hashed->flags = mixed->flags;
+  error = sprof_profile_store_summary(hashed, mixed->stored_summary);
   sprof_profile_release(mixed);
   return error;
 }

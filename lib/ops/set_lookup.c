@@ -56,19 +56,17 @@ static sprof_error *take_census(const sprof_set *set, census *self) {
   return NULL;
 }
 
-static sprof_error *census_of(const sprof_set *set, const census **out) {
+/* NULL after an error. */
+static const census *census_of(const sprof_set *set, sprof_error **error) {
   census *published = atomic_load(&set->late->census);
-  if (!published) {
-    census *own = calloc(1, sizeof *own);
-    sprof_error *error = own ? take_census(set, own) : sprof_no_memory();
-    if (!error && atomic_compare_exchange_strong(&set->late->census, &published, own))
-      published = own;
-    else
-      census_free(own);
-    SPROF_TRY(error);
-  }
-  *out = published;
-  return NULL;
+  if (published)
+    return published;
+  census *own = calloc(1, sizeof *own);
+  *error = own ? take_census(set, own) : sprof_no_memory();
+  if (!*error && atomic_compare_exchange_strong(&set->late->census, &published, own))
+    return own;
+  census_free(own);
+  return published;
 }
 
 /* What a name comes to in the loaded part of the inputs. */
@@ -120,8 +118,10 @@ static sprof_error *is_in_inputs(const sprof_set *set, sprof_name name, uint32_t
   *out = found.id != SPROF_NONE;
   if (found.settled)
     return NULL;
-  const census *all = NULL;
-  SPROF_TRY(census_of(set, &all));
+  sprof_error *error = NULL;
+  const census *all = census_of(set, &error);
+  if (!all)
+    return error;
   name = sprof_name_canonical(name, policy, set->merged->keeps_uniq);
   *out = sprof_profile_find_name(all->list, name) != SPROF_NONE;
   return NULL;
@@ -135,8 +135,10 @@ sprof_error *sprof_set_contains(const sprof_set *set, sprof_name name, bool *out
 sprof_error *sprof_set_homeless(const sprof_set *set, const sprof_name **names, size_t *count) {
   *names = NULL;
   *count = 0;
-  const census *all = NULL;
-  SPROF_TRY(census_of(set, &all));
+  sprof_error *error = NULL;
+  const census *all = census_of(set, &error);
+  if (!all)
+    return error;
   *names = all->homeless.items;
   *count = all->homeless.count;
   return NULL;

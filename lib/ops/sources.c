@@ -244,7 +244,8 @@ static sprof_error *merge_parts(merging *self, const sprof_input *inputs,
   SPROF_TRY(sprof_merge(self->parts, count, &options, &sum));
   sprof_error *error = add_bare_names(self, sum, out);
   sprof_profile_release(sum);
-  SPROF_TRY(error);
+  if (!*out)
+    return error;
   if (self->spelled && self->flags & SPROF_PROFILE_MD5)
     SPROF_TRY(spell_guids(self, &selection, out));
   (*out)->flags = self->flags;
