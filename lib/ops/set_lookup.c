@@ -199,7 +199,7 @@ sprof_error *sprof_set_find_or_synthesize(const sprof_set *set,
                                           sprof_set_match *out) {
   resolution found = resolve(set, function->name, function->policy);
   *out = match_of(set, found.id);
-  if (out->profile)
+  if (found.id != SPROF_NONE)
     return NULL;
   bool unloaded = false;
   if (!found.settled)
