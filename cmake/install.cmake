@@ -21,16 +21,14 @@ install(FILES ${PROJECT_BINARY_DIR}/sampleprof.pc DESTINATION ${CMAKE_INSTALL_LI
 
 if(SAMPLEPROF_TOOLS)
   foreach(tool sprof sprof-dump)
-    if(TARGET ${tool})
     install(TARGETS ${tool})
     install(FILES tools/completion.bash RENAME ${tool}
             DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-    endif()
   endforeach()
 endif()
 
 # The tools print their own manual pages, so those need tools that can run here.
-if(TARGET sprof-dump AND NOT CMAKE_CROSSCOMPILING)
+if(SAMPLEPROF_TOOLS AND NOT CMAKE_CROSSCOMPILING)
   set(script ${PROJECT_SOURCE_DIR}/cmake/manual.cmake)
   add_custom_command(OUTPUT man1/sprof.1 DEPENDS sprof sprof-dump ${script} VERBATIM
                      COMMAND ${CMAKE_COMMAND} -DTOOLS=$<TARGET_FILE_DIR:sprof> -P ${script})

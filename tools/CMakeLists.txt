@@ -15,10 +15,8 @@ target_link_options(sprof_common INTERFACE LINKER:--as-needed)
 
 foreach(tool sprof sprof-dump)
   file(GLOB sources CONFIGURE_DEPENDS ${tool}/*.c)
-  if(sources)
-    add_executable(${tool} ${sources})
-    target_link_libraries(${tool} PRIVATE sprof_common)
-  endif()
+  add_executable(${tool} ${sources})
+  target_link_libraries(${tool} PRIVATE sprof_common)
 endforeach()
 
 # The demangler is under GNU licences, so only sprof links it.
