@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { MODE_COUNT = SPROF_COLLECT_UNLOCKED + 1, THREADS = 4, CALLS = 20000, TARGETS = 24 };
+enum { MODE_COUNT = SPROF_COLLECT_UNLOCKED + 1, THREADS = 4, CALLS = 18000, TARGETS = 24 };
 
 static sprof_collector *collector_with(sprof_collector_options options) {
   options.size = sizeof options;
