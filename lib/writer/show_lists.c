@@ -88,12 +88,12 @@ static void put_hot_list(sprof_buffer *text, const sprof_profile *profile, const
   uint32_t hot_count = 0;
   uint64_t all_samples = 0;
   uint64_t hot_samples = 0;
-  bool overflowed = false;
+  /* The sums wrap at 2^64, as LLVM's do. */
   for (uint32_t i = 0; i < count; i++) {
-    all_samples = sprof_add(all_samples, profile->entries[i].total, &overflowed);
+    all_samples += profile->entries[i].total;
     if (heats[i].max_count >= threshold) {
       hot_count++;
-      hot_samples = sprof_add(hot_samples, profile->entries[i].total, &overflowed);
+      hot_samples += profile->entries[i].total;
     }
   }
   sprof_put_format(text,

@@ -62,3 +62,7 @@ done
 
 echo 'idle:0:0' >idle
 same overlap idle plain1
+
+# The hot list's sums wrap.
+printf 'f:18446744073709551615:1\n 1: 9\ng:1000:1\n 1: 9\n' >huge
+same show huge --hot-func-list
