@@ -47,7 +47,7 @@ for threshold in --profile-summary-cold-count=300 --profile-summary-cutoff-cold=
 done
 
 sed -n 's/^\(_[^:]*\):.*/\1/p' plain1 >names
-paste -d ' ' - - <names | head -n 40 >map
+head -n 80 names | paste -d ' ' - - >map
 same merge --text plain1 plain2 --remapping-file=map
 same merge plain1 --prof-sym-list=names
 cp ours listed
