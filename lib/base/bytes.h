@@ -20,6 +20,12 @@ typedef struct sprof_span {
 
 enum { SPROF_ULEB_MAX = 10, SPROF_DECIMAL_MAX = 20 };
 
+/* The empty asm is a side effect. Without one, GCC deletes a function that only prefetches. */
+SPROF_INLINE void sprof_prefetch(const void *address) {
+  __builtin_prefetch(address);
+  __asm__ volatile("");
+}
+
 static inline uint32_t sprof_load32(const void *at) {
   uint32_t value;
   memcpy(&value, at, sizeof value);
@@ -51,7 +57,29 @@ static inline uint8_t *sprof_write_uleb(uint8_t *at, uint64_t value) {
   return at;
 }
 
-uint8_t *sprof_write_decimal(uint8_t *at, uint64_t value);
+enum { SPROF_EIGHT_DIGITS = 100000000 };
+#define SPROF_ZERO_DIGITS UINT64_C(0x3030303030303030)
+
+/* The eight digits of a value below 10^8, one to a byte, the most significant in the lowest. Each
+ * step splits every lane in two with one multiplication. */
+static inline uint64_t sprof_spread_digits(uint32_t value) {
+  uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+  uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
+  uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+  uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f);
+  return tens | (twos - 10 * tens) << 8;
+}
+
+uint8_t *sprof_write_long_decimal(uint8_t *at, uint64_t value);
+
+static inline uint8_t *sprof_write_decimal(uint8_t *at, uint64_t value) {
+  if (SPROF_UNLIKELY(value >= SPROF_EIGHT_DIGITS))
+    return sprof_write_long_decimal(at, value);
+  uint64_t digits = sprof_spread_digits((uint32_t)value);
+  unsigned skipped = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+  sprof_store64(at, (digits | SPROF_ZERO_DIGITS) >> 8 * skipped);
+  return at + 8 - skipped;
+}
 
 /* Whether the text is all digits, at least one, and fits 64 bits. */
 bool sprof_parse_decimal(const char *text, size_t size, uint64_t *value);

@@ -1,6 +1,8 @@
 /* The checks of a cursor. */
 #include "base/cursor.h"
 
+#include "base/uleb.h"
+
 #include <inttypes.h>
 
 void sprof_cursor_fail_with(sprof_cursor *in, sprof_error *error) {
@@ -58,7 +60,12 @@ uint64_t sprof_cursor_long_uleb(sprof_cursor *in) {
 
 uint32_t sprof_cursor_below(sprof_cursor *in, uint64_t limit, const char *what) {
   const uint8_t *start = in->at;
-  uint64_t value = sprof_cursor_uleb(in);
+  sprof_stream fast = {start, in->end, false};
+  uint64_t value = sprof_stream_uleb(&fast);
+  if (SPROF_LIKELY(!fast.failed))
+    in->at = fast.at;
+  else
+    value = sprof_cursor_long_uleb(in);
   if (SPROF_LIKELY(value < limit))
     return (uint32_t)value;
   in->at = start;

@@ -20,8 +20,17 @@ static inline sprof_cursor sprof_cursor_of(sprof_span bytes, const char *section
   return (sprof_cursor){start, start + bytes.size, start, origin, section, NULL};
 }
 
+/* A cursor over some of another's bytes, whose errors give the same offsets. */
+static inline sprof_cursor sprof_cursor_within(const sprof_cursor *whole, sprof_span part) {
+  return sprof_cursor_of(part, whole->section, whole->origin + (uint64_t)(part.data - whole->start));
+}
+
 static inline size_t sprof_cursor_left(const sprof_cursor *in) {
   return (size_t)(in->end - in->at);
+}
+
+static inline sprof_span sprof_cursor_rest(const sprof_cursor *in) {
+  return (sprof_span){in->at, sprof_cursor_left(in)};
 }
 
 static inline uint64_t sprof_cursor_offset(const sprof_cursor *in) {

@@ -143,7 +143,7 @@ sprof_error *sprof_output_write_pieces(sprof_output *output, const sprof_span *p
   size_t filled = 0;
   for (size_t i = 0; i < count && !error; i++) {
     if (count - i > AHEAD)
-      __builtin_prefetch(pieces[i + AHEAD].data);
+      sprof_prefetch(pieces[i + AHEAD].data);
     for (size_t done = 0, size; done < pieces[i].size && !error; done += size) {
       size_t left = pieces[i].size - done;
       if (!filled && left >= CHUNK) {

@@ -6,7 +6,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { FIRST_SLOTS = 256 };
+enum { FIRST_SLOTS = 256, RUN = 32 };
 
 static uint32_t count_of(const sprof_string_set *set) {
   return set->offsets.count ? (uint32_t)(set->offsets.count - 1) : 0;
@@ -76,10 +76,11 @@ uint32_t sprof_string_set_find(const sprof_string_set *set, sprof_span text) {
   return set->slots ? (uint32_t)*probe(set, text, hash_of(set, text)) - 1 : SPROF_NONE;
 }
 
-uint32_t sprof_string_set_intern(sprof_string_set *set, sprof_span text) {
-  if (count_of(set) >= set->slot_mask / 2 && !grow_slots(set))
-    return SPROF_NONE;
-  uint32_t hash = hash_of(set, text);
+static bool make_room(sprof_string_set *set, size_t more) {
+  return count_of(set) + more <= set->slot_mask / 2 || grow_slots(set);
+}
+
+static uint32_t intern_hashed(sprof_string_set *set, sprof_span text, uint32_t hash) {
   uint64_t *slot = probe(set, text, hash);
   if (*slot)
     return (uint32_t)*slot - 1;
@@ -87,6 +88,45 @@ uint32_t sprof_string_set_intern(sprof_string_set *set, sprof_span text) {
   if (id != SPROF_NONE)
     *slot = (uint64_t)hash << 32 | (id + 1);
   return id;
+}
+
+uint32_t sprof_string_set_intern(sprof_string_set *set, sprof_span text) {
+  return make_room(set, 1) ? intern_hashed(set, text, hash_of(set, text)) : SPROF_NONE;
+}
+
+/* A lookup misses three times in a row: the slot, the offset, the string. Each step is asked for on
+ * behalf of a whole run before the next is taken. */
+static bool intern_run(sprof_string_set *set, const sprof_span *texts, size_t count, uint32_t *ids) {
+  uint32_t hashes[RUN];
+  for (size_t i = 0; i < count; i++) {
+    hashes[i] = hash_of(set, texts[i]);
+    sprof_prefetch(&set->slots[hashes[i] & set->slot_mask]);
+  }
+  for (size_t i = 0; i < count && set->offsets.count; i++) {
+    uint64_t slot = set->slots[hashes[i] & set->slot_mask];
+    ids[i] = slot >> 32 == hashes[i] && slot ? (uint32_t)slot - 1 : 0;
+    sprof_prefetch(&set->offsets.items[ids[i]]);
+  }
+  for (size_t i = 0; i < count && set->offsets.count; i++) {
+    const uint8_t *text = set->bytes.data + set->offsets.items[ids[i]];
+    size_t size = (size_t)(set->offsets.items[ids[i] + 1] - set->offsets.items[ids[i]]);
+    sprof_prefetch(text);
+    sprof_prefetch(text + size / 2);
+    sprof_prefetch(text + size - 1);
+  }
+  for (size_t i = 0; i < count; i++)
+    if ((ids[i] = intern_hashed(set, texts[i], hashes[i])) == SPROF_NONE)
+      return false;
+  return true;
+}
+
+bool sprof_string_set_intern_all(sprof_string_set *set, const sprof_span *texts, size_t count,
+                                 uint32_t *ids) {
+  for (size_t done = 0; done < count; done += RUN)
+    if (!make_room(set, RUN) ||
+        !intern_run(set, texts + done, (size_t)sprof_min(count - done, RUN), ids + done))
+      return false;
+  return true;
 }
 
 bool sprof_string_set_settle(sprof_string_set *set, sprof_pool *pool, sprof_strings *out) {

@@ -58,6 +58,10 @@ static bool sort_ids(const sprof_strings *table, sprof_pair *pairs, sprof_pair *
   while (fits && ties.count) {
     tie run = ties.items[--ties.count];
     sprof_pair *first = pairs + run.start;
+    for (uint32_t i = 0; i < run.count; i++) {
+      first[i].key = table->starts[first[i].value];
+      sprof_prefetch(table->bytes + first[i].key + run.depth);
+    }
     for (uint32_t i = 0; i < run.count; i++)
       first[i].key = key_at(sprof_strings_at(table, (uint32_t)first[i].value), run.depth);
     sprof_sort_pairs_with(first, spare, run.count);
@@ -111,9 +115,9 @@ static bool peek(input *self) {
     return false;
   if (self->order && table->count - self->next > 2 * AHEAD) {
     const uint8_t *soon = table->bytes + table->starts[self->order[self->next + AHEAD]];
-    __builtin_prefetch(&table->starts[self->order[self->next + 2 * AHEAD]]);
-    __builtin_prefetch(soon);
-    __builtin_prefetch(soon + 64);
+    sprof_prefetch(&table->starts[self->order[self->next + 2 * AHEAD]]);
+    sprof_prefetch(soon);
+    sprof_prefetch(soon + 64);
   }
   self->head = sprof_strings_at(table, self->order ? self->order[self->next] : self->next);
   return true;

@@ -2,6 +2,8 @@
  * bytes into a mask and store two positions whether or not they exist. */
 #include "base/terminators.h"
 
+#include "base/cpu.h"
+
 static size_t scan_plain(sprof_span bytes, size_t start, uint16_t *positions) {
   size_t count = 0;
   const uint8_t *end = bytes.data + bytes.size;
@@ -13,13 +15,9 @@ static size_t scan_plain(sprof_span bytes, size_t start, uint16_t *positions) {
 #ifdef __x86_64__
 #include <immintrin.h>
 
-#define WITH_BITS __attribute__((target("bmi,popcnt")))
-#define WITH_AVX2 __attribute__((target("avx2,bmi,popcnt")))
-#define WITH_AVX512 __attribute__((target("avx512bw,bmi,popcnt")))
-
 enum { STEP = 64, AHEAD = 2048 };
 
-WITH_BITS SPROF_INLINE uint16_t *store_positions(uint16_t *out, uint64_t mask, size_t base) {
+__attribute__((target("bmi,popcnt"))) SPROF_INLINE uint16_t *store_positions(uint16_t *out, uint64_t mask, size_t base) {
   uint16_t *end = out + __builtin_popcountll(mask);
   do {
     *out++ = (uint16_t)(base + _tzcnt_u64(mask));
@@ -30,12 +28,12 @@ WITH_BITS SPROF_INLINE uint16_t *store_positions(uint16_t *out, uint64_t mask, s
   return end;
 }
 
-WITH_AVX2 static size_t scan_avx2(sprof_span bytes, uint16_t *positions) {
+SPROF_WITH_AVX2 static size_t scan_avx2(sprof_span bytes, uint16_t *positions) {
   uint16_t *out = positions;
   size_t at = 0;
   for (; bytes.size - at >= STEP; at += STEP) {
     const __m256i *halves = (const __m256i *)(bytes.data + at);
-    __builtin_prefetch((const void *)((uintptr_t)halves + AHEAD));
+    sprof_prefetch((const void *)((uintptr_t)halves + AHEAD));
     __m256i low = _mm256_cmpeq_epi8(_mm256_loadu_si256(halves), _mm256_setzero_si256());
     __m256i high = _mm256_cmpeq_epi8(_mm256_loadu_si256(halves + 1), _mm256_setzero_si256());
     out = store_positions(
@@ -44,33 +42,24 @@ WITH_AVX2 static size_t scan_avx2(sprof_span bytes, uint16_t *positions) {
   return (size_t)(out - positions) + scan_plain(bytes, at, out);
 }
 
-WITH_AVX512 static size_t scan_avx512(sprof_span bytes, uint16_t *positions) {
+SPROF_WITH_AVX512 static size_t scan_avx512(sprof_span bytes, uint16_t *positions) {
   uint16_t *out = positions;
   size_t at = 0;
   for (; bytes.size - at >= STEP; at += STEP) {
-    __builtin_prefetch((const void *)((uintptr_t)bytes.data + at + AHEAD));
+    sprof_prefetch((const void *)((uintptr_t)bytes.data + at + AHEAD));
     __m512i all = _mm512_loadu_si512(bytes.data + at);
     out = store_positions(out, _mm512_testn_epi8_mask(all, all), at);
   }
   return (size_t)(out - positions) + scan_plain(bytes, at, out);
 }
 
-unsigned sprof_scan_best_variant(void) {
-  if (!__builtin_cpu_supports("bmi") || !__builtin_cpu_supports("avx2"))
-    return SPROF_SCAN_PLAIN;
-  return __builtin_cpu_supports("avx512bw") ? SPROF_SCAN_AVX512 : SPROF_SCAN_AVX2;
-}
+#endif
 
-size_t sprof_find_terminators(unsigned variant, sprof_span bytes, uint16_t *positions) {
-  if (variant == SPROF_SCAN_PLAIN)
-    return scan_plain(bytes, 0, positions);
-  return variant == SPROF_SCAN_AVX2 ? scan_avx2(bytes, positions) : scan_avx512(bytes, positions);
-}
-#else
-unsigned sprof_scan_best_variant(void) { return SPROF_SCAN_PLAIN; }
-
-size_t sprof_find_terminators(unsigned variant, sprof_span bytes, uint16_t *positions) {
-  (void)variant;
+size_t sprof_find_terminators(unsigned level, sprof_span bytes, uint16_t *positions) {
+#ifdef __x86_64__
+  if (level != SPROF_CPU_PLAIN)
+    return (level == SPROF_CPU_AVX2 ? scan_avx2 : scan_avx512)(bytes, positions);
+#endif
+  (void)level;
   return scan_plain(bytes, 0, positions);
 }
-#endif

@@ -59,12 +59,4 @@ SPROF_INLINE uint8_t *sprof_write_any_uleb(uint8_t *at, uint64_t value) {
   return at + last + 1;
 }
 
-/* Whether a run of nothing but ULEBs has one that is longer than it need be. */
-static inline bool sprof_ulebs_are_padded(sprof_span run) {
-  uint8_t padded = 0;
-  for (size_t i = 1; i < run.size; i++)
-    padded |= run.data[i] == 0 ? run.data[i - 1] : 0;
-  return padded & 0x80;
-}
-
 #endif

@@ -1,6 +1,7 @@
 /* Each lane works through one name, a block at a time, and takes the next name when it is done. */
 #include "canon/md5_lanes.h"
 
+#include "base/cpu.h"
 #include "canon/names.h"
 
 enum { LANES = 16, BLOCK = 64, WORDS = 16, LENGTH_AT = 56 };
@@ -51,20 +52,12 @@ SPROF_INLINE void compress(lanes *all) {
 static void compress_baseline(lanes *all) { compress(all); }
 
 #ifdef __x86_64__
-__attribute__((target("avx2"))) static void compress_avx2(lanes *all) { compress(all); }
-__attribute__((target("avx512f"))) static void compress_avx512(lanes *all) { compress(all); }
+SPROF_WITH_AVX2 static void compress_avx2(lanes *all) { compress(all); }
+SPROF_WITH_AVX512 static void compress_avx512(lanes *all) { compress(all); }
 
 static void (*const variants[])(lanes *) = {compress_baseline, compress_avx2, compress_avx512};
-
-unsigned sprof_md5_best_variant(void) {
-  if (__builtin_cpu_supports("avx512f"))
-    return SPROF_MD5_AVX512;
-  return __builtin_cpu_supports("avx2") ? SPROF_MD5_AVX2 : SPROF_MD5_BASELINE;
-}
 #else
 static void (*const variants[])(lanes *) = {compress_baseline};
-
-unsigned sprof_md5_best_variant(void) { return SPROF_MD5_BASELINE; }
 #endif
 
 typedef struct message {
@@ -93,7 +86,7 @@ static void load_block(lanes *all, unsigned lane, message *self) {
     all->words[word][lane] = sprof_load32(block + 4 * word);
 }
 
-void sprof_md5_guids(unsigned variant, const sprof_strings *names, uint32_t first, uint32_t end,
+void sprof_md5_guids(unsigned level, const sprof_strings *names, uint32_t first, uint32_t end,
                      uint64_t *guids) {
   static const uint32_t initial[4] = {0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476};
   lanes all = {0};
@@ -126,6 +119,6 @@ void sprof_md5_guids(unsigned variant, const sprof_strings *names, uint32_t firs
     }
     if (!busy)
       return;
-    variants[variant](&all);
+    variants[level](&all);
   }
 }

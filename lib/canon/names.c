@@ -1,6 +1,7 @@
 /* GUIDs, and tables in which a name and its GUID are one. */
 #include "canon/names.h"
 
+#include "base/cpu.h"
 #include "base/parallel.h"
 #include "canon/guid_index.h"
 #include "canon/md5_lanes.h"
@@ -57,7 +58,7 @@ static sprof_error *hash_batch(void *context, size_t item, uint32_t worker) {
   (void)worker;
   const hashing *self = context;
   uint32_t first = (uint32_t)item * HASH_BATCH;
-  sprof_md5_guids(sprof_md5_best_variant(), self->names, first,
+  sprof_md5_guids(sprof_cpu_level(), self->names, first,
                   (uint32_t)sprof_min(first + HASH_BATCH, self->names->count), self->guids);
   return NULL;
 }

@@ -100,12 +100,12 @@ void sprof_census_note_names(sprof_census *census, uint32_t worker,
 uint64_t *sprof_census_used_names(sprof_census *census, const sprof_profile *profile, bool *all) {
   uint64_t *used = census->tallies[0].used;
   bool by_context = sprof_profile_has_contexts(profile);
-  for (uint32_t i = 0; i < profile->entry_count; i++) {
-    if (!by_context) {
-      sprof_bits_add(used, profile->entries[i].key);
+  for (uint32_t i = 0; !by_context && i < profile->entry_count; i++)
+    sprof_bits_add(used, profile->entries[i].key);
+  for (uint32_t key = 0; by_context && key < profile->contexts.count; key++) {
+    if (profile->entry_of_key[key] == SPROF_NONE)
       continue;
-    }
-    sprof_span context = sprof_strings_at(&profile->contexts, profile->entries[i].key);
+    sprof_span context = sprof_strings_at(&profile->contexts, key);
     for (uint32_t k = 0; k < sprof_context_length(context); k++)
       sprof_bits_add(used, sprof_context_name(context, k));
   }

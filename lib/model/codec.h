@@ -15,15 +15,16 @@ static inline sprof_bounds sprof_profile_bounds(const sprof_profile *profile) {
   return (sprof_bounds){profile->names.count, sprof_profile_keys(profile)->count};
 }
 
-/* Reads one function's body into a draft in preorder, with the key as the name of frame 0. */
-void sprof_decode_body(sprof_cursor *in, sprof_bounds bounds, uint32_t encoding,
+/* Reads one function's body into a draft in preorder, with the key as the name of frame 0. `exact`
+ * is a hint that the cursor holds no more. False if the bytes are not as LLVM would write them. */
+bool sprof_decode_body(sprof_cursor *in, bool exact, sprof_bounds bounds, uint32_t encoding,
                        sprof_function *function);
 /* The same, a byte at a time, into a canonical function. It is what explains a failure. */
 void sprof_decode_body_plain(sprof_cursor *in, sprof_bounds bounds, uint32_t encoding,
                              sprof_function *function);
 
-/* Reads a metadata record from after its key into the decoded body, or past it if `function` is
- * NULL. */
+/* Reads the metadata record that the cursor holds, from after its key, into the decoded body. With
+ * a NULL `function` it only finds the end of the next record among many. */
 void sprof_decode_metadata(sprof_cursor *in, uint32_t name_count, uint32_t encoding,
                            sprof_function *function);
 

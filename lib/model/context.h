@@ -38,6 +38,11 @@ static inline void sprof_context_put(sprof_buffer *context, uint32_t name, sprof
   sprof_put(context, frame, sizeof frame);
 }
 
+static inline void sprof_context_map_names(uint8_t *context, size_t size, const uint32_t *map) {
+  for (size_t at = 0; at < size; at += SPROF_CONTEXT_FRAME_SIZE)
+    sprof_store32(context + at, __builtin_bswap32(map[__builtin_bswap32(sprof_load32(context + at))]));
+}
+
 static inline sprof_error *sprof_context_check_length(size_t length) {
   if (length == 0)
     return sprof_fail(SPROF_ERROR_MALFORMED, "a context has no frames");

@@ -1,7 +1,6 @@
 /* Decoding bodies and metadata. Every count is checked against the bytes that are left, and every
  * id against its table. */
-#include "base/uleb.h"
-#include "model/codec.h"
+#include "model/decode_fast.h"
 #include "model/format.h"
 #include "model/scratch.h"
 
@@ -83,116 +82,13 @@ void sprof_decode_body_plain(sprof_cursor *in, sprof_bounds bounds, uint32_t enc
     sprof_cursor_fail_with(in, error);
 }
 
-/* Whether `count` records can be there. The bound on all counts keeps indices within 32 bits. */
-SPROF_INLINE bool can_follow(const sprof_stream *in, uint64_t count, size_t record_size) {
-  return count <= (size_t)(in->end - in->at) / record_size;
-}
-
-SPROF_INLINE bool stream_targets(sprof_stream *in, uint32_t name_count, sprof_function *function,
-                                 uint64_t count) {
-  if (!can_follow(in, count, TARGET_BYTES) || !SPROF_RESERVE(function->targets, count))
-    return false;
-  sprof_target *target = function->targets.items + function->targets.count;
-  function->targets.count += count;
-  for (; count; count--, target++) {
-    uint64_t name = sprof_stream_uleb(in);
-    *target = (sprof_target){.count = sprof_stream_uleb(in), .name = (uint32_t)name};
-    in->failed |= name >= name_count;
-  }
-  return true;
-}
-
-SPROF_INLINE bool stream_lines(sprof_stream *in, uint32_t name_count, uint32_t encoding,
-                               sprof_function *function, sprof_frame *frame, uint32_t index) {
-  uint64_t count = sprof_stream_small(in);
-  if (!can_follow(in, count, LINE_BYTES) || !SPROF_RESERVE(function->lines, count + 1))
-    return false;
-  frame->first_line = (uint32_t)function->lines.count;
-  frame->line_count = (uint32_t)count;
-  sprof_line *line = function->lines.items + function->lines.count;
-  function->lines.count += count;
-  for (; count; count--, line++) {
-    uint64_t offset = sprof_stream_small(in);
-    uint64_t discriminator = sprof_stream_uleb(in);
-    line->location = (sprof_location){(uint32_t)offset, (uint32_t)discriminator};
-    line->count = sprof_stream_uleb(in);
-    in->failed |= (offset >> 16 | discriminator >> 32) != 0;
-    uint64_t targets = sprof_stream_small(in);
-    line->first_target = (uint32_t)function->targets.count;
-    line->target_count = (uint32_t)targets;
-    line->frame = index;
-    if (targets && !stream_targets(in, name_count, function, targets))
-      return false;
-    line->flags = encoding & SPROF_ENTRY_LINE_FLAGS ? (uint32_t)sprof_stream_small(in) : 0;
-  }
-  return true;
-}
-
-/* Vtable counts are rare enough to go through a cursor. */
-static const uint8_t *stream_vtables(const uint8_t *at, const uint8_t *end, uint32_t name_count,
-                                     sprof_function *function, uint32_t index) {
-  sprof_cursor in = sprof_cursor_of((sprof_span){at, (size_t)(end - at)}, NULL, 0);
-  sprof_frame *frame = &function->frames.items[index];
-  frame->first_vtable = (uint32_t)function->vtables.count;
-  read_vtables(&in, name_count, function, index);
-  frame->vtable_count = (uint32_t)function->vtables.count - frame->first_vtable;
-  bool failed = in.error;
-  sprof_error_free(in.error);
-  return failed ? NULL : in.at;
-}
-
-/* Returns the end of the body, or NULL. While a frame is open, its `end` counts the inlinees that
- * are still to come. */
-SPROF_INLINE const uint8_t *stream_body(sprof_stream in, sprof_bounds bounds, uint32_t encoding,
-                                        sprof_function *function) {
-  function->head = sprof_stream_uleb(&in);
-  uint64_t name = sprof_stream_uleb(&in);
-  function->key = (uint32_t)name;
-  in.failed |= name >= bounds.keys;
-  sprof_location site = {0};
-  for (uint32_t parent = SPROF_NONE, depth = 0;; depth++) {
-    if (in.failed || depth > SPROF_MAX_INLINE_DEPTH || !SPROF_RESERVE(function->frames, 1U))
-      return NULL;
-    uint32_t index = (uint32_t)function->frames.count++;
-    sprof_frame *frame = &function->frames.items[index];
-    *frame = (sprof_frame){.site = site, .name = (uint32_t)name, .parent = parent, .depth = depth};
-    frame->total = sprof_stream_uleb(&in);
-    if (!stream_lines(&in, bounds.names, encoding, function, frame, index))
-      return NULL;
-    uint64_t inlinees = sprof_stream_small(&in);
-    in.failed |= !can_follow(&in, inlinees, INLINEE_BYTES);
-    frame->end = frame->inlinee_count = (uint32_t)inlinees;
-
-    for (; !frame->end; frame = &function->frames.items[index], depth--) {
-      frame->end = (uint32_t)function->frames.count;
-      if (encoding & SPROF_ENTRY_VTABLES &&
-          !(in.at = stream_vtables(in.at, in.end, bounds.names, function, index)))
-        return NULL;
-      index = frame->parent;
-      if (index == SPROF_NONE)
-        return in.failed ? NULL : in.at;
-    }
-    frame->end--;
-    parent = index;
-    uint64_t line = sprof_stream_small(&in);
-    uint64_t discriminator = sprof_stream_uleb(&in);
-    name = sprof_stream_uleb(&in);
-    in.failed |= ((line | discriminator) >> 32 != 0) | (name >= bounds.names);
-    site = (sprof_location){(uint32_t)line, (uint32_t)discriminator};
-  }
-}
-
-void sprof_decode_body(sprof_cursor *in, sprof_bounds bounds, uint32_t encoding,
+bool sprof_decode_body(sprof_cursor *in, bool exact, sprof_bounds bounds, uint32_t encoding,
                        sprof_function *function) {
-  sprof_function_clear(function);
-  sprof_stream stream = {in->at, in->at + sprof_min(sprof_cursor_left(in), INT32_MAX), false};
-  const uint8_t *end = encoding & (SPROF_ENTRY_VTABLES | SPROF_ENTRY_LINE_FLAGS)
-                           ? stream_body(stream, bounds, encoding, function)
-                           : stream_body(stream, bounds, 0, function);
-  if (end)
-    in->at = end;
-  else
+  size_t size = sprof_decode_body_fast(sprof_cursor_rest(in), exact, bounds, encoding, function);
+  in->at += size;
+  if (!size)
     sprof_decode_body_plain(in, bounds, encoding, function);
+  return size;
 }
 
 /* Records normally follow the frames one for one. Any other becomes a new frame without samples,
@@ -228,6 +124,12 @@ static void read_metadata(const plain *self, uint32_t frame, uint32_t depth) {
 
 void sprof_decode_metadata(sprof_cursor *in, uint32_t name_count, uint32_t encoding,
                            sprof_function *function) {
+  sprof_span rest = sprof_cursor_rest(in);
+  size_t size = function ? 0 : sprof_measure_metadata(rest, encoding);
+  if (size || (function && sprof_decode_metadata_fast(rest, encoding, function))) {
+    in->at += function ? rest.size : size;
+    return;
+  }
   read_metadata(&(plain){in, name_count, encoding, function}, 0, 0);
   if (!function || in->error || function->frames.count == function->frames.items[0].end)
     return;
@@ -239,7 +141,7 @@ void sprof_decode_metadata(sprof_cursor *in, uint32_t name_count, uint32_t encod
 sprof_error *sprof_decode_entry(const sprof_profile *profile, const sprof_entry *entry,
                                 sprof_function *function) {
   sprof_cursor in = sprof_cursor_of((sprof_span){entry->body, entry->body_size}, NULL, 0);
-  sprof_decode_body(&in, sprof_profile_bounds(profile), entry->flags, function);
+  sprof_decode_body(&in, true, sprof_profile_bounds(profile), entry->flags, function);
   if (entry->metadata && !in.error) {
     in = sprof_cursor_of((sprof_span){entry->metadata, entry->metadata_size}, NULL, 0);
     sprof_decode_metadata(&in, profile->names.count, entry->flags, function);
@@ -251,7 +153,8 @@ sprof_error *sprof_decode_entry(const sprof_profile *profile, const sprof_entry 
   function->profile = profile;
   function->flat = entry->flags & SPROF_ENTRY_FLAT;
   function->overflowed |= (entry->flags & SPROF_ENTRY_OVERFLOWED) != 0;
-  function->frames.items[0].name = sprof_profile_leaf(profile, function->key);
+  if (sprof_profile_has_contexts(profile))
+    function->frames.items[0].name = entry->leaf;
   return NULL;
 }
 

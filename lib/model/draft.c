@@ -25,6 +25,7 @@ sprof_error *sprof_entry_encode(const sprof_function *function, sprof_pool *pool
                        .body_size = (uint32_t)(metadata - body),
                        .metadata_size = (uint32_t)(end - metadata),
                        .key = function->key,
+.leaf = function->frames.items[0].name,
                        .flags = encoding};
   return NULL;
 }

@@ -30,6 +30,7 @@ void sprof_function_destroy(sprof_function *function) {
     free(scratch);
   }
   free_arrays(function);
+  free(function->numbers.items);
   *function = (sprof_function){0};
 }
 

@@ -30,6 +30,7 @@ struct sprof_function {
   bool flat;    /* from the flat part of a split layout, or marked !Flat */
   bool overflowed;              /* a count was cut to UINT64_MAX */
   const sprof_profile *profile; /* whose ids these are; borrowed, and NULL while building */
+  SPROF_ARRAY(uint64_t) numbers; /* the decoder's own */
   struct sprof_scratch *scratch;
 };
 

@@ -27,11 +27,10 @@ static inline void sprof_groups_prefetch(const sprof_groups *groups, uint32_t me
   enum { AHEAD = 4 };
   if (groups->starts[groups->count] - member <= 2 * AHEAD)
     return;
-  __builtin_prefetch(groups->members[member + 2 * AHEAD].entry);
-  const sprof_entry *soon = groups->members[member + AHEAD].entry;
-  __builtin_prefetch(soon->body);
-  __builtin_prefetch(soon->body + soon->body_size / 2);
-  __builtin_prefetch(soon->metadata ? soon->metadata : soon->body + soon->body_size - 1);
+  const sprof_entry *later = groups->members[member + 2 * AHEAD].entry;
+  sprof_prefetch(later);
+  sprof_prefetch(&later->flags);
+  sprof_entry_prefetch(groups->members[member + AHEAD].entry);
 }
 
 #endif

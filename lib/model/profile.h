@@ -36,8 +36,18 @@ typedef struct sprof_entry {
   uint32_t body_size;
   uint32_t metadata_size;
   uint32_t key;
+  uint32_t leaf; /* the name of frame 0, which for a context would take two more cache misses */
   uint32_t flags;
 } sprof_entry;
+
+/* Asks the processor for an entry's bytes, a few entries before they are decoded. */
+static inline void sprof_entry_prefetch(const sprof_entry *entry) {
+  enum { LINE = 64, LINES = 6 };
+  for (size_t i = 0; i < LINES; i++)
+    sprof_prefetch(entry->body + sprof_min(i * LINE, entry->body_size));
+  for (size_t i = 0; entry->metadata && i < LINES / 2; i++)
+    sprof_prefetch(entry->metadata + sprof_min(i * LINE, entry->metadata_size));
+}
 
 /* Something that a profile's pointers lead into, and how to let go of it. */
 typedef struct sprof_owner {

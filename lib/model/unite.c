@@ -41,12 +41,11 @@ static sprof_error *unite_names(job *self) {
 static bool rename_contexts(const sprof_profile *part, const uint32_t *names, uint32_t *keys,
                             sprof_string_set *out) {
   memset(keys, 0xff, part->contexts.count * sizeof *keys);
+  for (uint32_t i = 0; i < part->entry_count; i++)
+    keys[part->entries[i].key] = 0;
   size_t size = 0;
-  for (uint32_t i = 0; i < part->entry_count; i++) {
-    uint32_t key = part->entries[i].key;
-    size += keys[key] ? sprof_strings_at(&part->contexts, key).size + 1 : 0;
-    keys[key] = 0;
-  }
+  for (uint32_t key = 0; key < part->contexts.count; key++)
+    size += keys[key] ? 0 : sprof_strings_at(&part->contexts, key).size + 1;
   if (!sprof_buffer_reserve(&out->bytes, size))
     return false;
   for (uint32_t key = 0; key < part->contexts.count; key++) {
@@ -56,10 +55,7 @@ static bool rename_contexts(const sprof_profile *part, const uint32_t *names, ui
     keys[key] = sprof_string_set_append(out, context);
     if (keys[key] == SPROF_NONE)
       return false;
-    uint8_t *copy = out->bytes.data + out->offsets.items[keys[key]];
-    for (uint32_t i = 0; i < sprof_context_length(context); i++)
-      sprof_context_store(copy + (size_t)i * SPROF_CONTEXT_FRAME_SIZE,
-                          names[sprof_context_name(context, i)], sprof_context_site(context, i));
+    sprof_context_map_names(out->bytes.data + out->offsets.items[keys[key]], context.size, names);
   }
   return true;
 }

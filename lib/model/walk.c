@@ -71,10 +71,8 @@ static sprof_error *run_batch(void *context, size_t batch, uint32_t number, spro
   worker *mine = &self->workers[number];
   const sprof_entry *entries = self->profile->entries;
   for (uint32_t i = self->batches.items[batch], end = self->batches.items[batch + 1]; i < end; i++) {
-    if (end - i > AHEAD) {
-      __builtin_prefetch(entries[i + AHEAD].body);
-      __builtin_prefetch(entries[i + AHEAD].body + entries[i + AHEAD].body_size / 2);
-    }
+    if (end - i > AHEAD)
+      sprof_entry_prefetch(&entries[i + AHEAD]);
     SPROF_TRY(sprof_decode_entry(self->profile, &entries[i], &mine->function));
     if (self->visit)
       SPROF_TRY(self->visit(self->context, i, &mine->function, number));

@@ -284,7 +284,7 @@ uint32_t sprof_diff_context_length(const sprof_diff *diff, size_t index) {
 sprof_context_frame sprof_diff_context_frame(const sprof_diff *diff, size_t index,
                                              uint32_t position) {
   if (position + 1 == sprof_diff_context_length(diff, index)) {
-    __builtin_prefetch(diff->leaves[sprof_min(index + 1, diff->changes.count - 1)].text);
+    sprof_prefetch(diff->leaves[sprof_min(index + 1, diff->changes.count - 1)].text);
     return (sprof_context_frame){.name = diff->leaves[index]};
   }
   const sprof_change *change = &diff->changes.items[index];

@@ -106,7 +106,7 @@ static sprof_error *decode(const sprof_join *join, uint32_t side, uint32_t index
     return sprof_join_decode(join, side, index, function);
   const sprof_entry *entry = &join->profiles[side]->entries[index];
   sprof_cursor in = sprof_cursor_of((sprof_span){entry->body, entry->body_size}, NULL, 0);
-  sprof_decode_body(&in, sprof_profile_bounds(join->profiles[side]), entry->flags, function);
+  sprof_decode_body(&in, true, sprof_profile_bounds(join->profiles[side]), entry->flags, function);
   return sprof_cursor_error(&in);
 }
 
@@ -202,10 +202,10 @@ static void prefetch_partners(const sprof_join *join, size_t index) {
   const sprof_entry *entries = join->profiles[0]->entries;
   uint32_t soon = join->partners[1][index + AHEAD], later = join->partners[1][index + (2 * AHEAD)];
   if (later != SPROF_NONE)
-    __builtin_prefetch(&entries[later]);
+    sprof_prefetch(&entries[later]);
   if (soon != SPROF_NONE) {
-    __builtin_prefetch(entries[soon].body);
-    __builtin_prefetch(entries[soon].body + (entries[soon].body_size / 2));
+    sprof_prefetch(entries[soon].body);
+    sprof_prefetch(entries[soon].body + (entries[soon].body_size / 2));
   }
 }
 

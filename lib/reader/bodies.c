@@ -2,7 +2,6 @@
 #include "reader/bodies.h"
 
 #include "base/parallel.h"
-#include "base/uleb.h"
 #include "model/census.h"
 #include "model/codec.h"
 #include "model/combine.h"
@@ -16,7 +15,7 @@ sprof_error *sprof_walk_bodies(sprof_cursor *in, const sprof_profile *profile, u
   sprof_function function = {0};
   while (sprof_cursor_left(in)) {
     const uint8_t *body = in->at;
-    sprof_decode_body(in, sprof_profile_bounds(profile), encoding, &function);
+    sprof_decode_body(in, false, sprof_profile_bounds(profile), encoding, &function);
     if (in->at - body > INT32_MAX)
       sprof_cursor_fail_with(
           in, sprof_fail(SPROF_ERROR_LIMIT, "one function takes more than the limit of 2 GiB"));
@@ -38,6 +37,7 @@ typedef struct worker {
 
 typedef struct job {
   sprof_profile *profile;
+  const sprof_cursor *metadata;
   sprof_batches batches;
   sprof_census *census; /* NULL for contexts, whose summary needs them merged */
   worker *workers;
@@ -48,7 +48,7 @@ static sprof_error *check_entry(const job *self, sprof_entry *entry, uint32_t nu
   worker *mine = &self->workers[number];
   sprof_function *function = &mine->function;
   sprof_cursor in = sprof_cursor_of((sprof_span){entry->body, entry->body_size}, NULL, 0);
-  sprof_decode_body(&in, sprof_profile_bounds(self->profile), entry->flags, function);
+  bool regular = sprof_decode_body(&in, true, sprof_profile_bounds(self->profile), entry->flags, function);
   if (in.error && sprof_error_code(in.error) == SPROF_ERROR_NO_MEMORY)
     return in.error;
   if (in.error || sprof_cursor_left(&in) || function->key != entry->key) {
@@ -56,14 +56,13 @@ static sprof_error *check_entry(const job *self, sprof_entry *entry, uint32_t nu
     mine->disagreement = true;
     return NULL;
   }
-  mine->disorder |= !sprof_function_is_ordered(function) ||
-                    sprof_ulebs_are_padded((sprof_span){entry->body, entry->body_size});
+  mine->disorder |= !regular || !sprof_function_is_ordered(function);
   size_t frames = function->frames.count;
   entry->total = function->frames.items[0].total;
   entry->head = function->head;
   entry->flags |= frames > 1 ? SPROF_ENTRY_HAS_INLINEES : 0;
   if (entry->metadata) {
-    in = sprof_cursor_of((sprof_span){entry->metadata, entry->metadata_size}, NULL, 0);
+    in = sprof_cursor_within(self->metadata, (sprof_span){entry->metadata, entry->metadata_size});
     sprof_decode_metadata(&in, self->profile->names.count, entry->flags, function);
     SPROF_TRY(in.error);
     mine->disorder |= function->frames.count != frames;
@@ -83,9 +82,17 @@ static sprof_error *check_batch(void *context, size_t item, uint32_t number) {
                           sprof_strings_ascend(&self->profile->symbols);
     return NULL;
   }
-  for (uint32_t i = self->batches.items[item - 1];
-       i < self->batches.items[item] && !self->workers[number].disagreement; i++)
-    SPROF_TRY(check_entry(self, &self->profile->entries[i], number));
+  enum { AHEAD = 4 };
+  sprof_profile *profile = self->profile;
+  sprof_entry *entries = profile->entries;
+  uint32_t end = self->batches.items[item];
+  for (uint32_t i = self->batches.items[item - 1]; i < end; i++)
+    entries[i].leaf = sprof_profile_leaf(profile, entries[i].key);
+  for (uint32_t i = self->batches.items[item - 1]; i < end && !self->workers[number].disagreement; i++) {
+    if (end - i > AHEAD)
+      sprof_entry_prefetch(&entries[i + AHEAD]);
+    SPROF_TRY(check_entry(self, &entries[i], number));
+  }
   return NULL;
 }
 
@@ -97,8 +104,8 @@ static sprof_error *keep_census(sprof_profile *profile, sprof_census *census) {
   return NULL;
 }
 
-sprof_error *sprof_check_bodies(const sprof_reader *reader, sprof_profile *profile, bool *agree) {
-  job self = {.profile = profile};
+sprof_error *sprof_check_bodies(const sprof_reader *reader, sprof_profile *profile, const sprof_cursor *metadata, bool *agree) {
+  job self = {.profile = profile, .metadata = metadata};
   bool fits =
       sprof_batches_plan(profile->entries, profile->entry_count, SPROF_BATCH_SIZE, &self.batches);
   uint32_t threads = self.batches.count > 2 ? sprof_host_threads(&reader->host) : 1;

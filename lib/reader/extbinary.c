@@ -15,26 +15,31 @@ typedef struct job {
   sprof_plan plan;
   sprof_profile *profile;
   sprof_cursor bodies[SPROF_HALVES];
+  sprof_cursor metadata;
   SPROF_ARRAY(sprof_pair) listed[SPROF_HALVES]; /* offset and key, by offset */
   sprof_entries entries;
 } job;
 
 /* Gives each name of an LLVM 13 table the context that it spells, under the same id. */
 static sprof_error *split_context_names(sprof_profile *profile) {
+  sprof_spans spelled = {0};
   sprof_string_set names = {0};
   sprof_string_set contexts = {0};
   sprof_buffer context = {0};
   sprof_error *error = NULL;
-  for (uint32_t id = 0; id < profile->names.count && !error; id++)
-    if (sprof_string_set_append(&names, sprof_strings_at(&profile->names, id)) == SPROF_NONE)
-      error = sprof_no_memory();
+  for (uint32_t id = 0, place; id < profile->names.count && !error; id++)
+    error = sprof_spans_add_name(&spelled, sprof_strings_at(&profile->names, id), &place);
   for (uint32_t id = 0; id < profile->names.count && !error; id++) {
     sprof_span name = sprof_strings_at(&profile->names, id);
-    error = sprof_parse_context(sprof_is_bracketed(name) ? sprof_unbracket(name) : name,
-                                sprof_string_set_append, &names, &context);
+    error = sprof_parse_context(sprof_is_bracketed(name) ? sprof_unbracket(name) : name, &spelled,
+                                &context);
     if (!error && sprof_string_set_append(&contexts, sprof_buffer_span(&context)) == SPROF_NONE)
       error = sprof_no_memory();
   }
+  for (size_t i = 0; i < spelled.count && !error; i++)
+    if (sprof_string_set_append(&names, spelled.items[i]) == SPROF_NONE)
+      error = sprof_no_memory();
+  free(spelled.items);
   bool settled = sprof_string_set_settle(&names, &profile->pool, &profile->names);
   settled &= sprof_string_set_settle(&contexts, &profile->pool, &profile->contexts);
   sprof_buffer_free(&context);
@@ -129,30 +134,36 @@ static sprof_error *walk_and_compare(job *self, int half) {
   return NULL;
 }
 
-/* A record goes to the first entry with its key. One for no function is skipped, as in LLVM. */
+/* A record goes to the first entry with its key. One for no function is skipped, as in LLVM. They
+ * come in no useful order, so they are handed out in runs, whose cache misses overlap. */
 static sprof_error *attach_metadata(job *self) {
+  enum { RUN = 64 };
   sprof_profile *profile = self->profile;
   profile->entries = self->entries.items;
   profile->entry_count = (uint32_t)self->entries.count;
   if (!self->plan.metadata)
     return NULL;
-  sprof_cursor in;
-  SPROF_TRY(sprof_section_open(self->reader, self->plan.metadata, &in));
+  SPROF_TRY(sprof_section_open(self->reader, self->plan.metadata, &self->metadata));
   uint32_t key_count = sprof_profile_keys(profile)->count;
   uint32_t *places = sprof_allocate_zeroed(key_count, sizeof *places);
   if (!places)
     return sprof_no_memory();
   for (uint32_t i = profile->entry_count; i; i--)
     places[profile->entries[i - 1].key] = i;
+  sprof_cursor in = self->metadata;
   while (sprof_cursor_left(&in)) {
-    sprof_entry record;
-    sprof_plan_next_metadata(&self->plan, &in, profile->names.count, key_count, &record);
-    if (in.error || !places[record.key])
-      continue;
-    sprof_entry *entry = &profile->entries[places[record.key] - 1];
-    entry->metadata = record.metadata;
-    entry->metadata_size = record.metadata_size;
-    entry->flags |= self->plan.metadata_encoding;
+    sprof_entry records[RUN];
+    size_t count = 0;
+    while (count < RUN && sprof_cursor_left(&in))
+      sprof_plan_next_metadata(&self->plan, &in, profile->names.count, key_count, &records[count++]);
+    for (size_t i = 0; i < count && !in.error; i++) {
+      if (!places[records[i].key])
+        continue;
+      sprof_entry *entry = &profile->entries[places[records[i].key] - 1];
+      entry->metadata = records[i].metadata;
+      entry->metadata_size = records[i].metadata_size;
+      entry->flags |= self->plan.metadata_encoding;
+    }
   }
   free(places);
   return sprof_cursor_error(&in);
@@ -167,7 +178,7 @@ static sprof_error *read_functions(job *self) {
   bool agree = trust_offsets(self, 0) && trust_offsets(self, 1);
   if (agree) {
     SPROF_TRY(attach_metadata(self));
-    SPROF_TRY(sprof_check_bodies(self->reader, self->profile, &agree));
+    SPROF_TRY(sprof_check_bodies(self->reader, self->profile, &self->metadata, &agree));
   }
   if (agree)
     return NULL;
@@ -175,7 +186,7 @@ static sprof_error *read_functions(job *self) {
   for (int half = 0; half < SPROF_HALVES; half++)
     SPROF_TRY(walk_and_compare(self, half));
   SPROF_TRY(attach_metadata(self));
-  return sprof_check_bodies(self->reader, self->profile, &agree);
+  return sprof_check_bodies(self->reader, self->profile, &self->metadata, &agree);
 }
 
 static sprof_error *warn_of_unknown_sections(const sprof_reader *reader) {

@@ -96,8 +96,8 @@ sprof_error *sprof_index_block(const sprof_index *index, int series, uint32_t nu
 void sprof_index_prefetch(const sprof_index *index, int series, uint32_t number) {
   uint32_t start = sprof_load32(directory_entry(index, series, number));
   if (index->bytes && (uint64_t)start + 64 < index->plan->index->size) {
-    __builtin_prefetch(index->bytes + start);
-    __builtin_prefetch(index->bytes + start + 64);
+    sprof_prefetch(index->bytes + start);
+    sprof_prefetch(index->bytes + start + 64);
   }
 }
 
@@ -130,18 +130,14 @@ sprof_error *sprof_index_search(const sprof_index *index, int series, sprof_span
 
 void sprof_index_read_offsets(sprof_cursor *in, uint32_t count,
                               uint64_t offsets[SPROF_INDEX_GROUP + 1]) {
-  sprof_stream sizes = {in->at, in->end, false};
-  uint64_t offset = offsets[0] = sprof_stream_uleb(&sizes);
-  uint64_t all = 0;
-  for (uint32_t i = 1; i <= count; i++) {
-    uint64_t size = sprof_stream_small(&sizes);
-    all |= size;
-    offsets[i] = offset += size + 1;
+  uint64_t offset = offsets[0] = sprof_min(sprof_cursor_uleb(in), INT64_MAX);
+  const uint8_t *sizes = sprof_cursor_bytes(in, count);
+  for (uint32_t i = 0; sizes && i < count; i++) {
+    offset += sizes[i] + 1U;
+    if (SPROF_UNLIKELY(sizes[i] == SPROF_INDEX_LONG_SIZE))
+      offset += sprof_cursor_below(in, SPROF_MAX_NAME_SIZE, "size");
+    offsets[i + 1] = offset;
   }
-  if (sizes.failed || all >= 2 * (uint64_t)SPROF_MAX_NAME_SIZE || offsets[0] > INT64_MAX)
-    sprof_cursor_fail(in, "a block of the index has sizes that cannot be");
-  else
-    in->at = sizes.at;
 }
 
 void sprof_index_read_places(const sprof_index *index, sprof_cursor *in,

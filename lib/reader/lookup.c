@@ -167,7 +167,7 @@ static sprof_error *take_key(finder *self, int series, group *block, uint32_t ke
   sprof_place place = block->places[key % GROUP];
   if (!place.body_size)
     return NULL;
-  sprof_candidate candidate = {.key = key, .context = (uint32_t)found->count, .flat = place.flat};
+  sprof_candidate candidate = {.key = key, .context = (uint32_t)found->count, .flat = place.flat, .exact = true};
   if (!SPROF_PUSH(*found, place) || !SPROF_PUSH(finds->functions, candidate))
     return sprof_no_memory();
   return series == SPROF_SERIES_CONTEXTS ? take_context(self, block, key) : NULL;
@@ -235,7 +235,7 @@ static sprof_error *follow_places(const finder *self, const places *found) {
     SPROF_TRY(sprof_cursor_error(&in));
     if (key != functions[i].key)
       return sprof_index_fault(&self->index, "it points to another function's metadata");
-    functions[i].metadata = (sprof_span){in.at, sprof_cursor_left(&in)};
+    functions[i].metadata = in;
   }
   return NULL;
 }

@@ -33,21 +33,23 @@ static sprof_span context_of(const job *self, const sprof_candidate *candidate) 
   return contexts.count ? sprof_strings_at(&contexts, candidate->context) : (sprof_span){0};
 }
 
-static sprof_error *decode(job *self, const sprof_candidate *candidate) {
+static sprof_error *decode(job *self, sprof_candidate *candidate) {
   const sprof_finds *finds = &self->finds;
   sprof_cursor in = candidate->body;
-  sprof_decode_body(&in, finds->bounds, finds->plan->body_encoding, &self->function);
+  sprof_decode_body(&in, candidate->exact, finds->bounds, finds->plan->body_encoding, &self->function);
   if (!in.error && self->function.key != candidate->key) {
     in = candidate->body;
     sprof_cursor_fail(&in, "function %u should start here, but this is function %u", candidate->key,
                       self->function.key);
   }
-  if (!in.error && candidate->metadata.data) {
-    in = sprof_cursor_of(candidate->metadata, sprof_section_name(finds->plan->metadata->type), 0);
-    sprof_decode_metadata(&in, finds->bounds.names, finds->plan->metadata_encoding, &self->function);
-  }
+  SPROF_TRY(candidate->exact ? sprof_cursor_finish(&in) : sprof_cursor_error(&in));
+  candidate->body.end = in.at;
+  candidate->exact = true;
   self->function.flat = candidate->flat;
-  return sprof_cursor_error(&in);
+  in = candidate->metadata;
+  if (in.at)
+    sprof_decode_metadata(&in, finds->bounds.names, finds->plan->metadata_encoding, &self->function);
+  return sprof_cursor_finish(&in);
 }
 
 SPROF_INLINE void visit_name(uint32_t *name, uint32_t **use, bool replace) {
@@ -79,9 +81,11 @@ static sprof_error *note_names(job *self) {
   enum { AHEAD = 8 };
   const sprof_finds *finds = &self->finds;
   for (size_t i = 0; i < finds->functions.count; i++) {
-    const sprof_candidate *candidate = &finds->functions.items[i];
-    if (finds->functions.count - i > AHEAD)
-      __builtin_prefetch(candidate[AHEAD].body.at);
+    sprof_candidate *candidate = &finds->functions.items[i];
+    if (finds->functions.count - i > AHEAD) {
+      sprof_span soon = sprof_cursor_rest(&candidate[AHEAD].body);
+      sprof_entry_prefetch(&(sprof_entry){.body = soon.data, .body_size = (uint32_t)sprof_min(soon.size, INT32_MAX)});
+    }
     SPROF_TRY(decode(self, candidate));
     sprof_span context = context_of(self, candidate);
     if (!SPROF_RESERVE(self->uses, name_count(&self->function, context)))
@@ -131,7 +135,7 @@ static sprof_error *make_names(job *self) {
   return NULL;
 }
 
-static sprof_error *move_function(job *self, const sprof_candidate *candidate, sprof_entry *out) {
+static sprof_error *move_function(job *self, sprof_candidate *candidate, sprof_entry *out) {
   sprof_function *function = &self->function;
   sprof_span context = context_of(self, candidate);
   SPROF_TRY(decode(self, candidate));
@@ -142,6 +146,8 @@ static sprof_error *move_function(job *self, const sprof_candidate *candidate, s
   for (uint32_t k = 0; k < sprof_context_length(context); k++)
     sprof_context_put(&self->context, *use++, sprof_context_site(context, k));
   self->next_use = (size_t)(visit_names(function, !context.size, use, true) - self->uses.items);
+  if (context.size && !self->context.failed)
+    function->frames.items[0].name = sprof_context_leaf(sprof_buffer_span(&self->context));
   function->key = context.size
                       ? sprof_string_set_append(&self->contexts, sprof_buffer_span(&self->context))
                       : function->frames.items[0].name;

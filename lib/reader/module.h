@@ -9,10 +9,11 @@
 
 typedef struct sprof_candidate {
   sprof_cursor body; /* from the start of the body, to its end or beyond */
-  sprof_span metadata;
+  sprof_cursor metadata; /* what follows the key in its record; zeroed if it has none */
   uint32_t key;
   uint32_t context; /* in the finds' `contexts` */
   bool flat;
+  bool exact; /* the cursor ends with the body */
 } sprof_candidate;
 
 typedef SPROF_ARRAY(uint32_t) sprof_ids;

@@ -52,7 +52,7 @@ static sprof_error *read_file(sprof_reader *reader, sprof_span bytes, sprof_prof
                    profile->stored_summary->function_count, entries.count),
         in.section, bytes.size));
   bool agree;
-  return sprof_check_bodies(reader, profile, &agree);
+  return sprof_check_bodies(reader, profile, NULL, &agree);
 }
 
 sprof_error *sprof_read_raw(sprof_reader *reader, sprof_span bytes, sprof_profile **out) {

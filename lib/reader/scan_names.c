@@ -2,6 +2,7 @@
  * costs more than the scan itself, so only a byte is kept for each name. */
 #include "reader/scan_names.h"
 
+#include "base/cpu.h"
 #include "base/terminators.h"
 #include "canon/guid_index.h"
 #include "canon/symbols.h"
@@ -66,7 +67,6 @@ static void note(scanner *self, sprof_cursor *in, bool in_table, uint32_t id, sp
 /* Goes through at most `most` strings, and returns how many there were. */
 SPROF_INLINE uint32_t scan_strings(scanner *self, sprof_cursor *in, uint32_t most, bool in_table) {
   uint16_t positions[SPROF_SCAN_SIZE + SPROF_SCAN_SLACK];
-  unsigned variant = sprof_scan_best_variant();
   const uint64_t *filter = self->filter;
   unsigned shift = self->shift;
   const uint8_t *first = in->at;
@@ -76,7 +76,7 @@ SPROF_INLINE uint32_t scan_strings(scanner *self, sprof_cursor *in, uint32_t mos
   uint32_t id = 0;
   for (sprof_span run = {first, 0}; run.data != in->end && id < most; run.data += run.size) {
     run.size = (size_t)sprof_min((size_t)(in->end - run.data), SPROF_SCAN_SIZE);
-    size_t count = (size_t)sprof_min(sprof_find_terminators(variant, run, positions), most - id);
+    size_t count = (size_t)sprof_min(sprof_find_terminators(sprof_cpu_level(), run, positions), most - id);
     for (size_t i = 0; i < count; i++, id++) {
       size_t size = (size_t)(run.data + positions[i] - name);
       if (in_table) {
@@ -149,7 +149,7 @@ static sprof_error *fetch_strings(void *finder, const uint32_t *ids, uint32_t co
       end += 1 + (size < LONG_NAME ? size : strnlen(text, (size_t)((const char *)self->end - text) - 1));
     }
     offsets[count + i] = end;
-    __builtin_prefetch(self->bytes + offsets[i]);
+    sprof_prefetch(self->bytes + offsets[i]);
     if (end - offsets[i] - 1 > SPROF_MAX_NAME_SIZE)
       return sprof_name_check((sprof_name){"", (size_t)(end - offsets[i] - 1), 0});
   }

@@ -1,6 +1,8 @@
 /* The summary, name table, symbol list, context table and offset table. */
 #include "reader/tables.h"
 
+#include "base/cpu.h"
+#include "base/unpack.h"
 #include "model/context.h"
 #include "model/format.h"
 #include "model/summary.h"
@@ -156,22 +158,20 @@ bool sprof_offsets_next_plain(sprof_offsets *table, uint32_t *key, uint64_t *off
   return false;
 }
 
-/* An entry nearly always fits one word, whose second stop bit is its end. One that is passed over
- * needs no more than that and its key. */
+/* Passes entries, a window at a time, up to one that is wanted or needs a closer look. */
 static void skip_other_keys(sprof_offsets *table, const uint64_t *keys) {
-  const uint8_t *at = table->in.at;
-  uint32_t left = table->left;
-  for (; left && table->in.end - at >= 8; left--) {
-    uint64_t stops = ~sprof_load64(at) & UINT64_C(0x8080808080808080);
-    sprof_stream in = {at, at + 8, false};
-    uint64_t key = sprof_stream_uleb(&in);
-    stops &= stops - 1;
-    if (!stops || key >= table->key_count || sprof_bits_have(keys, key))
-      break;
-    at += (unsigned)__builtin_ctzll(stops) / 8 + 1;
+  enum { WINDOW = 512 };
+  uint64_t numbers[WINDOW + SPROF_UNPACK_SLACK];
+  for (size_t count = 1, passed = 1; passed && passed == count;) {
+    sprof_span window = {table->in.at, (size_t)sprof_min(sprof_cursor_left(&table->in), WINDOW)};
+    count = sprof_unpack(sprof_cpu_level(), window, numbers);
+    count = count == SIZE_MAX ? 0 : (size_t)sprof_min(count / 2, table->left);
+    for (passed = 0; passed < count && numbers[2 * passed] < table->key_count &&
+                     !sprof_bits_have(keys, numbers[2 * passed]);)
+      passed++;
+    table->in.at += sprof_packed_size(window, 2 * passed);
+    table->left -= (uint32_t)passed;
   }
-  table->in.at = at;
-  table->left = left;
 }
 
 bool sprof_offsets_next_of(sprof_offsets *table, const uint64_t *keys, uint32_t *key,

@@ -109,8 +109,14 @@ static const uint8_t *find_separator(sprof_span text) {
   return NULL;
 }
 
-sprof_error *sprof_parse_context(sprof_span text, uint32_t (*add)(sprof_string_set *, sprof_span),
-                                 sprof_string_set *names, sprof_buffer *out) {
+sprof_error *sprof_spans_add_name(sprof_spans *names, sprof_span name, uint32_t *place) {
+  if (name.size > SPROF_MAX_NAME_SIZE)
+    return sprof_name_check(sprof_name_from_span(name));
+  *place = (uint32_t)names->count;
+  return names->count < INT32_MAX && SPROF_PUSH(*names, name) ? NULL : sprof_no_memory();
+}
+
+sprof_error *sprof_parse_context(sprof_span text, sprof_spans *names, sprof_buffer *out) {
   out->size = 0;
   for (size_t length = 1;; length++) {
     SPROF_TRY(sprof_context_check_length(length));
@@ -118,11 +124,8 @@ sprof_error *sprof_parse_context(sprof_span text, uint32_t (*add)(sprof_string_s
     sprof_span frame = separator ? sprof_between(text.data, separator) : text;
     sprof_location site = {0};
     SPROF_TRY(drop_site(&frame, &site));
-    if (frame.size > SPROF_MAX_NAME_SIZE)
-      return sprof_name_check(sprof_name_from_span(frame));
-    uint32_t id = add(names, frame);
-    if (id == SPROF_NONE)
-      return sprof_no_memory();
+    uint32_t id = 0;
+    SPROF_TRY(sprof_spans_add_name(names, frame, &id));
     sprof_context_put(out, id, separator ? site : (sprof_location){0});
     if (!separator)
       return sprof_buffer_error(out);

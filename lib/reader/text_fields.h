@@ -50,8 +50,13 @@ static inline sprof_span sprof_unbracket(sprof_span name) {
   return (sprof_span){name.data + 1, name.size - 2};
 }
 
-/* Makes `out` the context that "main:1 @ f" spells, with ids from calling `add` on `names`. */
-sprof_error *sprof_parse_context(sprof_span text, uint32_t (*add)(sprof_string_set *, sprof_span),
-                                 sprof_string_set *names, sprof_buffer *out);
+typedef SPROF_ARRAY(sprof_span) sprof_spans;
+
+/* Appends a name that is not too long, and stores its place. */
+sprof_error *sprof_spans_add_name(sprof_spans *names, sprof_span name, uint32_t *place);
+
+/* Makes `out` the context that "main:1 @ f" spells. Its names are appended to `names`, and its ids
+ * are their places there. */
+sprof_error *sprof_parse_context(sprof_span text, sprof_spans *names, sprof_buffer *out);
 
 #endif

@@ -8,6 +8,8 @@
 #include "model/scratch.h"
 #include "reader/text_fields.h"
 
+#include <stdlib.h>
+
 /* The bytes that need care are looked for once in each block, while it is in cache. */
 enum { BLOCK_SIZE = 64 << 10 };
 
@@ -15,7 +17,9 @@ typedef struct parser {
   sprof_text_part *part;
   sprof_draft *draft;
   sprof_function function;
-  sprof_buffer context;
+  sprof_buffer context; /* empty for a plain function */
+  sprof_spans names; /* until the function is whole, its ids are places here */
+  SPROF_ARRAY(uint32_t) ids;
   sprof_span line;       /* the one in hand, for messages */
   sprof_span name_sizes; /* what is left of a SPROF_TEXT_NAME_SIZES comment on the line before */
   bool plain_block;      /* it has no NUL, '#', tab or carriage return */
@@ -38,13 +42,6 @@ static sprof_error *bad_record(const parser *self) {
                             "'NUM[.NUM]: mangled_name:NUM'");
 }
 
-static sprof_error *intern(parser *self, sprof_span name, uint32_t *id) {
-  if (name.size > SPROF_MAX_NAME_SIZE)
-    return sprof_name_check(sprof_name_from_span(name));
-  *id = sprof_string_set_intern(&self->draft->names, name);
-  return *id == SPROF_NONE ? sprof_no_memory() : NULL;
-}
-
 static void close_frames(parser *self, uint32_t depth) {
   sprof_frame *frames = self->function.frames.items;
   for (; self->depth > depth; self->depth--) {
@@ -53,11 +50,27 @@ static void close_frames(parser *self, uint32_t depth) {
   }
 }
 
+static sprof_error *intern_names(parser *self) {
+  sprof_function *function = &self->function;
+  if (!SPROF_RESERVE(self->ids, self->names.count) ||
+      !sprof_string_set_intern_all(&self->draft->names, self->names.items, self->names.count,
+                                   self->ids.items))
+    return sprof_no_memory();
+  sprof_function_map_names(function, self->ids.items);
+  sprof_context_map_names(self->context.data, self->context.size, self->ids.items);
+  function->key = self->context.size ? sprof_string_set_append(&self->draft->contexts,
+                                                               sprof_buffer_span(&self->context))
+                                     : function->frames.items[0].name;
+  self->names.count = self->context.size = 0;
+  return function->key == SPROF_NONE ? sprof_no_memory() : NULL;
+}
+
 static sprof_error *finish_function(parser *self) {
   if (self->frame == SPROF_NONE)
     return NULL;
   close_frames(self, 0);
   self->function.frames.items[0].end = (uint32_t)self->function.frames.count;
+  SPROF_TRY(intern_names(self));
   if (self->scattered)
     SPROF_TRY(sprof_function_normalize(&self->function, (sprof_rules){0}, NULL));
   return sprof_draft_add(self->draft, &self->function);
@@ -95,15 +108,10 @@ static sprof_error *parse_header(parser *self, sprof_span text) {
   uint32_t name = 0;
   if (is_context) {
     self->draft->flags |= SPROF_PROFILE_CONTEXT;
-    SPROF_TRY(sprof_parse_context(sprof_unbracket(text), sprof_string_set_intern,
-                                  &self->draft->names, &self->context));
+    SPROF_TRY(sprof_parse_context(sprof_unbracket(text), &self->names, &self->context));
     name = sprof_context_leaf(sprof_buffer_span(&self->context));
-    function->key = sprof_string_set_append(&self->draft->contexts, sprof_buffer_span(&self->context));
-    if (function->key == SPROF_NONE)
-      return sprof_no_memory();
   } else {
-    SPROF_TRY(intern(self, text, &name));
-    function->key = name;
+    SPROF_TRY(sprof_spans_add_name(&self->names, text, &name));
   }
   uint64_t number;
   self->numeric_name = is_number(text, &number);
@@ -178,7 +186,7 @@ static sprof_error *parse_callees(parser *self, sprof_span text, const sprof_loc
     uint32_t id = 0;
     if (!take_callee(self, &text, &name, &count))
       return site ? syntax_error(self, "Expected 'vtables [mangled_vtable:NUM]+'") : bad_record(self);
-    SPROF_TRY(intern(self, name, &id));
+    SPROF_TRY(sprof_spans_add_name(&self->names, name, &id));
     if (site ? !sprof_function_add_vtable(&self->function, self->frame, *site, id, count)
              : !sprof_function_add_target(&self->function, id, count))
       return sprof_no_memory();
@@ -215,7 +223,7 @@ static sprof_error *parse_inlinee(parser *self, sprof_span text, sprof_location 
   if (self->draft->flags & SPROF_PROFILE_CONTEXT && sprof_is_bracketed(text))
     text = sprof_unbracket(text);
   uint32_t name = 0;
-  SPROF_TRY(intern(self, text, &name));
+  SPROF_TRY(sprof_spans_add_name(&self->names, text, &name));
   self->indents[++self->depth] = indent;
   return open_frame(self, site, name, total);
 }
@@ -345,6 +353,8 @@ void sprof_parse_text(sprof_text_part *part) {
   part->error_place = at;
   sprof_function_destroy(&self.function);
   sprof_buffer_free(&self.context);
+  free(self.names.items);
+  free(self.ids.items);
 }
 
 const uint8_t *sprof_next_header(const uint8_t *at, const uint8_t *end) {

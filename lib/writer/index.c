@@ -143,16 +143,26 @@ static size_t uleb_size(uint64_t value) {
   return (size_t)(sprof_write_uleb(bytes, value) - bytes);
 }
 
+/* The offset of the first entry, and then the size of each without its last byte. */
+static void put_offsets(job *self, const size_t *sizes, uint32_t count) {
+  sprof_put_uleb(&self->out, self->offset);
+  for (uint32_t i = 0; i < count; i++) {
+    sprof_put_byte(&self->out, (uint8_t)sprof_min(sizes[i], SPROF_INDEX_LONG_SIZE));
+    self->offset += sizes[i] + 1;
+  }
+  for (uint32_t i = 0; i < count; i++)
+    if (sizes[i] >= SPROF_INDEX_LONG_SIZE)
+      sprof_put_uleb(&self->out, sizes[i] - SPROF_INDEX_LONG_SIZE);
+}
+
 static void put_names(job *self, uint32_t first, uint32_t end) {
   const sprof_strings *names = &self->profile->names;
+  size_t sizes[GROUP];
+  for (uint32_t id = first; id < end; id++)
+    sizes[id - first] = sprof_strings_at(names, id).size;
   put_fence(self, names, first);
-  sprof_put_uleb(&self->out, self->offset);
-  for (uint32_t id = first; id < end; id++) {
-    size_t size = sprof_strings_at(names, id).size;
-    if (!self->image->md5)
-      sprof_put_uleb(&self->out, size);
-    self->offset += self->image->md5 ? sizeof(uint64_t) : size + 1;
-  }
+  put_offsets(self, sizes, self->image->md5 ? 0 : end - first);
+  self->offset += self->image->md5 ? (end - first) * sizeof(uint64_t) : 0;
   if (!sprof_profile_has_contexts(self->profile))
     put_places(self, first, end);
 }
@@ -169,7 +179,7 @@ static void put_symbols(job *self, const sprof_strings *symbols, uint32_t first,
 }
 
 static void put_contexts(job *self, uint32_t first, uint32_t end) {
-  sprof_put_uleb(&self->out, self->offset);
+  size_t sizes[GROUP];
   for (uint32_t key = first; key < end; key++) {
     sprof_span context = sprof_strings_at(&self->profile->contexts, key);
     size_t size = uleb_size(sprof_context_length(context));
@@ -178,9 +188,9 @@ static void put_contexts(job *self, uint32_t first, uint32_t end) {
       size += uleb_size(sprof_context_name(context, i)) + uleb_size(site.line) +
               uleb_size(site.discriminator);
     }
-    sprof_put_uleb(&self->out, size - 1);
-    self->offset += size;
+    sizes[key - first] = size - 1;
   }
+  put_offsets(self, sizes, end - first);
   put_places(self, first, end);
 }
 

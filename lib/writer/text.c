@@ -219,8 +219,9 @@ static sprof_error *put_header(const printer *self) {
 
 /* Names lie all over their table, so those of a function are all asked for before any is needed. */
 static void prefetch_name(const sprof_strings *names, uint32_t id) {
-  __builtin_prefetch(names->bytes + names->starts[id]);
-  __builtin_prefetch(names->bytes + names->ends[id] - 1);
+  sprof_prefetch(names->bytes + names->starts[id]);
+  sprof_prefetch(names->bytes + (names->starts[id] + names->ends[id]) / 2);
+  sprof_prefetch(names->bytes + names->ends[id] - 1);
 }
 
 static sprof_error *put_function(void *context, uint32_t index, sprof_function *function,
