@@ -168,11 +168,13 @@ static void the_ends_are_the_two_profiles(void **state) {
   for (size_t kind = 0; kind < profile_kind_count; kind++) {
     sprof_profile *sides[2];
     for (uint32_t side = 0; side < 2; side++)
-      assert_ok(generate_profile(&(profile_shape){.seed = side,
-                                                  .flags = profile_kinds[kind].flags,
-                                                  .function_count = FUNCTIONS,
-                                                  .symbol_list = side},
-                                 &sides[side]));
+      assert_ok(generate_profile(
+          &(profile_shape){.seed = side,
+                           .flags = profile_kinds[kind].flags ^
+                                    (kind % 2 == side ? SPROF_PROFILE_VTABLES : 0U),
+                           .function_count = FUNCTIONS,
+                           .symbol_list = side},
+          &sides[side]));
     sprof_diff *diff = compare(sides[0], sides[1]);
     assert_in_range(sprof_diff_count(diff), 1, LENGTH_OF(all));
     assert_mix_is(diff, (sprof_mix){0}, SPROF_OLD);

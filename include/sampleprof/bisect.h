@@ -14,7 +14,7 @@ enum {
 /* The good profile with some of the bad one's data. A function that the bad profile lacks is taken
  * by leaving it out. */
 typedef struct sprof_mix {
-  const uint32_t *changes; /* the numbers of the diff's changes that are taken */
+  const uint32_t *changes; /* the numbers of the diff's changes that are taken, each once */
   size_t change_count;
   uint32_t parts; /* SPROF_MIX_* */
   uint32_t reserved;

@@ -165,10 +165,11 @@ static sprof_error *find_changes(sprof_diff *diff, const sprof_host *host) {
   size_t new_count = diff->join.profiles[SPROF_NEW]->entry_count;
   bool *is_unchanged = sprof_allocate_zeroed(old_count, sizeof *is_unchanged);
   sprof_pair *ranks = sprof_allocate(old_count + new_count, sizeof *ranks);
-  sprof_error *error = is_unchanged && ranks
-                           ? find_unchanged(&diff->join, sprof_host_threads(host), is_unchanged)
-                           : sprof_no_memory();
-  if (!error && !rank_changes(diff, is_unchanged, ranks))
+  sprof_error *error = NULL;
+  bool ok = is_unchanged && ranks;
+  if (ok)
+    error = find_unchanged(&diff->join, sprof_host_threads(host), is_unchanged);
+  if (!error && !(ok && rank_changes(diff, is_unchanged, ranks)))
     error = sprof_no_memory();
   free(is_unchanged);
   free(ranks);

@@ -69,6 +69,11 @@ static sprof_error *set_flags_and_summary(const sprof_diff *diff, const sprof_mi
   profile->flags &= ~(uint32_t)MIXED_FLAGS;
   profile->flags |=
       sprof_diff_side_of(diff, side_of_part(mix, SPROF_MIX_FLAGS))->flags & MIXED_FLAGS;
+  /* Older compilers cannot read vtable counts, so a side that gives no function gives no flag. */
+  if (!mix->change_count || mix->change_count == sprof_diff_count(diff)) {
+    uint32_t side = mix->change_count ? SPROF_NEW : SPROF_OLD;
+    profile->flags &= sprof_diff_side_of(diff, side)->flags | ~(uint32_t)SPROF_PROFILE_VTABLES;
+  }
   sprof_summary *summary =
       sprof_summary_copy(sprof_diff_side_of(diff, side_of_part(mix, SPROF_MIX_SUMMARY))->summary);
   if (!sprof_pool_adopt(&profile->pool, summary))

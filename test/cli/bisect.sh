@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # sprof bisect: the command, its statuses and the state file. bisect_test.c covers the search.
+# shellcheck disable=SC2016 # the commands under test expand their own variables
 # shellcheck source=test/cli/lib.bash
 source "$(dirname "$0")/lib.bash"
 
@@ -37,13 +38,17 @@ expect_status 0 sprof bisect good bad --text -- ./judge {} f3 f30
 expect_contains stdout "fail together"
 expect_equal "$(grep -o 'f[0-9]*$' stdout | sort | xargs)" "f3 f30"
 
-# shellcheck disable=SC2016
+sprof convert bad --extbinary --use-md5 -o bad.md5
+expect_status 0 sprof bisect --strict good bad.md5 -- sh -c 'sprof diff --function=f9 good "$0"' {}
+expect_contains stdout "900  f9"
+expect_status 1 sprof bisect good bad --gcc --gcov-version=2 -- sh -c 'head -c 8 "$0" >start' {}
+expect_same start <(printf 'adcg\2\0\0\0')
+
 summary_is_good=(sh -c 'sprof show --detailed-summary "$0" | grep -q "^Total count: 528$"' {})
 expect_status 0 sprof bisect good bad -- "${summary_is_good[@]}"
 expect_contains stdout "The summary alone"
 
 # However it is stopped, only the run that was cut short is repeated.
-# shellcheck disable=SC2016
 for stop in '1 exit 128' '1 kill -TERM $$' '137 kill -KILL $PPID; exit'; do
   rm totals
   STOP_AT=5 STOP=${stop#* } expect_status "${stop%% *}" sprof bisect good bad -- ./judge {} f7
@@ -65,15 +70,12 @@ echo 'oops' >>kept
 expect_error "expected a mix" sprof bisect good bad --state=kept -- ./judge {} f7
 
 rm totals
-# shellcheck disable=SC2016
 expect_status 2 sprof bisect good bad -- sh -c 'echo >>totals; n=$(wc -l <totals); exit $((n < 3 ? n - 1 : 125))' {}
 expect_contains stdout "Skipped runs"
 
 # No shell and no response file comes between the arguments and the command.
 echo expanded >words
-# shellcheck disable=SC2016
 expect_status 1 sprof bisect good bad -- echo '$HOME; *' @words {}
-# shellcheck disable=SC2016
 expect_contains stderr '$HOME; * @words /'
 expect_contains stderr "passes with the bad profile"
 expect_status 1 sprof bisect good bad -- false {}

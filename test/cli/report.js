@@ -11,7 +11,7 @@ function expect(actual, expected) {
   if (got !== wanted) failures.push(`got ${got}, not ${wanted}`);
 }
 
-const widthOf = (text) => Math.round(100 * box(text).offsetWidth / all("#flame")[0].clientWidth);
+const widthOf = (text) => Math.round((100 * box(text).offsetWidth) / all("#flame")[0].clientWidth);
 
 function hueOf(text) {
   const [red, , blue] = getComputedStyle(box(text)).backgroundColor.match(/\d+/g).map(Number);
@@ -47,8 +47,13 @@ const cases = {
     expect(["Cart", "tax", "grow", "gone"].map(widthOf), [60, 30, 15, 10]);
     find("#functions td", "Cart").click();
     expect(["Cart", "tax", "grow"].map(widthOf), [100, 50, 25]);
-    expect(texts("#records tbody tr"),
-      ["1100", "2200", "50→ fail", "150→ grow", "3300inlines shop::tax"]);
+    expect(texts("#records tbody tr"), [
+      "1100",
+      "2200",
+      "50→ fail",
+      "150→ grow",
+      "3300inlines shop::tax",
+    ]);
     box("line 2").click();
     expect(["grow", "fail"].map(widthOf), [75, 25]);
     box("grow").dispatchEvent(new MouseEvent("mousemove", { bubbles: true }));
@@ -56,13 +61,16 @@ const cases = {
     all("#reset")[0].click();
     expect(widthOf("steady"), 30);
 
-    expect([
-      "std::vector<int, std::allocator<int> > a::B<c::D>::run<int>(e::F const&) const",
-      "bool a::B::operator<(a::B const&) const",
-      "(anonymous namespace)::f(int) [clone .part.1]",
-      "<alloc::vec::Vec<T> as core::ops::Drop>::drop",
-      "a::b::<u8>::{closure#0}",
-    ].map((name) => shortName(name, 2)), ["B::run", "B::operator<", "f", "Vec::drop", "a::b::{closure#0}"]);
+    expect(
+      [
+        "std::vector<int, std::allocator<int> > a::B<c::D>::run<int>(e::F const&) const",
+        "bool a::B::operator<(a::B const&) const",
+        "(anonymous namespace)::f(int) [clone .part.1]",
+        "<alloc::vec::Vec<T> as core::ops::Drop>::drop",
+        "a::b::<u8>::{closure#0}",
+      ].map((name) => shortName(name, 2)),
+      ["B::run", "B::operator<", "f", "Vec::drop", "a::b::{closure#0}"],
+    );
   },
 
   change() {
@@ -80,14 +88,22 @@ const cases = {
 
   contexts() {
     expect(texts("#totals dd")[0], "18,446,744,073,709,551,050");
-    expect(names().map((name) => name.replace(/\d{10,}/g, "G")), ["G ← G:3 ← G:2", "G ← G:1"]);
+    expect(
+      names().map((name) => name.replace(/\d{10,}/g, "G")),
+      ["G ← G:3 ← G:2", "G ← G:1"],
+    );
     expect(all("#flame div").length, 5);
   },
 
   markup() {
     expect(texts("h1"), ["<b>.prof"]);
-    expect(names().sort(), ['&amp;"\\@DATA@', "<!" + "--<script>",
-      "<" + "/script><img/src=x/onerror=failures.push(1)>", "__proto__", "bad\ufffd\u2028"]);
+    expect(names().sort(), [
+      '&amp;"\\@DATA@',
+      "<!" + "--<script>",
+      "<" + "/script><img/src=x/onerror=failures.push(1)>",
+      "__proto__",
+      "bad\ufffd\u2028",
+    ]);
     for (const row of all("#functions tbody tr")) row.click();
     expect(all("img, b"), []);
   },

@@ -19,6 +19,7 @@ enum { COMMAND_SKIP = 125, COMMAND_ABORT = 128, STATUS_UNDECIDED = 2 };
 typedef struct settings {
   const char *state;
   const char *output;
+  uint32_t gcov_version;
   uint32_t format;
   bool demangle;
 } settings;
@@ -27,13 +28,16 @@ typedef struct settings {
 
 static const cli_flag flags[] = {
     {"state", 0, CLI_TEXT, AT(state), "FILE",
-     "keep the verdicts here, also after the end; the mix is written beside it", 0},
-    {"output", 'o', CLI_TEXT, AT(output), "FILE", "save the smallest failing mix", 0},
-    {"demangle", 0, CLI_SWITCH, AT(demangle), NULL, "demangle C++ and Rust names", 0},
-    {"extbinary", 0, CLI_PICK, AT(format), NULL, "write mixes as extbinary, the default",
+     "Keep the verdicts here, also after the end; the mix is written beside it", 0},
+    {"output", 'o', CLI_TEXT, AT(output), "FILE", "Save the smallest failing mix", 0},
+    {"demangle", 0, CLI_SWITCH, AT(demangle), NULL, "Demangle C++ and Rust names", 0},
+    {"extbinary", 0, CLI_PICK, AT(format), NULL, "Write mixes as extbinary, the default",
      SPROF_FORMAT_EXTBINARY},
-    {"text", 0, CLI_PICK, AT(format), NULL, "write mixes as text, which stores no summary",
+    {"text", 0, CLI_PICK, AT(format), NULL, "Write mixes as text, which stores no summary",
      SPROF_FORMAT_TEXT},
+    {"gcc", 0, CLI_PICK, AT(format), NULL, "Write mixes in GCC's gcov format", SPROF_FORMAT_GCOV},
+    {"gcov-version", 0, CLI_CHOICE, AT(gcov_version), "*704|1|2|3",
+     "The version for --gcc, as in sprof merge", 0},
     {0}};
 
 typedef struct bisection {
@@ -81,8 +85,15 @@ static sprof_error *prepare_command(bisection *work, cli_list command) {
 }
 
 static sprof_error *save_mix(const bisection *work, const sprof_mix *mix, const char *path) {
-  sprof_write_options options = {
-      .size = sizeof options, .host = cli_host(), .format = work->set->format};
+  sprof_write_options options = {.size = sizeof options,
+                                 .host = cli_host(),
+                                 .format = work->set->format,
+                                 .gcov_version = work->set->gcov_version};
+  /* One bare GUID makes the writer store them all, so every mix may as well be alike. */
+  uint32_t kinds = sprof_diff_side_of(work->diff, SPROF_OLD)->flags |
+                   sprof_diff_side_of(work->diff, SPROF_NEW)->flags;
+  if (kinds & SPROF_PROFILE_MD5 && options.format == SPROF_FORMAT_EXTBINARY)
+    options.flags = SPROF_WRITE_MD5;
   sprof_profile *profile = NULL;
   sprof_error *error = sprof_diff_mix(work->diff, mix, cli_host(), &profile);
   if (!error)
@@ -282,7 +293,7 @@ static int run(const void *given, cli_list operands) {
 
 const cli_command command_bisect = {
     .name = "bisect",
-    .summary = "find the functions that make a bad profile bad",
+    .summary = "Find the functions that make a bad profile bad",
     .usage = "[FLAG...] GOOD BAD -- COMMAND [ARGUMENT...]",
     .description =
         "Runs COMMAND, without a shell, on mixes of the two profiles, to find a minimal set of "

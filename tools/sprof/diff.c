@@ -22,12 +22,12 @@ typedef struct settings {
 
 static const cli_flag flags[] = {
     {"function", 0, CLI_TEXT, AT(function), "NAME",
-     "compare only this function, down to its lines, inlinees and call targets", 0},
-    {"topn", 0, CLI_COUNT, AT(top_count), "N", "list only the N largest changes", 0},
-    {"demangle", 0, CLI_SWITCH, AT(demangle), NULL, "demangle C++ and Rust names", 0},
-    {"json", 0, CLI_SWITCH, AT(json), NULL, "print JSON", 0},
+     "Compare only this function, down to its lines, inlinees and call targets", 0},
+    {"topn", 0, CLI_COUNT, AT(top_count), "N", "List only the N largest changes", 0},
+    {"demangle", 0, CLI_SWITCH, AT(demangle), NULL, "Demangle C++ and Rust names", 0},
+    {"json", 0, CLI_SWITCH, AT(json), NULL, "Print JSON", 0},
     {"color", 0, CLI_CHOICE, AT(colour), "auto|always|never",
-     "auto colours on a terminal, unless NO_COLOR is set", 0},
+     "By default, colour on a terminal unless NO_COLOR is set", 0},
     {0}};
 
 static bool wants_colour(uint32_t choice) {
@@ -77,7 +77,7 @@ static int run(const void *given, cli_list operands) {
 
 const cli_command command_diff = {
     .name = "diff",
-    .summary = "list what changed between two profiles",
+    .summary = "List what changed between two profiles",
     .usage = "[FLAG...] OLD NEW",
     .description = "Lists the functions whose data differs, ranked by the change in their share of "
                    "the samples, after any change of flags, thresholds or symbol list. The two may "

@@ -21,12 +21,12 @@ static const settings defaults = {.output = "-", .max_size = 9000000, .demangle 
 #define AT(field) offsetof(settings, field)
 
 static const cli_flag flags[] = {
-    {"output", 'o', CLI_TEXT, AT(output), "FILE", "write here and not to standard output", 0},
-    {"base", 0, CLI_TEXT, AT(base), "OLD", "rank and colour by the change from this profile", 0},
+    {"output", 'o', CLI_TEXT, AT(output), "FILE", "Write here and not to standard output", 0},
+    {"base", 0, CLI_TEXT, AT(base), "OLD", "Rank and colour by the change from this profile", 0},
     {"max-size", 0, CLI_COUNT, AT(max_size), "BYTES",
-     "fold the coldest data to stay within this size; 9000000 by default", 0},
+     "Fold the coldest data to stay within this size; 9000000 by default", 0},
     {"demangle", 0, CLI_SWITCH, AT(demangle), NULL,
-     "demangle C++ and Rust names, as by default; --demangle=false keeps them", 0},
+     "Demangle C++ and Rust names, as by default; --demangle=false keeps them", 0},
     {0}};
 
 static sprof_error *load(report_input *input) {
@@ -71,7 +71,7 @@ static int run(const void *given, cli_list operands) {
 
 const cli_command command_report = {
     .name = "report",
-    .summary = "write a profile as one HTML page, with a flame graph",
+    .summary = "Write a profile as one HTML page, with a flame graph",
     .usage = "[FLAG...] PROFILE -o FILE",
     .description = "Writes one file that works offline: totals and flags, the hotness curve with "
                    "its thresholds, section sizes, a table of functions to search and sort, and a "

@@ -6,7 +6,12 @@ const MAX_ROWS = 1100;
 const MAX_ANCESTORS = 40;
 const MAX_RECORDS = 2000;
 const GREY = "#d5d9e0";
-const KIND_COLOURS = [[24, 88, 70], [42, 90, 72], [150, 32, 82], [205, 68, 80]];
+const KIND_COLOURS = [
+  [24, 88, 70],
+  [42, 90, 72],
+  [150, 32, 82],
+  [205, 68, 80],
+];
 
 const flame = { focus: root, side: comparing ? "both" : "now", width: 0, nodeOfBox: new WeakMap() };
 
@@ -27,7 +32,9 @@ function weigh() {
     if (!node.children.length) continue;
     const parts = node.children.filter((child) => !isFrame(child));
     const counted = sumOf(parts, countOf);
-    const scale = isFrame(node) ? node.own / counted : node.weight / Math.max(counted, countOf(node));
+    const scale = isFrame(node)
+      ? node.own / counted
+      : node.weight / Math.max(counted, countOf(node));
     for (const part of parts) part.weight = countOf(part) * scale || 0;
   }
 }
@@ -35,10 +42,11 @@ function weigh() {
 const growthOf = (item) => Math.log(shareOf(item.now, "now") / shareOf(item.base, "base")) || 0;
 
 // The factor of change that gets the full colour: the least that covers nine tenths of the samples.
-const FULL_FACTOR = [1.1, 1.25, 1.5, 2].find((factor) => {
-  const beyond = functions.filter((record) => Math.abs(growthOf(record)) > Math.log(factor));
-  return sumOf(beyond, (record) => shareOf(record.now, "now")) < 0.1;
-}) ?? 4;
+const FULL_FACTOR =
+  [1.1, 1.25, 1.5, 2].find((factor) => {
+    const beyond = functions.filter((record) => Math.abs(growthOf(record)) > Math.log(factor));
+    return sumOf(beyond, (record) => shareOf(record.now, "now")) < 0.1;
+  }) ?? 4;
 
 // From -1, for a share that fell by the full factor, to 1 for one that grew by it.
 function changeColour(strength) {
@@ -59,7 +67,8 @@ function boxLabel(node, width) {
   const room = width / 6.2;
   const label = fullLabel(node);
   if (room < 4.5) return "";
-  if (node.kind === LINE && !node.folded && !node.narrow && label.length >= room) return formatLocation(node);
+  if (node.kind === LINE && !node.folded && !node.narrow && label.length >= room)
+    return formatLocation(node);
   if (!hasName(node)) return label.length < room || room > 12 ? label : "";
   const prefix = node.kind === TARGET ? "→ " : "";
   if (label.length < room) return prefix + label;
@@ -70,8 +79,8 @@ function boxLabel(node, width) {
 function makeBox(node, left, width, row) {
   const box = element("div", node.kind === LINE ? "line" : "", boxLabel(node, width));
   box.classList.toggle("match", isMatch(node));
-  box.style.left = `${100 * left / flame.width}%`;
-  box.style.width = `${100 * width / flame.width}%`;
+  box.style.left = `${(100 * left) / flame.width}%`;
+  box.style.width = `${(100 * width) / flame.width}%`;
   box.style.top = `${row * ROW_HEIGHT}px`;
   box.style.background = colourOf(node);
   flame.nodeOfBox.set(box, node);
@@ -80,18 +89,28 @@ function makeBox(node, left, width, row) {
 
 // The children to draw, widest first, with those too narrow to see gathered in a node of their own.
 function visibleChildren(node, scale) {
-  const children = node.children.filter((child) => child.weight > 0)
+  const children = node.children
+    .filter((child) => child.weight > 0)
     .sort((a, b) => Math.sign(a.folded) - Math.sign(b.folded) || b.weight - a.weight);
   const wide = children.filter((child) => child.weight * scale >= MIN_WIDTH);
   const rest = children.filter((child) => child.weight * scale < MIN_WIDTH);
   const gather = (list) => ({
-    kind: list[0].kind, narrow: true, parent: node, children: list, weight: sumOf(list, (child) => child.weight),
+    kind: list[0].kind,
+    narrow: true,
+    parent: node,
+    children: list,
+    weight: sumOf(list, (child) => child.weight),
   });
   // Zooming has to get somewhere, so a node whose children are all narrow is split in several.
   const size = wide.length || node !== flame.focus ? rest.length : Math.ceil(rest.length / 16);
   const groups = [];
-  for (let start = 0; start < rest.length; start += size) groups.push(gather(rest.slice(start, start + size)));
-  const shown = [...wide.filter((child) => !child.folded), ...groups, ...wide.filter((child) => child.folded)];
+  for (let start = 0; start < rest.length; start += size)
+    groups.push(gather(rest.slice(start, start + size)));
+  const shown = [
+    ...wide.filter((child) => !child.folded),
+    ...groups,
+    ...wide.filter((child) => child.folded),
+  ];
   return shown.filter((child) => child.weight * scale >= 1);
 }
 
@@ -99,7 +118,9 @@ function drawFlame() {
   const width = (flame.width = byId("flame").clientWidth);
   const boxes = document.createDocumentFragment();
   const above = ancestorsOf(flame.focus).slice(-MAX_ANCESTORS);
-  above.forEach((node, row) => boxes.appendChild(makeBox(node, 0, width, row)).classList.add("ancestor"));
+  above.forEach((node, row) =>
+    boxes.appendChild(makeBox(node, 0, width, row)).classList.add("ancestor"),
+  );
   boxes.append(makeBox(flame.focus, 0, width, above.length));
 
   const scale = width / flame.focus.weight;
@@ -142,11 +163,14 @@ function describeCount(node, side) {
 }
 
 function describe(node) {
-  if (node.narrow) return [`${formatShare(node.weight / root.weight)}, too narrow to draw; click to zoom`];
+  if (node.narrow)
+    return [`${formatShare(node.weight / root.weight)}, too narrow to draw; click to zoom`];
   const lines = [];
   if (node.kind === TARGET && !node.folded) lines.push(`called at ${fullLabel(node.parent)}`);
   else if (hasName(node) && node.parent !== root) {
-    lines.push(`${node.kind === INLINEE ? "inlined" : "called"} at ${PLACE} ${formatLocation(node)}`);
+    lines.push(
+      `${node.kind === INLINEE ? "inlined" : "called"} at ${PLACE} ${formatLocation(node)}`,
+    );
   }
   lines.push(describeCount(node, "now"));
   if (comparing) lines.push(`base: ${describeCount(node, "base")}`);
@@ -159,7 +183,9 @@ function showTooltip(event) {
   const tooltip = byId("tooltip");
   tooltip.hidden = !node;
   if (!node) return;
-  tooltip.replaceChildren(...[fullLabel(node), ...describe(node)].map((line) => element("div", "", line)));
+  tooltip.replaceChildren(
+    ...[fullLabel(node), ...describe(node)].map((line) => element("div", "", line)),
+  );
   tooltip.style.left = "0";
   const below = event.clientY + 16 + tooltip.offsetHeight < innerHeight;
   tooltip.style.top = `${below ? event.clientY + 16 : Math.max(event.clientY - 8 - tooltip.offsetHeight, 0)}px`;
@@ -169,12 +195,15 @@ function showTooltip(event) {
 function recordRow(node) {
   const what = node.kind === LINE && !node.folded ? "" : fullLabel(node);
   const verb = node.folded ? "" : ["calls ", "inlines ", "", "→ "][node.kind];
-  const row = element("tr", "",
+  const row = element(
+    "tr",
+    "",
     numberCell(node.kind === TARGET || node.folded ? "" : formatLocation(node), "muted"),
     ...(comparing ? [numberCell(formatCount(node.base), "muted")] : []),
     numberCell(formatCount(node.now), comparing ? recordClass(node) : ""),
     gaugeCell(node.weight / flame.focus.weight),
-    element("td", "name", element("span", "muted", verb), ...nameNodes(what)));
+    element("td", "name", element("span", "muted", verb), ...nameNodes(what)),
+  );
   row.title = what;
   if (isFrame(node) && !node.folded) onActivate(row, () => zoom(node));
   return row;
@@ -186,9 +215,20 @@ function drawDetail() {
   if (byId("detail").hidden) return;
   byId("detail-title").replaceChildren(...nameNodes(fullLabel(focus)));
   const records = [...focus.children]
-    .sort((a, b) => Math.sign(a.folded) - Math.sign(b.folded) || a.line - b.line || a.discriminator - b.discriminator)
+    .sort(
+      (a, b) =>
+        Math.sign(a.folded) - Math.sign(b.folded) ||
+        a.line - b.line ||
+        a.discriminator - b.discriminator,
+    )
     .flatMap((node) => (node.kind === LINE ? [node, ...node.children] : [node]));
-  const titles = [PLACE === "line" ? "Line" : "Probe", ...(comparing ? ["Base"] : []), "Count", "", ""];
+  const titles = [
+    PLACE === "line" ? "Line" : "Probe",
+    ...(comparing ? ["Base"] : []),
+    "Count",
+    "",
+    "",
+  ];
   const body = element("tbody", "", ...records.slice(0, MAX_RECORDS).map(recordRow));
   if (records.length > MAX_RECORDS) {
     const more = element("td", "muted", `and ${formatCount(records.length - MAX_RECORDS)} more`);
@@ -196,7 +236,13 @@ function drawDetail() {
     body.append(element("tr", "", more));
   }
   byId("records").replaceChildren(
-    element("thead", "", element("tr", "", ...titles.map((title) => element("th", "number", title)))), body);
+    element(
+      "thead",
+      "",
+      element("tr", "", ...titles.map((title) => element("th", "number", title))),
+    ),
+    body,
+  );
 }
 
 function setSide(side) {
@@ -215,17 +261,29 @@ function zoom(node) {
 
 function startFlame() {
   weigh();
-  legend("flame-legend", comparing
-    ? [[-1, `share ÷${FULL_FACTOR} or less`], [0, "same"], [1, `×${FULL_FACTOR} or more`]]
-      .map(([strength, text]) => [changeColour(strength), text])
-    : [FUNCTION, INLINEE, LINE, TARGET].map((kind) => [colourOf({ kind, name: 1 }), nounOf({ kind })]));
+  legend(
+    "flame-legend",
+    comparing
+      ? [
+          [-1, `share ÷${FULL_FACTOR} or less`],
+          [0, "same"],
+          [1, `×${FULL_FACTOR} or more`],
+        ].map(([strength, text]) => [changeColour(strength), text])
+      : [FUNCTION, INLINEE, LINE, TARGET].map((kind) => [
+          colourOf({ kind, name: 1 }),
+          nounOf({ kind }),
+        ]),
+  );
   byId("side").hidden = !comparing;
   byId("side").addEventListener("change", ({ target }) => {
     setSide(target.value);
     zoom(flame.focus.narrow || flame.focus[flame.side] === null ? root : flame.focus);
   });
   byId("reset").addEventListener("click", () => zoom(root));
-  byId("flame").addEventListener("click", ({ target }) => flame.nodeOfBox.has(target) && zoom(flame.nodeOfBox.get(target)));
+  byId("flame").addEventListener(
+    "click",
+    ({ target }) => flame.nodeOfBox.has(target) && zoom(flame.nodeOfBox.get(target)),
+  );
   byId("flame").addEventListener("mousemove", showTooltip);
   byId("flame").addEventListener("mouseleave", () => (byId("tooltip").hidden = true));
 }

@@ -19,8 +19,13 @@ const recordClass = (item) => changeClass(item.now === item.base ? 0 : changeOf(
 const isFrame = (node) => node.kind <= INLINEE;
 
 const root = {
-  kind: ROOT, parent: null, children: [], folded: 0, name: -1,
-  now: data.profile.samples, base: data.base?.samples ?? null,
+  kind: ROOT,
+  parent: null,
+  children: [],
+  folded: 0,
+  name: -1,
+  now: data.profile.samples,
+  base: data.base?.samples ?? null,
 };
 
 // Rows come in preorder. A negative name is the number of siblings that the row stands for.

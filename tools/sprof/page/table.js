@@ -20,26 +20,36 @@ function heatOf(record) {
 
 function nameCell({ node, name, symbol }) {
   // Callers tell contexts apart, so they get the room of the arguments.
-  const cell = element("td", "name", ...nameNodes(node.parent === root ? name : shortName(name, 9)));
+  const cell = element(
+    "td",
+    "name",
+    ...nameNodes(node.parent === root ? name : shortName(name, 9)),
+  );
   let callers = "";
   let callee = node;
   for (let shown = 0; callee.parent !== root && shown < CALLERS_SHOWN; shown++) {
     callers += ` ← ${shortName(data.names[callee.parent.name], 2)}:${formatLocation(callee)}`;
     callee = callee.parent;
   }
-  if (callers) cell.append(element("span", "muted", callers + (callee.parent === root ? "" : " ← …")));
+  if (callers)
+    cell.append(element("span", "muted", callers + (callee.parent === root ? "" : " ← …")));
   cell.title = name + callers + (symbol === null ? "" : `\n\n${symbol}`);
   return cell;
 }
 
 const countColumn = (title, field) => ({
-  title, number: true, key: (record) => Number(record[field] ?? -1),
+  title,
+  number: true,
+  key: (record) => Number(record[field] ?? -1),
   cell: (record) => numberCell(formatCount(record[field])),
 });
 
 const shareColumn = (title, side) => ({
-  title, number: true, key: (record) => Number(record[side] ?? -1),
-  cell: (record) => numberCell(record[side] === null ? "–" : formatShare(shareOf(record[side], side))),
+  title,
+  number: true,
+  key: (record) => Number(record[side] ?? -1),
+  cell: (record) =>
+    numberCell(record[side] === null ? "–" : formatShare(shareOf(record[side], side))),
 });
 
 // What the table is first ranked by, and what its gauges show.
@@ -47,27 +57,33 @@ const rankOf = (record) => (comparing ? Math.abs(changeOf(record)) : shareOf(rec
 const topRank = functions.reduce((most, record) => Math.max(most, rankOf(record)), 0);
 
 const columns = [
-  ...(comparing ? [
-    {
-      title: "Change", hint: "Of the share of samples, in percentage points", number: true, key: rankOf,
-      cell: (record) => numberCell(formatChange(changeOf(record)), changeClass(changeOf(record))),
-    },
-    { cell: (record) => gaugeCell(rankOf(record) / topRank, changeClass(changeOf(record))) },
-    {
-      title: "Status", key: statusOf,
-      cell: (record) => element("td", recordClass(record), statusOf(record)),
-    },
-    shareColumn("Base", "base"),
-    shareColumn("Share", "now"),
-  ] : [
-    shareColumn("Share", "now"),
-    { cell: (record) => gaugeCell(rankOf(record) / topRank) },
-  ]),
+  ...(comparing
+    ? [
+        {
+          title: "Change",
+          hint: "Of the share of samples, in percentage points",
+          number: true,
+          key: rankOf,
+          cell: (record) =>
+            numberCell(formatChange(changeOf(record)), changeClass(changeOf(record))),
+        },
+        { cell: (record) => gaugeCell(rankOf(record) / topRank, changeClass(changeOf(record))) },
+        {
+          title: "Status",
+          key: statusOf,
+          cell: (record) => element("td", recordClass(record), statusOf(record)),
+        },
+        shareColumn("Base", "base"),
+        shareColumn("Share", "now"),
+      ]
+    : [shareColumn("Share", "now"), { cell: (record) => gaugeCell(rankOf(record) / topRank) }]),
   countColumn("Samples", "now"),
   { ...countColumn("Head", "head"), hint: "Samples at the function's entry" },
   {
-    ...countColumn(`Hottest ${PLACE}`, "peak"), hint: "Red if it is hot, and blue if it is cold",
-    cell: (record) => numberCell(formatCount(record.peak), record.peak === null ? "" : heatOf(record)),
+    ...countColumn(`Hottest ${PLACE}`, "peak"),
+    hint: "Red if it is hot, and blue if it is cold",
+    cell: (record) =>
+      numberCell(formatCount(record.peak), record.peak === null ? "" : heatOf(record)),
   },
   { title: "Name", name: true, key: (record) => record.name, cell: nameCell },
 ];
@@ -112,7 +128,9 @@ function startTable() {
   byId("table-title").textContent = hasContexts ? "Contexts" : "Functions";
   const headers = byId("functions").createTHead().insertRow();
   for (const column of columns) {
-    column.header = headers.appendChild(element("th", column.number ? "number" : column.name ? "name" : column.title ? "" : "gauge"));
+    column.header = headers.appendChild(
+      element("th", column.number ? "number" : column.name ? "name" : column.title ? "" : "gauge"),
+    );
     if (!column.title) continue;
     const button = column.header.appendChild(element("button", "", column.title));
     button.title = column.hint ?? "";

@@ -25,11 +25,13 @@ function gaugeCell(fraction, className = "") {
 const numberCell = (text, className = "") => element("td", `number ${className}`, text);
 
 function legend(id, entries) {
-  byId(id).replaceChildren(...entries.map(([colour, text]) => {
-    const swatch = element("i");
-    swatch.style.background = colour;
-    return element("span", "", swatch, text);
-  }));
+  byId(id).replaceChildren(
+    ...entries.map(([colour, text]) => {
+      const swatch = element("i");
+      swatch.style.background = colour;
+      return element("span", "", swatch, text);
+    }),
+  );
 }
 
 const GROUPED = new Intl.NumberFormat("en-US");
@@ -90,11 +92,19 @@ const nameNodes = (name) =>
 // The last `count` parts of a demangled name, without return type, arguments or qualifiers.
 function shortName(name, count) {
   if (!/::|\(/.test(name)) return name;
-  const path = nameRuns(name).map(({ text, aside }) => (aside ? "" : text)).join("")
+  const path = nameRuns(name)
+    .map(({ text, aside }) => (aside ? "" : text))
+    .join("")
     .replace(/ (const|volatile|&&?)(?= |::|$)| (?=::)/g, "")
     .trim()
     .replace(/^.*(?<!operator) (?=[^ ])/, "");
   // A closure or lambda stays with the function that holds it.
-  return path.replace(/(::)+/g, "::").split(/::(?!\{)/).filter(Boolean)
-    .slice(-count).join("::") || name;
+  return (
+    path
+      .replace(/(::)+/g, "::")
+      .split(/::(?!\{)/)
+      .filter(Boolean)
+      .slice(-count)
+      .join("::") || name
+  );
 }
