@@ -126,9 +126,10 @@ static sprof_error *show_functions(const sprof_profile *profile, const sprof_sho
 static sprof_error *show_matches(const sprof_profile *profile, const sprof_profile *shown,
                                  const sprof_show_options *options, sprof_output *output) {
   sprof_profile *matches = NULL;
-  SPROF_TRY(select_matches(profile, options->function, &matches));
+  sprof_error *error = select_matches(profile, options->function, &matches);
+  if (!matches)
+    return error;
   matches->names = shown->names;
-  sprof_error *error = NULL;
   if (!matches->entry_count)
     error = sprof_warn(options->host,
                        sprof_fail(SPROF_ERROR_ARGUMENT,
