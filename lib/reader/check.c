@@ -84,6 +84,7 @@ sprof_error *sprof_inspector_check(sprof_inspector *inspector, sprof_finding_fn 
   if (!sprof_check_found(&check, SPROF_FINDING_FAULT, load(&check, &profile))) {
     sprof_check_summary(&check, profile);
     sprof_check_names(&check, profile);
+    sprof_check_index(&check, profile);
     check_format(&check, profile);
     sprof_profile_release(profile);
   }

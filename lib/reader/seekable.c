@@ -62,13 +62,17 @@ sprof_error *sprof_seekable_open(sprof_span file, uint64_t max_inflated_size,
                                  sprof_seekable **out) {
   const size_t overhead = SPROF_SEEK_HEADER_SIZE + SPROF_SEEK_FOOTER_SIZE;
   *out = NULL;
-  if (file.size < overhead || sprof_load32(file.data + file.size - 4) != SPROF_SEEK_FOOTER_MAGIC)
+  if (file.size < overhead)
+    return NULL;
+  /* Plain zstd does not come within a bit of the magic by chance. */
+  uint32_t wrong_bits = sprof_load32(file.data + file.size - 4) ^ SPROF_SEEK_FOOTER_MAGIC;
+  if (wrong_bits & (wrong_bits - 1))
     return NULL;
   size_t footer = file.size - SPROF_SEEK_FOOTER_SIZE;
   size_t count = sprof_load32(file.data + footer);
   uint8_t descriptor = file.data[footer + 4];
   size_t stride = descriptor & CHECKSUM_FLAG ? 12 : 8;
-  if (descriptor & ~CHECKSUM_FLAG || count > (file.size - overhead) / stride)
+  if (wrong_bits || descriptor & ~CHECKSUM_FLAG || count > (file.size - overhead) / stride)
     return bad_table(footer, "the footer is damaged");
   size_t table = file.size - overhead - count * stride;
   if (sprof_load32(file.data + table) != SPROF_SEEK_FRAME_MAGIC ||

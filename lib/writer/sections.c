@@ -222,6 +222,18 @@ static sprof_error *fill_metadata(sprof_image *image) {
                                                  "attributes of inlinees inside contexts"));
 }
 
+/* A load through the index does not read the names that it points to, so damage shows only now. */
+static sprof_error *check_scattered_names(const sprof_strings *names) {
+  for (uint32_t id = 0; names->ends != names->starts + 1 && id < names->count; id++) {
+    sprof_span name = sprof_strings_at(names, id);
+    if (!sprof_span_is_guid(name) && memchr(name.data, 0, name.size + 1) != name.data + name.size)
+      return sprof_fail(SPROF_ERROR_MALFORMED,
+                        "the name table of the input is damaged at '%s'; try sprof check",
+                        sprof_label_of(sprof_name_from_span(name)).text);
+  }
+  return NULL;
+}
+
 sprof_error *sprof_image_fill(sprof_image *image) {
   const sprof_profile *profile = image->profile;
   image->md5 = image->options->flags & (SPROF_WRITE_MD5 | SPROF_WRITE_MD5_ULEB) ||
@@ -233,6 +245,7 @@ sprof_error *sprof_image_fill(sprof_image *image) {
   if (!image->placements)
     return sprof_no_memory();
 
+  SPROF_TRY(check_scattered_names(&profile->names));
   fill_summary(image);
   fill_names(image);
   /* LLVM's split layout has no context table, and so makes an unreadable file of contexts. */
