@@ -183,7 +183,8 @@ static void a_union_maps_each_string_to_its_place(void **state) {
 static blob bytes_of(const sprof_function *function) {
   uint32_t encoding = sprof_encoding_of(function);
   uint8_t *start = malloc(sprof_encoded_bound(function));
-  uint8_t *end = sprof_encode_metadata(sprof_encode_body(start, function, encoding), function, encoding);
+  uint8_t *end =
+      sprof_encode_metadata(sprof_encode_body(start, function, encoding), function, encoding);
   return (blob){(char *)start, (size_t)(end - start)};
 }
 
@@ -226,8 +227,10 @@ static void the_fast_decoder_takes_only_what_the_plain_one_does(void **state) {
       blob copy = blob_of(entry->body, entry->body_size);
       sprof_span bytes = {(uint8_t *)copy.data, copy.size};
       assert_true(decodes_alike(bytes, true, bounds, entry->flags));
-      assert_true(decodes_alike((sprof_span){bytes.data, bytes.size + 1}, false, bounds, entry->flags));
-      assert_false(decodes_alike((sprof_span){bytes.data, bytes.size - 1}, true, bounds, entry->flags));
+      assert_true(
+          decodes_alike((sprof_span){bytes.data, bytes.size + 1}, false, bounds, entry->flags));
+      assert_false(
+          decodes_alike((sprof_span){bytes.data, bytes.size - 1}, true, bounds, entry->flags));
       for (int change = 0; change < 20; change++) {
         uint32_t at = random_below(&seed, entry->body_size);
         copy.data[at] = (char)(entry->body[at] ^ 1U << random_below(&seed, 8));
@@ -321,7 +324,8 @@ static void simple_text_lines_read_like_any_other(void **state) {
     }
     sprof_profile *fast = decode(text, NULL);
     sprof_profile *plain = decode(padded, NULL);
-    assert_same_blob(encode(fast, SPROF_FORMAT_EXTBINARY, 0), encode(plain, SPROF_FORMAT_EXTBINARY, 0));
+    assert_same_blob(encode(fast, SPROF_FORMAT_EXTBINARY, 0),
+                     encode(plain, SPROF_FORMAT_EXTBINARY, 0));
     sprof_profile_release(fast);
     sprof_profile_release(plain);
     sprof_profile_release(profile);

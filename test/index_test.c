@@ -75,7 +75,8 @@ static void assert_indexed_like_plain(const sprof_profile *profile, const profil
   blob indexed = encode(profile, SPROF_FORMAT_EXTBINARY, flags | wrapping | SPROF_WRITE_INDEX);
   assert_int_equal(count_faults(indexed), 0);
   sprof_profile *wholes[] = {decode(plain, NULL), decode(indexed, NULL)};
-  assert_same_blob(encode(wholes[1], SPROF_FORMAT_EXTBINARY, 0), encode(wholes[0], SPROF_FORMAT_EXTBINARY, 0));
+  assert_same_blob(encode(wholes[1], SPROF_FORMAT_EXTBINARY, 0),
+                   encode(wholes[0], SPROF_FORMAT_EXTBINARY, 0));
   static const uint64_t ways[] = {0, SPROF_SELECT_FOR_COMPILER, SPROF_SELECT_SKIP_FLAT};
   for (uint32_t i = 0; i < LENGTH_OF(ways); i++) {
     sprof_symbols *symbols = module_of(shape, 1 + 18 * i);
@@ -94,10 +95,12 @@ static void indexed_equals_unindexed(void **state) {
   static const uint32_t sizes[] = {0, 1, 32, 500};
   for (size_t kind = 0; kind < profile_kind_count; kind++) {
     for (size_t size = 0; size < LENGTH_OF(sizes); size++) {
-      profile_shape shape = {kind, size, profile_kinds[kind].flags, sizes[size], (kind + size) % 2, false};
+      profile_shape shape = {kind, size, profile_kinds[kind].flags, sizes[size], (kind + size) % 2,
+                             false};
       sprof_profile *profile = generate(&shape);
       for (size_t i = 0; i < LENGTH_OF(layouts); i++)
-        assert_indexed_like_plain(profile, &shape, layouts[i], (i + kind) % 2 ? SPROF_WRITE_ZSTD : 0);
+        assert_indexed_like_plain(profile, &shape, layouts[i],
+                                  (i + kind) % 2 ? SPROF_WRITE_ZSTD : 0);
       sprof_profile_release(profile);
     }
   }
@@ -120,7 +123,8 @@ static void long_names_are_found(void **state) {
   assert_ok(sprof_builder_finish(builder, NULL, &profile));
   for (uint32_t flags = 0; flags <= SPROF_WRITE_INDEX; flags += SPROF_WRITE_INDEX) {
     blob file = encode(profile, SPROF_FORMAT_EXTBINARY, flags);
-    sprof_profile *slice = decode(file, &(sprof_selection){.size = sizeof(sprof_selection), .symbols = symbols});
+    sprof_profile *slice =
+        decode(file, &(sprof_selection){.size = sizeof(sprof_selection), .symbols = symbols});
     assert_int_equal(sprof_profile_function_count(slice), 333);
     for (uint32_t i = 0; i < 333; i++)
       assert_int_equal(sprof_profile_function_name(slice, i).size, 999 - 3 * i);
@@ -139,13 +143,16 @@ static blob indexed_file(const profile_shape *shape, uint32_t flags) {
   return file;
 }
 
-static void flip(blob file, uint64_t bit) { ((uint8_t *)file.data)[bit / 8] ^= (uint8_t)(1U << bit % 8); }
+static void flip(blob file, uint64_t bit) {
+  ((uint8_t *)file.data)[bit / 8] ^= (uint8_t)(1U << bit % 8);
+}
 
 static void every_flipped_bit_fails_a_whole_load(void **state) {
   (void)state;
   static const uint32_t layouts[] = {0, SPROF_WRITE_SPLIT};
   for (size_t i = 0; i < LENGTH_OF(layouts); i++) {
-    blob file = indexed_file(&(profile_shape){.function_count = 2, .symbol_list = true}, layouts[i]);
+    blob file =
+        indexed_file(&(profile_shape){.function_count = 2, .symbol_list = true}, layouts[i]);
     for (uint64_t bit = 0; bit < 8 * file.size; bit++) {
       flip(file, bit);
       sprof_profile *profile;

@@ -21,8 +21,8 @@
 #include "set.h"
 #include "show.h"
 #include "slice.h"
-#include "tree.h"
 #include "synth.h"
+#include "tree.h"
 #include "writer.h"
 
 #endif

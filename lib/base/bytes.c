@@ -3,7 +3,8 @@
 
 uint8_t *sprof_write_long_decimal(uint8_t *at, uint64_t value) {
   at = sprof_write_decimal(at, value / SPROF_EIGHT_DIGITS);
-  sprof_store64(at, sprof_spread_digits((uint32_t)(value % SPROF_EIGHT_DIGITS)) | SPROF_ZERO_DIGITS);
+  sprof_store64(at,
+                sprof_spread_digits((uint32_t)(value % SPROF_EIGHT_DIGITS)) | SPROF_ZERO_DIGITS);
   return at + 8;
 }
 

@@ -22,7 +22,8 @@ static inline sprof_cursor sprof_cursor_of(sprof_span bytes, const char *section
 
 /* A cursor over some of another's bytes, whose errors give the same offsets. */
 static inline sprof_cursor sprof_cursor_within(const sprof_cursor *whole, sprof_span part) {
-  return sprof_cursor_of(part, whole->section, whole->origin + (uint64_t)(part.data - whole->start));
+  return sprof_cursor_of(part, whole->section,
+                         whole->origin + (uint64_t)(part.data - whole->start));
 }
 
 static inline size_t sprof_cursor_left(const sprof_cursor *in) {

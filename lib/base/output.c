@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 struct sprof_output {
-  int fd;                  /* -1 for memory */
+  int fd; /* -1 for memory */
   bool terminal;
   bool committed;
   uint64_t written;

@@ -96,7 +96,8 @@ uint32_t sprof_string_set_intern(sprof_string_set *set, sprof_span text) {
 
 /* A lookup misses three times in a row: the slot, the offset, the string. Each step is asked for on
  * behalf of a whole run before the next is taken. */
-static bool intern_run(sprof_string_set *set, const sprof_span *texts, size_t count, uint32_t *ids) {
+static bool intern_run(sprof_string_set *set, const sprof_span *texts, size_t count,
+                       uint32_t *ids) {
   uint32_t hashes[RUN];
   for (size_t i = 0; i < count; i++) {
     hashes[i] = hash_of(set, texts[i]);

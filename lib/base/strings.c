@@ -169,7 +169,8 @@ static bool reserve_union(const sprof_strings *tables, size_t count, sprof_strin
   for (size_t t = 0; t < count; t++) {
     most_strings = (size_t)sprof_max(most_strings, tables[t].count);
     if (tables[t].count && tables[t].ends == tables[t].starts + 1)
-      most_bytes = (size_t)sprof_max(most_bytes, tables[t].ends[tables[t].count - 1] - tables[t].starts[0]);
+      most_bytes =
+          (size_t)sprof_max(most_bytes, tables[t].ends[tables[t].count - 1] - tables[t].starts[0]);
   }
   size_t spare = count > 1;
   return sprof_buffer_reserve(&out->bytes, most_bytes + spare * most_bytes / 2) &&
@@ -191,9 +192,9 @@ sprof_error *sprof_strings_union(const sprof_strings *tables, uint32_t *const *m
     }
     error = sprof_parallel_for(total < WORTH_A_THREAD ? 1 : threads, count, order_input, inputs);
   }
-  if (!error && !(inputs && heap && reserve_union(tables, count, &united) &&
-                  merge_inputs(inputs, heap, count, &united) &&
-                  sprof_string_set_settle(&united, pool, out)))
+  if (!error &&
+      !(inputs && heap && reserve_union(tables, count, &united) &&
+        merge_inputs(inputs, heap, count, &united) && sprof_string_set_settle(&united, pool, out)))
     error = sprof_no_memory();
 
   sprof_string_set_free(&united);

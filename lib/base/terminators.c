@@ -17,7 +17,8 @@ static size_t scan_plain(sprof_span bytes, size_t start, uint16_t *positions) {
 
 enum { STEP = 64, AHEAD = 2048 };
 
-__attribute__((target("bmi,popcnt"))) SPROF_INLINE uint16_t *store_positions(uint16_t *out, uint64_t mask, size_t base) {
+__attribute__((target("bmi,popcnt"))) SPROF_INLINE uint16_t *
+store_positions(uint16_t *out, uint64_t mask, size_t base) {
   uint16_t *end = out + __builtin_popcountll(mask);
   do {
     *out++ = (uint16_t)(base + _tzcnt_u64(mask));

@@ -39,7 +39,8 @@ SPROF_WITH_AVX2 static uint64_t high_bits(__m256i low, __m256i high) {
   return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
 }
 
-SPROF_WITH_AVX2 static size_t unpack_avx2(const uint8_t *at, const uint8_t *end, uint64_t *numbers) {
+SPROF_WITH_AVX2 static size_t unpack_avx2(const uint8_t *at, const uint8_t *end,
+                                          uint64_t *numbers) {
   size_t count = 0;
   while (end - at >= STEP + 8) {
     __m256i low = _mm256_loadu_si256((const __m256i *)at);
@@ -52,7 +53,8 @@ SPROF_WITH_AVX2 static size_t unpack_avx2(const uint8_t *at, const uint8_t *end,
     unsigned start = 0;
     for (uint64_t stops = ~goes_on; stops; stops = _blsr_u64(stops)) {
       unsigned next = (unsigned)_tzcnt_u64(stops) + 1;
-      numbers[count++] = _pext_u64(_bzhi_u64(sprof_load64(at + start), 8 * (next - start)), ~STOP_BITS);
+      numbers[count++] =
+          _pext_u64(_bzhi_u64(sprof_load64(at + start), 8 * (next - start)), ~STOP_BITS);
       start = next;
     }
     at += start;
@@ -79,8 +81,8 @@ SPROF_WITH_AVX512 static size_t unpack_avx512(const uint8_t *at, const uint8_t *
   const int64_t ones = INT64_C(0x0101010101010101);
   const __m512i words =
       _mm512_set_epi64(7 * ones, 6 * ones, 5 * ones, 4 * ones, 3 * ones, 2 * ones, ones, 0);
-  const __m512i places = _mm512_add_epi8(_mm512_slli_epi64(words, 3),
-                                         _mm512_set1_epi64(INT64_C(0x0706050403020100)));
+  const __m512i places =
+      _mm512_add_epi8(_mm512_slli_epi64(words, 3), _mm512_set1_epi64(INT64_C(0x0706050403020100)));
   size_t count = 0;
   while (at != end) {
     uint64_t present = _bzhi_u64(UINT64_MAX, (unsigned)sprof_min((size_t)(end - at), STEP));
@@ -117,7 +119,8 @@ size_t sprof_unpack(unsigned level, sprof_span bytes, uint64_t *numbers) {
 size_t sprof_packed_size(sprof_span bytes, size_t count) {
   size_t size = 0;
   for (; count > 8; size += 8)
-    count -= (size_t)((((~sprof_load64(bytes.data + size) & STOP_BITS) >> 7) * (STOP_BITS >> 7)) >> 56);
+    count -=
+        (size_t)((((~sprof_load64(bytes.data + size) & STOP_BITS) >> 7) * (STOP_BITS >> 7)) >> 56);
   for (; count; size++)
     count -= bytes.data[size] < 0x80;
   return size;

@@ -3,7 +3,9 @@
 
 static const char uniq_suffix[] = ".__uniq.";
 
-sprof_name sprof_name_of(const char *text) { return (sprof_name){text, text ? strlen(text) : 0, 0}; }
+sprof_name sprof_name_of(const char *text) {
+  return (sprof_name){text, text ? strlen(text) : 0, 0};
+}
 
 /* `suffix` begins and ends with a dot. It is cut only if its second dot is the name's last. */
 static size_t cut(const char *text, size_t size, const char *suffix) {

@@ -1,4 +1,5 @@
-/* What one pass over a profile's functions finds: the counts for a summary, and the names in use. */
+/* What one pass over a profile's functions finds: the counts for a summary, and the names in use.
+ */
 #ifndef SPROF_MODEL_CENSUS_H
 #define SPROF_MODEL_CENSUS_H
 

@@ -13,7 +13,8 @@ static inline uint32_t sprof_context_length(sprof_span context) {
 }
 
 static inline uint32_t sprof_context_name(sprof_span context, uint32_t position) {
-  return __builtin_bswap32(sprof_load32(context.data + (size_t)position * SPROF_CONTEXT_FRAME_SIZE));
+  return __builtin_bswap32(
+      sprof_load32(context.data + (size_t)position * SPROF_CONTEXT_FRAME_SIZE));
 }
 
 static inline uint32_t sprof_context_leaf(sprof_span context) {
@@ -40,7 +41,8 @@ static inline void sprof_context_put(sprof_buffer *context, uint32_t name, sprof
 
 static inline void sprof_context_map_names(uint8_t *context, size_t size, const uint32_t *map) {
   for (size_t at = 0; at < size; at += SPROF_CONTEXT_FRAME_SIZE)
-    sprof_store32(context + at, __builtin_bswap32(map[__builtin_bswap32(sprof_load32(context + at))]));
+    sprof_store32(context + at,
+                  __builtin_bswap32(map[__builtin_bswap32(sprof_load32(context + at))]));
 }
 
 static inline sprof_error *sprof_context_check_length(size_t length) {

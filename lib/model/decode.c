@@ -25,7 +25,8 @@ static void read_vtables(sprof_cursor *in, uint32_t name_count, sprof_function *
     sprof_location location = read_location(in, SPROF_MAX_LINE + 1);
     for (uint32_t left = sprof_cursor_count(in, TARGET_BYTES); left && !in->error; left--) {
       uint32_t name = sprof_cursor_below(in, name_count, "name index");
-      require(in, sprof_function_add_vtable(function, frame, location, name, sprof_cursor_uleb(in)));
+      require(in,
+              sprof_function_add_vtable(function, frame, location, name, sprof_cursor_uleb(in)));
     }
   }
 }

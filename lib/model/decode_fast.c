@@ -67,8 +67,9 @@ SPROF_INLINE bool take_lines(numbers *in, bool flagged, sprof_function *function
       for (size_t i = EAGER_TARGETS; i < target_count; i++)
         store_target(&targets[first + i], in->at + 2 * i);
     in->at += 2 * target_count;
-    *line = (sprof_line){location, samples, (uint32_t)first, (uint32_t)target_count,
-                         frame,    flagged ? (uint32_t)*in->at++ : 0};
+    *line = (sprof_line){location,        samples,
+                         (uint32_t)first, (uint32_t)target_count,
+                         frame,           flagged ? (uint32_t)*in->at++ : 0};
     first += target_count;
   }
   function->targets.count = first;
@@ -148,8 +149,9 @@ static size_t take_body(numbers in, sprof_bounds bounds, uint32_t encoding,
     return 0;
   function->head = *in.at++;
   function->key = (uint32_t)*in.at++;
-  if (encoding & (SPROF_ENTRY_VTABLES | SPROF_ENTRY_LINE_FLAGS) ? !take_frames(&in, encoding, function)
-                                                                : !take_frames(&in, 0, function))
+  if (encoding & (SPROF_ENTRY_VTABLES | SPROF_ENTRY_LINE_FLAGS)
+          ? !take_frames(&in, encoding, function)
+          : !take_frames(&in, 0, function))
     return 0;
   const sprof_target *targets = function->targets.items;
   for (size_t i = 0; i < function->targets.count; i++)
@@ -190,7 +192,8 @@ bool sprof_decode_metadata_fast(sprof_span bytes, uint32_t encoding, sprof_funct
   for (size_t i = 0; i < count; i++) {
     const sprof_frame *frame = &function->frames.items[i];
     if (i) {
-      differs |= (at[0] ^ frame->site.line) | (at[1] ^ frame->site.discriminator) | (at[2] ^ frame->name);
+      differs |=
+          (at[0] ^ frame->site.line) | (at[1] ^ frame->site.discriminator) | (at[2] ^ frame->name);
       at += 3;
     }
     at += checksums;
@@ -207,7 +210,8 @@ bool sprof_decode_metadata_fast(sprof_span bytes, uint32_t encoding, sprof_funct
 /* Passes `count` numbers, at most eight, or returns NULL. */
 SPROF_INLINE const uint8_t *pass(const uint8_t *at, const uint8_t *end, unsigned count) {
   for (; count && end - at >= 8; at += 8) {
-    for (uint64_t stops = ~sprof_load64(at) & UINT64_C(0x8080808080808080); stops; stops &= stops - 1)
+    for (uint64_t stops = ~sprof_load64(at) & UINT64_C(0x8080808080808080); stops;
+         stops &= stops - 1)
       if (!--count)
         return at + (unsigned)__builtin_ctzll(stops) / 8 + 1;
   }
@@ -216,7 +220,8 @@ SPROF_INLINE const uint8_t *pass(const uint8_t *at, const uint8_t *end, unsigned
 
 size_t sprof_measure_metadata(sprof_span bytes, uint32_t encoding) {
   const uint8_t *end = bytes.data + bytes.size;
-  unsigned fields = (unsigned)!!(encoding & SPROF_ENTRY_CHECKSUMS) + !!(encoding & SPROF_ENTRY_ATTRIBUTES);
+  unsigned fields =
+      (unsigned)!!(encoding & SPROF_ENTRY_CHECKSUMS) + !!(encoding & SPROF_ENTRY_ATTRIBUTES);
   const uint8_t *at = pass(bytes.data, end, fields);
   for (size_t pending = 0; at && encoding & SPROF_ENTRY_NESTED; pending--) {
     if (at == end || *at >= 0x80)

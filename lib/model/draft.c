@@ -13,8 +13,8 @@ sprof_error *sprof_entry_encode(const sprof_function *function, sprof_pool *pool
     return sprof_no_memory();
   uint32_t encoding = sprof_encoding_of(function);
   uint8_t *metadata = sprof_encode_body(body, function, encoding);
-  uint8_t *end =
-      encoding & SPROF_ENTRY_NESTED ? sprof_encode_metadata(metadata, function, encoding) : metadata;
+  uint8_t *end = encoding & SPROF_ENTRY_NESTED ? sprof_encode_metadata(metadata, function, encoding)
+                                               : metadata;
   if (end - body > INT32_MAX)
     return sprof_fail(SPROF_ERROR_LIMIT, "one function takes more than the limit of 2 GiB");
   sprof_pool_commit(pool, (size_t)(end - body));
@@ -25,7 +25,7 @@ sprof_error *sprof_entry_encode(const sprof_function *function, sprof_pool *pool
                        .body_size = (uint32_t)(metadata - body),
                        .metadata_size = (uint32_t)(end - metadata),
                        .key = function->key,
-.leaf = function->frames.items[0].name,
+                       .leaf = function->frames.items[0].name,
                        .flags = encoding};
   return NULL;
 }
@@ -33,7 +33,8 @@ sprof_error *sprof_entry_encode(const sprof_function *function, sprof_pool *pool
 sprof_error *sprof_store_add(sprof_store *store, const sprof_function *function) {
   if (store->entries.count >= INT32_MAX || !SPROF_RESERVE(store->entries, 1U))
     return sprof_no_memory();
-  SPROF_TRY(sprof_entry_encode(function, &store->pool, store->entries.items + store->entries.count));
+  SPROF_TRY(
+      sprof_entry_encode(function, &store->pool, store->entries.items + store->entries.count));
   store->entries.count++;
   return NULL;
 }

@@ -90,7 +90,8 @@ static bool copy_records(sprof_function *function, uint32_t frame, const sprof_f
   }
   for (uint32_t i = 0; fits && i < source->vtable_count; i++) {
     const sprof_vtable *vtable = &from->vtables.items[source->first_vtable + i];
-    fits = sprof_function_add_vtable(function, frame, vtable->location, vtable->name, vtable->count);
+    fits =
+        sprof_function_add_vtable(function, frame, vtable->location, vtable->name, vtable->count);
   }
   return fits;
 }

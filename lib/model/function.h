@@ -26,10 +26,10 @@ struct sprof_function {
   SPROF_ARRAY(sprof_target) targets;
   SPROF_ARRAY(sprof_vtable) vtables;
   uint64_t head;
-  uint32_t key; /* the id of its name or, in a context-sensitive profile, of its context */
-  bool flat;    /* from the flat part of a split layout, or marked !Flat */
-  bool overflowed;              /* a count was cut to UINT64_MAX */
-  const sprof_profile *profile; /* whose ids these are; borrowed, and NULL while building */
+  uint32_t key;    /* the id of its name or, in a context-sensitive profile, of its context */
+  bool flat;       /* from the flat part of a split layout, or marked !Flat */
+  bool overflowed; /* a count was cut to UINT64_MAX */
+  const sprof_profile *profile;  /* whose ids these are; borrowed, and NULL while building */
   SPROF_ARRAY(uint64_t) numbers; /* the decoder's own */
   struct sprof_scratch *scratch;
 };

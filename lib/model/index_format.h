@@ -10,7 +10,7 @@
 enum {
   SPROF_INDEX_VERSION = 1,
   SPROF_INDEX_HEADER_SIZE = 24,
-  SPROF_INDEX_GROUP = 32, /* table entries in a block */
+  SPROF_INDEX_GROUP = 32,      /* table entries in a block */
   SPROF_INDEX_LONG_SIZE = 255, /* in a size byte: the rest follows the block's size bytes */
   SPROF_CHECKSUMS_VERSION = 1,
   SPROF_CHECKSUM_SPAN = 64 << 10,

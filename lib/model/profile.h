@@ -18,12 +18,12 @@
 
 /* How an entry is encoded, and where it came from. */
 enum {
-  SPROF_ENTRY_VTABLES = 1 << 0,     /* each node ends in vtable counts */
-  SPROF_ENTRY_CHECKSUMS = 1 << 1,   /* the metadata has checksums */
-  SPROF_ENTRY_ATTRIBUTES = 1 << 2,  /* the metadata has attributes */
-  SPROF_ENTRY_NESTED = 1 << 3,      /* the metadata goes on into the inlinees */
-  SPROF_ENTRY_LINE_FLAGS = 1 << 4,  /* each line is followed by its flags; never so in a file */
-  SPROF_ENTRY_FLAT = 1 << 5,        /* see sprof_function.flat */
+  SPROF_ENTRY_VTABLES = 1 << 0,    /* each node ends in vtable counts */
+  SPROF_ENTRY_CHECKSUMS = 1 << 1,  /* the metadata has checksums */
+  SPROF_ENTRY_ATTRIBUTES = 1 << 2, /* the metadata has attributes */
+  SPROF_ENTRY_NESTED = 1 << 3,     /* the metadata goes on into the inlinees */
+  SPROF_ENTRY_LINE_FLAGS = 1 << 4, /* each line is followed by its flags; never so in a file */
+  SPROF_ENTRY_FLAT = 1 << 5,       /* see sprof_function.flat */
   SPROF_ENTRY_HAS_INLINEES = 1 << 6,
   SPROF_ENTRY_OVERFLOWED = 1 << 7 /* a count was cut, and nobody has been warned yet */
 };

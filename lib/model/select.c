@@ -134,8 +134,9 @@ static sprof_error *narrow_symbols(const sprof_profile *whole, const sprof_symbo
     if (sprof_profile_lists_symbol(whole, sprof_names_at(&forms, form)))
       fits = sprof_string_set_append(&listed, sprof_strings_at(&forms, form)) != SPROF_NONE;
   sprof_strings table = sprof_string_set_view(&listed);
-  sprof_error *error = fits ? sprof_names_union(&table, NULL, 1, 1, &profile->pool, &profile->symbols)
-                            : sprof_no_memory();
+  sprof_error *error =
+      fits ? sprof_names_union(&table, NULL, 1, 1, &profile->pool, &profile->symbols)
+           : sprof_no_memory();
   sprof_string_set_free(&listed);
   return error;
 }

@@ -150,7 +150,8 @@ static size_t record_count(const sprof_function *function) {
          function->vtables.count;
 }
 
-/* A merge copies the total, so once that dwarfs a term, terms are piled up and sorted at the end. */
+/* A merge copies the total, so once that dwarfs a term, terms are piled up and sorted at the end.
+ */
 sprof_error *sprof_sum_add(sprof_sum *sum) {
   if (!sum->terms++)
     return NULL;

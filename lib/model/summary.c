@@ -89,8 +89,7 @@ static sprof_error *count_by_leaf(const sprof_profile *profile, uint32_t threads
                  .workers = sprof_allocate_zeroed(threads, sizeof *self.workers)};
   sprof_member *members = sprof_allocate(profile->entry_count, sizeof *members);
   for (uint32_t i = 0; members && i < profile->entry_count; i++)
-    members[i] = (sprof_member){.entry = &profile->entries[i],
-                                .group = profile->entries[i].leaf};
+    members[i] = (sprof_member){.entry = &profile->entries[i], .group = profile->entries[i].leaf};
   bool fits = members && self.workers &&
               sprof_groups_plan(members, profile->entry_count, profile->names.count, &self.groups);
   free(members);

@@ -31,9 +31,9 @@ static sprof_error *unite_names(job *self) {
   SPROF_TRY(sprof_names_union(self->tables, self->places, self->count, self->threads,
                               &self->profile->pool, &self->profile->names));
   for (size_t p = 0; p < self->count; p++)
-    self->maps[p] = (sprof_id_maps){
-        self->places[p], self->places[p],
-        !self->parts[p].profile->loose && ascends(self->places[p], self->tables[p].count)};
+    self->maps[p] = (sprof_id_maps){self->places[p], self->places[p],
+                                    !self->parts[p].profile->loose &&
+                                        ascends(self->places[p], self->tables[p].count)};
   return NULL;
 }
 

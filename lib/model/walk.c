@@ -70,7 +70,8 @@ static sprof_error *run_batch(void *context, size_t batch, uint32_t number, spro
   const walk *self = context;
   worker *mine = &self->workers[number];
   const sprof_entry *entries = self->profile->entries;
-  for (uint32_t i = self->batches.items[batch], end = self->batches.items[batch + 1]; i < end; i++) {
+  for (uint32_t i = self->batches.items[batch], end = self->batches.items[batch + 1]; i < end;
+       i++) {
     if (end - i > AHEAD)
       sprof_entry_prefetch(&entries[i + AHEAD]);
     SPROF_TRY(sprof_decode_entry(self->profile, &entries[i], &mine->function));

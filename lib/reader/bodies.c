@@ -19,8 +19,10 @@ sprof_error *sprof_walk_bodies(sprof_cursor *in, const sprof_profile *profile, u
     if (in->at - body > INT32_MAX)
       sprof_cursor_fail_with(
           in, sprof_fail(SPROF_ERROR_LIMIT, "one function takes more than the limit of 2 GiB"));
-    sprof_entry entry = {
-        .body = body, .body_size = (uint32_t)(in->at - body), .key = function.key, .flags = encoding};
+    sprof_entry entry = {.body = body,
+                         .body_size = (uint32_t)(in->at - body),
+                         .key = function.key,
+                         .flags = encoding};
     if (!in->error && (entries->count >= INT32_MAX || !SPROF_PUSH(*entries, entry)))
       sprof_cursor_fail_with(in, sprof_no_memory());
   }
@@ -48,7 +50,8 @@ static sprof_error *check_entry(const job *self, sprof_entry *entry, uint32_t nu
   worker *mine = &self->workers[number];
   sprof_function *function = &mine->function;
   sprof_cursor in = sprof_cursor_of((sprof_span){entry->body, entry->body_size}, NULL, 0);
-  bool regular = sprof_decode_body(&in, true, sprof_profile_bounds(self->profile), entry->flags, function);
+  bool regular =
+      sprof_decode_body(&in, true, sprof_profile_bounds(self->profile), entry->flags, function);
   if (in.error && sprof_error_code(in.error) == SPROF_ERROR_NO_MEMORY)
     return in.error;
   if (in.error || sprof_cursor_left(&in) || function->key != entry->key) {
@@ -88,7 +91,8 @@ static sprof_error *check_batch(void *context, size_t item, uint32_t number) {
   uint32_t end = self->batches.items[item];
   for (uint32_t i = self->batches.items[item - 1]; i < end; i++)
     entries[i].leaf = sprof_profile_leaf(profile, entries[i].key);
-  for (uint32_t i = self->batches.items[item - 1]; i < end && !self->workers[number].disagreement; i++) {
+  for (uint32_t i = self->batches.items[item - 1]; i < end && !self->workers[number].disagreement;
+       i++) {
     if (end - i > AHEAD)
       sprof_entry_prefetch(&entries[i + AHEAD]);
     SPROF_TRY(check_entry(self, &entries[i], number));
@@ -104,7 +108,8 @@ static sprof_error *keep_census(sprof_profile *profile, sprof_census *census) {
   return NULL;
 }
 
-sprof_error *sprof_check_bodies(const sprof_reader *reader, sprof_profile *profile, const sprof_cursor *metadata, bool *agree) {
+sprof_error *sprof_check_bodies(const sprof_reader *reader, sprof_profile *profile,
+                                const sprof_cursor *metadata, bool *agree) {
   job self = {.profile = profile, .metadata = metadata};
   bool fits =
       sprof_batches_plan(profile->entries, profile->entry_count, SPROF_BATCH_SIZE, &self.batches);
@@ -146,7 +151,8 @@ sprof_error *sprof_settle_file(const sprof_reader *reader, sprof_profile *profil
 sprof_error *sprof_settle_part(const sprof_reader *reader, sprof_profile *profile,
                                sprof_profile **out) {
   /* The extra reference keeps the summary alive if a new profile takes this one's place. */
-  sprof_error *error = sprof_profile_settle(sprof_profile_retain(profile), (sprof_rules){0}, &reader->host, out);
+  sprof_error *error =
+      sprof_profile_settle(sprof_profile_retain(profile), (sprof_rules){0}, &reader->host, out);
   if (!error && *out != profile) {
     (*out)->flags = profile->flags | ((*out)->flags & SPROF_PROFILE_MD5);
     if (profile->stored_summary)

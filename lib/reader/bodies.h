@@ -14,7 +14,8 @@ sprof_error *sprof_walk_bodies(sprof_cursor *in, const sprof_profile *profile, u
  * metadata need be set, and fills in the rest. `*agree` is false if one is not exactly a function
  * with that key. The profile is marked loose if a body is not as LLVM would write it. `metadata`
  * is that section, for the places of errors. */
-sprof_error *sprof_check_bodies(const sprof_reader *reader, sprof_profile *profile, const sprof_cursor *metadata, bool *agree);
+sprof_error *sprof_check_bodies(const sprof_reader *reader, sprof_profile *profile,
+                                const sprof_cursor *metadata, bool *agree);
 
 /* Takes over such a profile, whose tables are the file's, and makes it canonical. */
 sprof_error *sprof_settle_file(const sprof_reader *reader, sprof_profile *profile,

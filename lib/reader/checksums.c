@@ -21,7 +21,8 @@ static sprof_error *verify_span(void *context, size_t item, uint32_t worker) {
   const job *self = context;
   size_t start = item * SPROF_CHECKSUM_SPAN;
   size_t size = (size_t)sprof_min(self->covered.size - start, SPROF_CHECKSUM_SPAN);
-  if (libdeflate_crc32(0, self->covered.data + start, size) == sprof_load32(self->sums + item * WORD))
+  if (libdeflate_crc32(0, self->covered.data + start, size) ==
+      sprof_load32(self->sums + item * WORD))
     return NULL;
   const char *part = "header";
   for (size_t i = 0; i < self->layout->section_count; i++) {
@@ -31,11 +32,13 @@ static sprof_error *verify_span(void *context, size_t item, uint32_t worker) {
   }
   return sprof_error_at_offset(
       sprof_fail(SPROF_ERROR_MALFORMED,
-                 "checksum mismatch: the file is damaged somewhere in the %zu bytes from here", size),
+                 "checksum mismatch: the file is damaged somewhere in the %zu bytes from here",
+                 size),
       part, start);
 }
 
-static sprof_error *read_version(sprof_reader *reader, const sprof_section *section, uint32_t *out) {
+static sprof_error *read_version(sprof_reader *reader, const sprof_section *section,
+                                 uint32_t *out) {
   *out = 0;
   sprof_span word;
   if (!section || section->size < WORD)
@@ -69,7 +72,8 @@ sprof_error *sprof_verify_checksums(sprof_reader *reader, const sprof_plan *plan
       section->offset + section->size != file.size)
     return fault(section, "the checksums do not cover the file: it is damaged or was added to");
   const uint8_t *own = file.data + section->offset;
-  if (libdeflate_crc32(0, own, (size_t)section->size - WORD) != sprof_load32(file.data + file.size - WORD))
+  if (libdeflate_crc32(0, own, (size_t)section->size - WORD) !=
+      sprof_load32(file.data + file.size - WORD))
     return fault(section, "checksum mismatch: the checksums themselves are damaged");
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
   count = 0; /* A fuzzer cannot forge them, and must still reach the code behind. */

@@ -155,7 +155,8 @@ static sprof_error *attach_metadata(job *self) {
     sprof_entry records[RUN];
     size_t count = 0;
     while (count < RUN && sprof_cursor_left(&in))
-      sprof_plan_next_metadata(&self->plan, &in, profile->names.count, key_count, &records[count++]);
+      sprof_plan_next_metadata(&self->plan, &in, profile->names.count, key_count,
+                               &records[count++]);
     for (size_t i = 0; i < count && !in.error; i++) {
       if (!places[records[i].key])
         continue;
@@ -193,10 +194,10 @@ static sprof_error *warn_of_unknown_sections(const sprof_reader *reader) {
   for (size_t i = 0; i < reader->layout.section_count; i++) {
     const sprof_section *section = &reader->layout.sections[i];
     if (sprof_section_is_unknown(section))
-      SPROF_TRY(sprof_reader_warn(
-          reader, sprof_fail(SPROF_ERROR_LOSS,
-                             "skipping the %" PRIu64 " bytes of a section of unknown type %" PRIu64,
-                             section->size, section->type)));
+      SPROF_TRY(sprof_reader_warn(reader, sprof_fail(SPROF_ERROR_LOSS,
+                                                     "skipping the %" PRIu64
+                                                     " bytes of a section of unknown type %" PRIu64,
+                                                     section->size, section->type)));
   }
   return NULL;
 }

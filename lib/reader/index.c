@@ -6,12 +6,14 @@
 enum { WORD = sizeof(uint32_t) };
 
 sprof_error *sprof_index_fault(const sprof_index *index, const char *cause) {
-  return sprof_error_at_offset(
-      sprof_fail(SPROF_ERROR_MALFORMED, "the index is wrong: %s; write it again with --index", cause),
-      sprof_section_name(SPROF_SECTION_INDEX), index->plan->index->offset);
+  return sprof_error_at_offset(sprof_fail(SPROF_ERROR_MALFORMED,
+                                          "the index is wrong: %s; write it again with --index",
+                                          cause),
+                               sprof_section_name(SPROF_SECTION_INDEX), index->plan->index->offset);
 }
 
-static sprof_error *view(const sprof_index *index, uint64_t offset, uint64_t size, sprof_span *out) {
+static sprof_error *view(const sprof_index *index, uint64_t offset, uint64_t size,
+                         sprof_span *out) {
   const sprof_section *section = index->plan->index;
   *out = (sprof_span){(const uint8_t *)"", 0};
   if (offset > section->size || size > section->size - offset)
@@ -87,7 +89,8 @@ sprof_error *sprof_index_block(const sprof_index *index, int series, uint32_t nu
                                sprof_cursor *out) {
   SPROF_TRY(find_block(index, series, number, out));
   if (sprof_load32(out->at - WORD) ==
-      sprof_index_check((sprof_span){out->at, sprof_cursor_left(out)}, index->firsts[series] + number))
+      sprof_index_check((sprof_span){out->at, sprof_cursor_left(out)},
+                        index->firsts[series] + number))
     return NULL;
   sprof_cursor_fail(out, "a block of the index is damaged; write it again with --index");
   return sprof_cursor_error(out);

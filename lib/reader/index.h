@@ -28,7 +28,8 @@ void sprof_index_prefetch(const sprof_index *index, int series, uint32_t number)
 /* How many entries the block is about. */
 static inline uint32_t sprof_index_group_size(const sprof_index *index, int series,
                                               uint32_t number) {
-  return (uint32_t)sprof_min(index->entries[series] - number * SPROF_INDEX_GROUP, SPROF_INDEX_GROUP);
+  return (uint32_t)sprof_min(index->entries[series] - number * SPROF_INDEX_GROUP,
+                             SPROF_INDEX_GROUP);
 }
 
 /* The block of names or symbols in which `key` belongs. The series must have one. */

@@ -92,7 +92,8 @@ static sprof_error *check_placement(const sprof_reader *reader) {
   for (size_t i = 0; i < reader->layout.section_count; i++) {
     const sprof_section *section = &reader->layout.sections[i];
     sprof_error *error = NULL;
-    if (section->size && (section->offset > file_size || section->size > file_size - section->offset))
+    if (section->size &&
+        (section->offset > file_size || section->size > file_size - section->offset))
       error = sprof_fail(SPROF_ERROR_MALFORMED,
                          "the section's %" PRIu64 " bytes end past the end of the file, which has "
                          "%" PRIu64 "; the file is truncated or damaged",
@@ -123,8 +124,8 @@ static sprof_error *check_count(sprof_reader *reader) {
 static sprof_error *read_section_table(sprof_reader *reader, uint64_t count) {
   sprof_layout *layout = &reader->layout;
   uint64_t start = layout->header_size;
-  size_t present = (size_t)sprof_min(
-      sprof_min(count, MAX_SECTIONS), (sprof_source_size(reader->source) - start) / ENTRY_SIZE);
+  size_t present = (size_t)sprof_min(sprof_min(count, MAX_SECTIONS),
+                                     (sprof_source_size(reader->source) - start) / ENTRY_SIZE);
   sprof_span table;
   SPROF_TRY(sprof_source_view(reader->source, start, present * ENTRY_SIZE, &table));
   layout->sections = sprof_allocate(present, sizeof *layout->sections);
@@ -142,11 +143,10 @@ static sprof_error *read_section_table(sprof_reader *reader, uint64_t count) {
     SPROF_TRY(check_placement(reader));
     return check_count(reader);
   }
-  return sprof_error_at_offset(sprof_fail(SPROF_ERROR_MALFORMED,
-                                          "the table of %" PRIu64
-                                          " sections is truncated, or its count is damaged",
-                                          count),
-                               "header", layout->header_size);
+  return sprof_error_at_offset(
+      sprof_fail(SPROF_ERROR_MALFORMED,
+                 "the table of %" PRIu64 " sections is truncated, or its count is damaged", count),
+      "header", layout->header_size);
 }
 
 sprof_error *sprof_read_layout(sprof_reader *reader) {
@@ -188,10 +188,10 @@ static sprof_error *prepare(sprof_reader *reader, const sprof_section *section, 
   uint64_t size = sprof_cursor_uleb(&in);
   uint64_t stream_size = sprof_cursor_uleb(&in);
   if (size > reader->options.max_inflated_size)
-    sprof_cursor_fail_with(
-        &in, sprof_fail(SPROF_ERROR_LIMIT,
-                        "the section inflates to %" PRIu64 " bytes, above the limit of %" PRIu64,
-                        size, reader->options.max_inflated_size));
+    sprof_cursor_fail_with(&in, sprof_fail(SPROF_ERROR_LIMIT,
+                                           "the section inflates to %" PRIu64
+                                           " bytes, above the limit of %" PRIu64,
+                                           size, reader->options.max_inflated_size));
   if (size / MAX_DEFLATE_RATIO > stream_size)
     sprof_cursor_fail(&in, "%" PRIu64 " compressed bytes cannot inflate to %" PRIu64, stream_size,
                       size);

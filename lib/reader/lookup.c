@@ -167,7 +167,8 @@ static sprof_error *take_key(finder *self, int series, group *block, uint32_t ke
   sprof_place place = block->places[key % GROUP];
   if (!place.body_size)
     return NULL;
-  sprof_candidate candidate = {.key = key, .context = (uint32_t)found->count, .flat = place.flat, .exact = true};
+  sprof_candidate candidate = {
+      .key = key, .context = (uint32_t)found->count, .flat = place.flat, .exact = true};
   if (!SPROF_PUSH(*found, place) || !SPROF_PUSH(finds->functions, candidate))
     return sprof_no_memory();
   return series == SPROF_SERIES_CONTEXTS ? take_context(self, block, key) : NULL;
@@ -249,8 +250,9 @@ static sprof_error *copy_names(const finder *self, const uint32_t *ids, uint32_t
     SPROF_TRY(follow_entries(self, self->finds->plan->names, &block, ids[i] % GROUP,
                              ids[i] % GROUP + 1, &in));
     sprof_name_key guid;
-    sprof_span name = self->md5 ? sprof_name_to_span((sprof_name){.guid = sprof_load64(in.at)}, &guid)
-                                : (sprof_span){in.at, sprof_cursor_left(&in) - 1};
+    sprof_span name = self->md5
+                          ? sprof_name_to_span((sprof_name){.guid = sprof_load64(in.at)}, &guid)
+                          : (sprof_span){in.at, sprof_cursor_left(&in) - 1};
     if (sprof_string_set_append(out, name) == SPROF_NONE)
       return sprof_no_memory();
   }

@@ -36,7 +36,8 @@ static sprof_span context_of(const job *self, const sprof_candidate *candidate) 
 static sprof_error *decode(job *self, sprof_candidate *candidate) {
   const sprof_finds *finds = &self->finds;
   sprof_cursor in = candidate->body;
-  sprof_decode_body(&in, candidate->exact, finds->bounds, finds->plan->body_encoding, &self->function);
+  sprof_decode_body(&in, candidate->exact, finds->bounds, finds->plan->body_encoding,
+                    &self->function);
   if (!in.error && self->function.key != candidate->key) {
     in = candidate->body;
     sprof_cursor_fail(&in, "function %u should start here, but this is function %u", candidate->key,
@@ -48,7 +49,8 @@ static sprof_error *decode(job *self, sprof_candidate *candidate) {
   self->function.flat = candidate->flat;
   in = candidate->metadata;
   if (in.at)
-    sprof_decode_metadata(&in, finds->bounds.names, finds->plan->metadata_encoding, &self->function);
+    sprof_decode_metadata(&in, finds->bounds.names, finds->plan->metadata_encoding,
+                          &self->function);
   return sprof_cursor_finish(&in);
 }
 
@@ -84,7 +86,8 @@ static sprof_error *note_names(job *self) {
     sprof_candidate *candidate = &finds->functions.items[i];
     if (finds->functions.count - i > AHEAD) {
       sprof_span soon = sprof_cursor_rest(&candidate[AHEAD].body);
-      sprof_entry_prefetch(&(sprof_entry){.body = soon.data, .body_size = (uint32_t)sprof_min(soon.size, INT32_MAX)});
+      sprof_entry_prefetch(&(sprof_entry){.body = soon.data,
+                                          .body_size = (uint32_t)sprof_min(soon.size, INT32_MAX)});
     }
     SPROF_TRY(decode(self, candidate));
     sprof_span context = context_of(self, candidate);
@@ -93,7 +96,8 @@ static sprof_error *note_names(job *self) {
     uint32_t *use = self->uses.items + self->uses.count;
     for (uint32_t k = 0; k < sprof_context_length(context); k++)
       *use++ = sprof_context_name(context, k);
-    self->uses.count = (size_t)(visit_names(&self->function, !context.size, use, false) - self->uses.items);
+    self->uses.count =
+        (size_t)(visit_names(&self->function, !context.size, use, false) - self->uses.items);
   }
   for (size_t i = 0; i < finds->module_names.count; i++)
     if (!SPROF_PUSH(self->uses, finds->module_names.items[i]))
@@ -162,7 +166,8 @@ static sprof_error *extract(job *self) {
   sprof_profile *profile = self->profile;
   SPROF_TRY(note_names(self));
   SPROF_TRY(make_names(self));
-  profile->entries = sprof_pool_allocate(&profile->pool, finds->functions.count, sizeof(sprof_entry));
+  profile->entries =
+      sprof_pool_allocate(&profile->pool, finds->functions.count, sizeof(sprof_entry));
   if (!profile->entries)
     return sprof_no_memory();
   for (size_t i = 0; i < finds->functions.count; i++)
@@ -176,7 +181,8 @@ static sprof_error *extract(job *self) {
 }
 
 /* Leaves no profile if the file must be read whole. */
-static sprof_error *read_module(job *self, const sprof_plan *plan, const sprof_selection *selection) {
+static sprof_error *read_module(job *self, const sprof_plan *plan,
+                                const sprof_selection *selection) {
   sprof_finds *finds = &self->finds;
   bool servable = plan->summary && plan->names && !plan->contexts_are_names;
   for (int half = 0; half < SPROF_HALVES; half++)

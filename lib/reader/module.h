@@ -8,7 +8,7 @@
 #include "reader/plan.h"
 
 typedef struct sprof_candidate {
-  sprof_cursor body; /* from the start of the body, to its end or beyond */
+  sprof_cursor body;     /* from the start of the body, to its end or beyond */
   sprof_cursor metadata; /* what follows the key in its record; zeroed if it has none */
   uint32_t key;
   uint32_t context; /* in the finds' `contexts` */

@@ -59,7 +59,8 @@ sprof_error *sprof_plan_read(const sprof_reader *reader, sprof_plan *plan) {
     lists_bodies |= section->type == SPROF_SECTION_BODIES;
     after_13 |= slot == &plan->contexts || slot == &plan->bodies[1];
     if (slot && section->size && *slot)
-      return fail_at(section, sprof_fail(SPROF_ERROR_UNSUPPORTED, "the file has two such sections"));
+      return fail_at(section,
+                     sprof_fail(SPROF_ERROR_UNSUPPORTED, "the file has two such sections"));
     if (slot && section->size)
       *slot = section;
   }
@@ -70,7 +71,8 @@ sprof_error *sprof_plan_read(const sprof_reader *reader, sprof_plan *plan) {
                                        unknown->type));
   if (!lists_bodies)
     return sprof_error_at_offset(
-        sprof_fail(SPROF_ERROR_MALFORMED, "the section table lists no function bodies"), "header", 0);
+        sprof_fail(SPROF_ERROR_MALFORMED, "the section table lists no function bodies"), "header",
+        0);
 
   /* LLVM ignores the flags of an empty section, but without functions they are all there is. */
   metadata = plan->bodies[0] || plan->bodies[1] ? plan->metadata : metadata;
@@ -97,7 +99,8 @@ sprof_error *sprof_plan_read(const sprof_reader *reader, sprof_plan *plan) {
   return NULL;
 }
 
-sprof_error *sprof_plan_open(sprof_reader *reader, const sprof_section *section, sprof_cursor *out) {
+sprof_error *sprof_plan_open(sprof_reader *reader, const sprof_section *section,
+                             sprof_cursor *out) {
   *out = sprof_cursor_of((sprof_span){0}, NULL, 0);
   return section ? sprof_section_open(reader, section, out) : NULL;
 }
@@ -124,7 +127,8 @@ sprof_error *sprof_plan_start(sprof_reader *reader, const sprof_plan *plan, spro
 sprof_error *sprof_plan_open_offsets(sprof_reader *reader, const sprof_plan *plan, int half,
                                      uint32_t key_count, uint64_t bodies_size, sprof_offsets *out) {
   const sprof_section *section = plan->offsets[half];
-  *out = (sprof_offsets){.key_count = key_count, .next_key = SPROF_NONE, .bodies_size = bodies_size};
+  *out =
+      (sprof_offsets){.key_count = key_count, .next_key = SPROF_NONE, .bodies_size = bodies_size};
   SPROF_TRY(sprof_section_open(reader, section, &out->in));
   if (!(section->flags & SPROF_OFFSETS_EYTZINGER)) {
     out->left = sprof_cursor_count(&out->in, 2);

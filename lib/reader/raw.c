@@ -8,8 +8,11 @@
 /* A compact file's bodies end where its offset table starts. */
 static void set_table_aside(sprof_cursor *in, uint32_t name_count) {
   uint64_t position = sprof_cursor_u64(in);
-  if (position < sprof_cursor_offset(in) || position - sprof_cursor_offset(in) > sprof_cursor_left(in))
-    sprof_cursor_fail(in, "the offset table at %" PRIu64 " is outside the file, which is truncated or damaged", position);
+  if (position < sprof_cursor_offset(in) ||
+      position - sprof_cursor_offset(in) > sprof_cursor_left(in))
+    sprof_cursor_fail(
+        in, "the offset table at %" PRIu64 " is outside the file, which is truncated or damaged",
+        position);
   if (in->error)
     return;
   sprof_offsets table = {*in, 0, name_count, SPROF_NONE, position};
@@ -46,11 +49,12 @@ static sprof_error *read_file(sprof_reader *reader, sprof_span bytes, sprof_prof
   profile->entry_count = (uint32_t)entries.count;
   /* Nothing else marks the end of a raw file, so a cut between two functions shows only here. */
   if (!compact && entries.count < profile->stored_summary->function_count)
-    SPROF_TRY(sprof_error_at_offset(
-        sprof_fail(SPROF_ERROR_MALFORMED,
-                   "the file is truncated: its summary counts %" PRIu64 " functions, but it has %zu",
-                   profile->stored_summary->function_count, entries.count),
-        in.section, bytes.size));
+    SPROF_TRY(
+        sprof_error_at_offset(sprof_fail(SPROF_ERROR_MALFORMED,
+                                         "the file is truncated: its summary counts %" PRIu64
+                                         " functions, but it has %zu",
+                                         profile->stored_summary->function_count, entries.count),
+                              in.section, bytes.size));
   bool agree;
   return sprof_check_bodies(reader, profile, NULL, &agree);
 }

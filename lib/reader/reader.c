@@ -70,7 +70,8 @@ sprof_error *sprof_reader_open_fd(int fd, const char *label, const sprof_read_op
 }
 
 sprof_error *sprof_reader_open_damaged_memory(const void *bytes, size_t size, const char *label,
-                                      const sprof_read_options *options, sprof_reader **out, sprof_error **damage) {
+                                              const sprof_read_options *options, sprof_reader **out,
+                                              sprof_error **damage) {
   sprof_content input = {.bytes = {bytes, size}};
   sprof_error *error = new_reader(label, options, out);
   if (!error && copies(*out) && size) {

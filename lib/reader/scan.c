@@ -104,7 +104,8 @@ static sprof_error *scan_metadata(job *self) {
         high = middle;
     }
     if (low < finds->functions.count && all[low].key == record.key)
-      all[low].metadata = sprof_cursor_within(&in, (sprof_span){record.metadata, record.metadata_size});
+      all[low].metadata =
+          sprof_cursor_within(&in, (sprof_span){record.metadata, record.metadata_size});
   }
   return sprof_cursor_error(&in);
 }

@@ -51,7 +51,8 @@ static bool make_filter(scanner *self, const uint64_t *guids) {
   memset(self->filter, 0, words * sizeof *self->filter);
   for (uint32_t i = 0; i < forms->count; i++) {
     sprof_span form = sprof_strings_at(forms, i);
-    sprof_bits_add(self->filter, (guids ? guids[i] : fingerprint(form.data, form.size)) >> self->shift);
+    sprof_bits_add(self->filter,
+                   (guids ? guids[i] : fingerprint(form.data, form.size)) >> self->shift);
   }
   return true;
 }
@@ -76,7 +77,8 @@ SPROF_INLINE uint32_t scan_strings(scanner *self, sprof_cursor *in, uint32_t mos
   uint32_t id = 0;
   for (sprof_span run = {first, 0}; run.data != in->end && id < most; run.data += run.size) {
     run.size = (size_t)sprof_min((size_t)(in->end - run.data), SPROF_SCAN_SIZE);
-    size_t count = (size_t)sprof_min(sprof_find_terminators(sprof_cpu_level(), run, positions), most - id);
+    size_t count =
+        (size_t)sprof_min(sprof_find_terminators(sprof_cpu_level(), run, positions), most - id);
     for (size_t i = 0; i < count; i++, id++) {
       size_t size = (size_t)(run.data + positions[i] - name);
       if (in_table) {
@@ -146,7 +148,8 @@ static sprof_error *fetch_strings(void *finder, const uint32_t *ids, uint32_t co
       offsets[i] = end;
       const char *text = (const char *)self->bytes + end;
       size_t size = self->sizes[next];
-      end += 1 + (size < LONG_NAME ? size : strnlen(text, (size_t)((const char *)self->end - text) - 1));
+      end += 1 + (size < LONG_NAME ? size
+                                   : strnlen(text, (size_t)((const char *)self->end - text) - 1));
     }
     offsets[count + i] = end;
     sprof_prefetch(self->bytes + offsets[i]);

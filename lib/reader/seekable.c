@@ -132,8 +132,9 @@ static sprof_error *inflate_frame(sprof_seekable *self, const frame *one, uint32
     self->contexts[worker] = ZSTD_createDCtx();
   if (!self->contexts[worker])
     return sprof_no_memory();
-  size_t size = ZSTD_decompressDCtx(self->contexts[worker], out, size_of(one),
-                                    self->bytes + one->stored, (size_t)(one[1].stored - one->stored));
+  size_t size =
+      ZSTD_decompressDCtx(self->contexts[worker], out, size_of(one), self->bytes + one->stored,
+                          (size_t)(one[1].stored - one->stored));
   if (size == size_of(one))
     return NULL;
   return sprof_error_at_offset(
@@ -162,7 +163,8 @@ sprof_error *sprof_seekable_view(sprof_seekable *file, uint64_t offset, size_t s
   if (!file->content)
     file->content = malloc((size_t)sprof_seekable_size(file));
   if (!file->content)
-    return sprof_fail(SPROF_ERROR_NO_MEMORY, "out of memory for the %" PRIu64 " bytes of zstd content",
+    return sprof_fail(SPROF_ERROR_NO_MEMORY,
+                      "out of memory for the %" PRIu64 " bytes of zstd content",
                       sprof_seekable_size(file));
   *out = file->content + offset;
   sprof_advise_huge_pages(file->content + offset, size);

@@ -28,7 +28,8 @@ sprof_error *sprof_source_new(sprof_content *input, const sprof_read_options *op
   source->threads = sprof_host_threads(options->host);
   if (source->compression && strcmp(source->compression, "zstd") == 0)
     SPROF_TRY(sprof_seekable_open(input->bytes, options->max_inflated_size, &source->seekable));
-  return source->seekable ? NULL : sprof_input_decompress(&source->input, options->max_inflated_size);
+  return source->seekable ? NULL
+                          : sprof_input_decompress(&source->input, options->max_inflated_size);
 }
 
 void sprof_source_release(sprof_source *source) {

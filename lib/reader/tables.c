@@ -142,7 +142,8 @@ bool sprof_offsets_next_plain(sprof_offsets *table, uint32_t *key, uint64_t *off
     table->left--;
     const uint8_t *start = in->at;
     bool eytzinger = table->next_key != SPROF_NONE;
-    *key = eytzinger ? table->next_key++ : sprof_cursor_below(in, table->key_count, "function index");
+    *key =
+        eytzinger ? table->next_key++ : sprof_cursor_below(in, table->key_count, "function index");
     *offset = eytzinger ? sprof_cursor_u32(in) : sprof_cursor_uleb(in);
     if (eytzinger && *offset == UINT32_MAX)
       continue;

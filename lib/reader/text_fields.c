@@ -11,7 +11,8 @@ bool sprof_take_number(sprof_span *text, uint64_t *value) {
   uint64_t number = 0;
   for (; size < text->size && sprof_is_digit(text->data[size]); size++)
     number = 10 * number + (uint64_t)(text->data[size] - '0');
-  if (!size || (size > SAFE_DIGITS && !sprof_parse_decimal((const char *)text->data, size, &number)))
+  if (!size ||
+      (size > SAFE_DIGITS && !sprof_parse_decimal((const char *)text->data, size, &number)))
     return false;
   *value = number;
   sprof_skip(text, size);
@@ -94,8 +95,8 @@ static sprof_error *drop_site(sprof_span *frame, sprof_location *site) {
   if (found.line > SPROF_MAX_LINE)
     return sprof_fail(SPROF_ERROR_MALFORMED, "line offset %u in a context is above %d", found.line,
                       SPROF_MAX_LINE);
-  *site = (sprof_location){negative ? -found.line & SPROF_MAX_LINE : found.line,
-                           found.discriminator};
+  *site =
+      (sprof_location){negative ? -found.line & SPROF_MAX_LINE : found.line, found.discriminator};
   *frame = sprof_between(frame->data, colon);
   return NULL;
 }

@@ -18,7 +18,7 @@ typedef struct parser {
   sprof_draft *draft;
   sprof_function function;
   sprof_buffer context; /* empty for a plain function */
-  sprof_spans names; /* until the function is whole, its ids are places here */
+  sprof_spans names;    /* until the function is whole, its ids are places here */
   SPROF_ARRAY(uint32_t) ids;
   sprof_span line;       /* the one in hand, for messages */
   sprof_span name_sizes; /* what is left of a SPROF_TEXT_NAME_SIZES comment on the line before */
@@ -33,8 +33,9 @@ typedef struct parser {
 } parser;
 
 static sprof_error *syntax_error(const parser *self, const char *cause) {
-  return sprof_fail(SPROF_ERROR_MALFORMED, "%s, found '%s'", cause,
-                    sprof_label_of((sprof_name){(const char *)self->line.data, self->line.size, 0}).text);
+  return sprof_fail(
+      SPROF_ERROR_MALFORMED, "%s, found '%s'", cause,
+      sprof_label_of((sprof_name){(const char *)self->line.data, self->line.size, 0}).text);
 }
 
 static sprof_error *bad_record(const parser *self) {
@@ -185,7 +186,8 @@ static sprof_error *parse_callees(parser *self, sprof_span text, const sprof_loc
     uint64_t count;
     uint32_t id = 0;
     if (!take_callee(self, &text, &name, &count))
-      return site ? syntax_error(self, "Expected 'vtables [mangled_vtable:NUM]+'") : bad_record(self);
+      return site ? syntax_error(self, "Expected 'vtables [mangled_vtable:NUM]+'")
+                  : bad_record(self);
     SPROF_TRY(sprof_spans_add_name(&self->names, name, &id));
     if (site ? !sprof_function_add_vtable(&self->function, self->frame, *site, id, count)
              : !sprof_function_add_target(&self->function, id, count))

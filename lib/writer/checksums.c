@@ -18,9 +18,9 @@ typedef struct job {
 static sprof_error *sum_span(void *context, size_t item, uint32_t worker) {
   job *self = context;
   uint64_t start = (uint64_t)item * SPROF_CHECKSUM_SPAN;
-  sprof_span bytes = sprof_pieces_range(self->file, self->starts, start,
-                                        (size_t)sprof_min(self->file->size - start, SPROF_CHECKSUM_SPAN),
-                                        &self->gathered[worker]);
+  sprof_span bytes = sprof_pieces_range(
+      self->file, self->starts, start,
+      (size_t)sprof_min(self->file->size - start, SPROF_CHECKSUM_SPAN), &self->gathered[worker]);
   if (!bytes.data)
     return sprof_no_memory();
   sprof_store32(self->sums + item * WORD, libdeflate_crc32(0, bytes.data, bytes.size));

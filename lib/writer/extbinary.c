@@ -62,9 +62,10 @@ static void put_header(sprof_image *image, sprof_buffer *header) {
   for (int i = 0; i < SPROF_SLOT_COUNT; i++) {
     sprof_slot *slot = &image->slots[file_order(image)[i]];
     slot->section.offset = offset;
-    slot->section.size = slot->section.type == SPROF_SECTION_CHECKSUMS
-                             ? SPROF_CHECKSUMS_OVERHEAD + sizeof(uint32_t) * sprof_checksum_count(offset)
-                             : slot->content.size;
+    slot->section.size =
+        slot->section.type == SPROF_SECTION_CHECKSUMS
+            ? SPROF_CHECKSUMS_OVERHEAD + sizeof(uint32_t) * sprof_checksum_count(offset)
+            : slot->content.size;
     offset += slot->section.size;
   }
   for (int slot = 0; slot < SPROF_SLOT_COUNT; slot++) {
@@ -100,8 +101,8 @@ static sprof_error *write_image(sprof_image *image, sprof_pieces *file, sprof_ou
   bool indexed = options->flags & SPROF_WRITE_INDEX;
   SPROF_TRY(sprof_image_fill(image));
   if (options->flags & SPROF_WRITE_COMPRESS)
-    SPROF_TRY(
-        sprof_parallel_for(sprof_host_threads(options->host), SPROF_SLOT_INDEX, compress_slot, image));
+    SPROF_TRY(sprof_parallel_for(sprof_host_threads(options->host), SPROF_SLOT_INDEX, compress_slot,
+                                 image));
   if (indexed) {
     SPROF_TRY(sprof_index_fill(image));
     image->slots[SPROF_SLOT_CHECKSUMS] =
@@ -128,9 +129,9 @@ sprof_error *sprof_write_extbinary(const sprof_profile *profile, const sprof_wri
                                    sprof_output *output) {
   sprof_profile *arranged = NULL;
   if (options->flags & SPROF_WRITE_INDEX)
-    SPROF_TRY(sprof_index_arrange(profile,
-                                  options->flags & SPROF_WRITE_MD5 || profile->flags & SPROF_PROFILE_MD5,
-                                  options->host, &arranged));
+    SPROF_TRY(sprof_index_arrange(
+        profile, options->flags & SPROF_WRITE_MD5 || profile->flags & SPROF_PROFILE_MD5,
+        options->host, &arranged));
   sprof_image image = {.profile = arranged ? arranged : profile, .options = options};
   sprof_pieces file = {0};
   sprof_error *error = write_image(&image, &file, output);

@@ -28,7 +28,8 @@ static sprof_error *hash_names(const sprof_profile *profile, const sprof_host *h
   if (!error) {
     bool uniq = sprof_names_have_uniq(&profile->names) ||
                 (profile->flags & SPROF_PROFILE_MD5 && profile->flags & SPROF_PROFILE_UNIQ);
-    (*out)->flags = ((*out)->flags & ~(uint32_t)SPROF_PROFILE_UNIQ) | (uniq ? SPROF_PROFILE_UNIQ : 0U);
+    (*out)->flags =
+        ((*out)->flags & ~(uint32_t)SPROF_PROFILE_UNIQ) | (uniq ? SPROF_PROFILE_UNIQ : 0U);
     (*out)->is_slice = profile->is_slice;
   }
   /* Renaming drops a context that has no function, such as the spare key of an empty slice. */
@@ -131,7 +132,8 @@ static void put_places(job *self, uint32_t first, uint32_t end) {
   if (has_metadata)
     sprof_put_uleb(&self->out, metadata);
   for (; present; present &= present - 1) {
-    const sprof_placement *place = &placements[entry_of_key[first + (uint32_t)__builtin_ctz(present)]];
+    const sprof_placement *place =
+        &placements[entry_of_key[first + (uint32_t)__builtin_ctz(present)]];
     sprof_put_uleb(&self->out, (uint64_t)place->body_size << 1 | place->flat);
     if (has_metadata)
       sprof_put_uleb(&self->out, place->metadata_size);
@@ -276,7 +278,8 @@ sprof_error *sprof_index_fill(sprof_image *image) {
   const sprof_profile *profile = image->profile;
   const uint32_t counts[SPROF_SERIES_COUNT] = {
       profile->names.count,
-      sprof_names_guid_count(&profile->symbols) < profile->symbols.count ? profile->symbols.count : 0,
+      sprof_names_guid_count(&profile->symbols) < profile->symbols.count ? profile->symbols.count
+                                                                         : 0,
       profile->contexts.count, sprof_profile_has_contexts(profile) ? profile->names.count : 0};
   job self = {.image = image, .profile = profile};
   runs uses = {0};

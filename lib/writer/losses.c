@@ -43,7 +43,9 @@ static void report_plainer(report *self, const sprof_profile *profile, uint32_t 
   lose(self, profile->symbols.count, "the profile symbol list");
   lose(self, flags & SPROF_PROFILE_MD5 && flags & SPROF_PROFILE_UNIQ,
        "the uniq flag of an MD5 profile");
-  lose(self, self->options->summary || profile->is_slice ? self->options->format == SPROF_FORMAT_TEXT : false,
+  lose(self,
+       self->options->summary || profile->is_slice ? self->options->format == SPROF_FORMAT_TEXT
+                                                   : false,
        "the original summary, so the compiler's thresholds will differ");
   ignore(self, SPROF_WRITE_MD5 | SPROF_WRITE_MD5_ULEB, "MD5 naming");
   ignore(self, SPROF_WRITE_COMPRESS, "compression of sections");
@@ -61,13 +63,13 @@ static void report_plainer(report *self, const sprof_profile *profile, uint32_t 
 
 sprof_error *sprof_report_losses(const sprof_profile *profile, const sprof_write_options *options,
                                  const char *label) {
-  bool holds_kinds = options->format == SPROF_FORMAT_EXTBINARY || options->format == SPROF_FORMAT_TEXT;
+  bool holds_kinds =
+      options->format == SPROF_FORMAT_EXTBINARY || options->format == SPROF_FORMAT_TEXT;
   if (!holds_kinds && profile->flags & (SPROF_PROFILE_CONTEXT | SPROF_PROFILE_PROBE))
-    return sprof_error_in_file(sprof_fail(SPROF_ERROR_UNSUPPORTED,
-                                          "%s cannot hold a %s profile; write extbinary or text",
-                                          sprof_format_name(options->format),
-                                          sprof_profile_kind(profile->flags)),
-                               label);
+    return sprof_error_in_file(
+        sprof_fail(SPROF_ERROR_UNSUPPORTED, "%s cannot hold a %s profile; write extbinary or text",
+                   sprof_format_name(options->format), sprof_profile_kind(profile->flags)),
+        label);
   uint32_t encodings = 0;
   for (uint32_t i = 0; i < profile->entry_count; i++)
     encodings |= profile->entries[i].flags;

@@ -133,10 +133,10 @@ static void fill_offsets(sprof_image *image, bool flat) {
     }
     sprof_buffer_commit(&table, at);
   }
-  sprof_pieces_take(open_slot(image, flat ? SPROF_SLOT_FLAT_OFFSETS : SPROF_SLOT_OFFSETS,
-                              SPROF_SECTION_OFFSETS,
-                              bits_if(flat, SPROF_ANY_FLAT) | bits_if(ordered, SPROF_OFFSETS_ORDERED)),
-                    &table);
+  sprof_pieces_take(
+      open_slot(image, flat ? SPROF_SLOT_FLAT_OFFSETS : SPROF_SLOT_OFFSETS, SPROF_SECTION_OFFSETS,
+                bits_if(flat, SPROF_ANY_FLAT) | bits_if(ordered, SPROF_OFFSETS_ORDERED)),
+      &table);
 }
 
 /* Bare GUIDs cannot go in the list. To the compiler an empty list is no list, which changes what
@@ -147,8 +147,8 @@ static void fill_symbols(sprof_image *image) {
   sprof_pieces *content = open_slot(image, SPROF_SLOT_SYMBOLS, SPROF_SECTION_SYMBOLS, 0);
   uint32_t first = profile->symbols.count && !sprof_strings_at(&profile->symbols, 0).size;
   sprof_pieces_add_names(content, &profile->symbols, 0, first);
-  sprof_pieces_add_names(content, &profile->symbols, first + sprof_names_guid_count(&profile->symbols),
-                         profile->symbols.count);
+  sprof_pieces_add_names(content, &profile->symbols,
+                         first + sprof_names_guid_count(&profile->symbols), profile->symbols.count);
   if (!content->size && profile->is_slice && profile->has_symbol_list)
     sprof_pieces_add(content, (sprof_span){placeholder, sizeof placeholder});
 }
@@ -184,7 +184,8 @@ static uint32_t metadata_encoding(const sprof_profile *profile) {
     encoding |= SPROF_ENTRY_ATTRIBUTES;
   if (profile->flags & SPROF_PROFILE_PROBE)
     encoding |= SPROF_ENTRY_CHECKSUMS;
-  return encoding && !sprof_profile_has_contexts(profile) ? encoding | SPROF_ENTRY_NESTED : encoding;
+  return encoding && !sprof_profile_has_contexts(profile) ? encoding | SPROF_ENTRY_NESTED
+                                                          : encoding;
 }
 
 static sprof_error *fill_metadata(sprof_image *image) {
@@ -205,7 +206,8 @@ static sprof_error *fill_metadata(sprof_image *image) {
 
   sprof_output *memory;
   SPROF_TRY(sprof_output_open_memory(&memory));
-  sprof_error *error = sprof_profile_print(profile, image->options->host, put_metadata, &self, memory);
+  sprof_error *error =
+      sprof_profile_print(profile, image->options->host, put_metadata, &self, memory);
   sprof_buffer records = sprof_output_take(memory);
   sprof_pieces_take(content, &records);
   sprof_output_free(memory);

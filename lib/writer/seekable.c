@@ -25,7 +25,8 @@ typedef struct job {
   sprof_buffer gathered[SPROF_MAX_THREADS];
 } job;
 
-/* Small stretches share a frame, since each frame costs bytes. An empty file has one empty frame. */
+/* Small stretches share a frame, since each frame costs bytes. An empty file has one empty frame.
+ */
 static bool plan_frames(job *self, const sprof_stretch *stretches, size_t count) {
   enum { SMALL = 4096 };
   uint64_t start = 0;
@@ -50,7 +51,8 @@ static bool plan_frames(job *self, const sprof_stretch *stretches, size_t count)
   return fits && SPROF_PUSH(self->batches, self->frames.count);
 }
 
-static sprof_error *compress_batch(void *context, size_t batch, uint32_t worker, sprof_buffer *out) {
+static sprof_error *compress_batch(void *context, size_t batch, uint32_t worker,
+                                   sprof_buffer *out) {
   job *self = context;
   if (!self->contexts[worker])
     self->contexts[worker] = ZSTD_createCCtx();
@@ -63,12 +65,13 @@ static sprof_error *compress_batch(void *context, size_t batch, uint32_t worker,
     sprof_progress(self->host, "compressing", batch, self->batches.count - 1);
   for (size_t i = self->batches.items[batch]; i < self->batches.items[batch + 1]; i++) {
     frame *one = &self->frames.items[i];
-    sprof_span bytes =
-        sprof_pieces_range(self->file, self->starts, one->offset, one->size, &self->gathered[worker]);
+    sprof_span bytes = sprof_pieces_range(self->file, self->starts, one->offset, one->size,
+                                          &self->gathered[worker]);
     size_t bound = ZSTD_compressBound(one->size);
     uint8_t *at = sprof_buffer_reserve(out, bound);
     /* With this much room, only a lack of memory can fail. */
-    size_t size = at && bytes.data ? ZSTD_compress2(compressor, at, bound, bytes.data, bytes.size) : 0;
+    size_t size =
+        at && bytes.data ? ZSTD_compress2(compressor, at, bound, bytes.data, bytes.size) : 0;
     if (!size || ZSTD_isError(size))
       return sprof_no_memory();
     one->stored_size = (uint32_t)size;
@@ -80,7 +83,8 @@ static sprof_error *compress_batch(void *context, size_t batch, uint32_t worker,
 static sprof_error *write_table(const job *self, sprof_output *output) {
   sprof_buffer table = {0};
   sprof_put_u32(&table, SPROF_SEEK_FRAME_MAGIC);
-  sprof_put_u32(&table, (uint32_t)(self->frames.count * 2 * sizeof(uint32_t) + SPROF_SEEK_FOOTER_SIZE));
+  sprof_put_u32(&table,
+                (uint32_t)(self->frames.count * 2 * sizeof(uint32_t) + SPROF_SEEK_FOOTER_SIZE));
   for (size_t i = 0; i < self->frames.count; i++) {
     sprof_put_u32(&table, self->frames.items[i].stored_size);
     sprof_put_u32(&table, self->frames.items[i].size);
@@ -88,7 +92,8 @@ static sprof_error *write_table(const job *self, sprof_output *output) {
   sprof_put_u32(&table, (uint32_t)self->frames.count);
   sprof_put_byte(&table, 0);
   sprof_put_u32(&table, SPROF_SEEK_FOOTER_MAGIC);
-  sprof_error *error = table.failed ? sprof_no_memory() : sprof_output_write(output, table.data, table.size);
+  sprof_error *error =
+      table.failed ? sprof_no_memory() : sprof_output_write(output, table.data, table.size);
   sprof_buffer_free(&table);
   return error;
 }

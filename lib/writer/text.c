@@ -98,8 +98,8 @@ static sprof_error *put_vtables(const printer *self, const sprof_frame *frame, u
   const sprof_vtable *vtables = self->function->vtables.items;
   uint32_t end = sprof_vtables_site_end(vtables, first, frame->first_vtable + frame->vtable_count);
   if (self->job->hazards)
-    SPROF_TRY(put_name_sizes(self, frame->depth + 1, &vtables[first].name, sizeof *vtables,
-                             end - first));
+    SPROF_TRY(
+        put_name_sizes(self, frame->depth + 1, &vtables[first].name, sizeof *vtables, end - first));
   start_line(self->out, frame->depth + 1, vtables[first].location);
   sprof_put_text(self->out, "vtables ");
   for (uint32_t i = first; i < end; i++) {

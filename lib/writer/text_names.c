@@ -32,7 +32,8 @@ static unsigned hazards_of_start(sprof_span name) {
   if (first == '#' || (first == '[' && name.data[name.size - 1] == ']') ||
       (name.size >= 3 && memcmp(name.data, "\xef\xbb\xbf", 3) == 0))
     return SPROF_HAZARD_HEADER;
-  if (is_digit(first) && !(sprof_name_spells_guid(sprof_name_from_span(name), &guid) && guid > UINT32_MAX))
+  if (is_digit(first) &&
+      !(sprof_name_spells_guid(sprof_name_from_span(name), &guid) && guid > UINT32_MAX))
     return SPROF_HAZARD_INLINEE;
   return first == ':' ? SPROF_HAZARD_TARGET : 0;
 }
@@ -44,7 +45,8 @@ static unsigned hazards_of_colon(sprof_span name, size_t colon) {
     end++;
   if (end > colon + 1 && end < name.size && is_blank(name.data[end]))
     return SPROF_HAZARD_TARGET;
-  while (end < name.size && (is_digit(name.data[end]) || name.data[end] == '.' || name.data[end] == '-'))
+  while (end < name.size &&
+         (is_digit(name.data[end]) || name.data[end] == '.' || name.data[end] == '-'))
     end++;
   return end == name.size && is_digit(name.data[end - 1]) ? SPROF_HAZARD_FRAME : 0;
 }

@@ -82,13 +82,14 @@ static sprof_error *prepare_binary(job *self) {
   if (self->options.format == SPROF_FORMAT_EXTBINARY && profile->is_slice) {
     if (!self->options.summary)
       self->options.summary = profile->stored_summary;
-    return profile->flags & SPROF_PROFILE_PROBE && !profile->entry_count ? add_spare_key(self) : NULL;
+    return profile->flags & SPROF_PROFILE_PROBE && !profile->entry_count ? add_spare_key(self)
+                                                                         : NULL;
   }
   if (self->options.format != SPROF_FORMAT_EXTBINARY && profile->flags & SPROF_PROFILE_VTABLES) {
     sprof_rewrite rewrite = {.edit = drop_vtables, .flags = profile->flags};
     sprof_profile *plain;
-    SPROF_TRY(
-        replace(self, sprof_profile_rewrite(profile, &rewrite, self->options.host, &plain), &plain));
+    SPROF_TRY(replace(self, sprof_profile_rewrite(profile, &rewrite, self->options.host, &plain),
+                      &plain));
   }
   return survey(self);
 }
@@ -109,9 +110,10 @@ static sprof_error *write_compressed(const job *self, sprof_output *output) {
   sprof_buffer bytes = sprof_output_take(memory);
   sprof_pieces_take(&file, &bytes);
   if (!error)
-    error = file.failed ? sprof_no_memory()
-                        : sprof_write_seekable(&file, &(sprof_stretch){file.size, SPROF_LARGE_FRAME},
-                                               1, self->options.host, output);
+    error = file.failed
+                ? sprof_no_memory()
+                : sprof_write_seekable(&file, &(sprof_stretch){file.size, SPROF_LARGE_FRAME}, 1,
+                                       self->options.host, output);
   sprof_pieces_free(&file);
   sprof_output_free(memory);
   return error;
@@ -136,11 +138,13 @@ static sprof_error *check_options(const sprof_write_options *options, const spro
   if (options->flags & SPROF_WRITE_INDEX && options->flags & SPROF_WRITE_MD5_ULEB)
     return sprof_fail(SPROF_ERROR_ARGUMENT, "an index needs the fixed-length MD5 table");
   if (options->gcov_version > 3)
-    return sprof_fail(SPROF_ERROR_UNSUPPORTED, "there is no gcov version %u", options->gcov_version);
+    return sprof_fail(SPROF_ERROR_UNSUPPORTED, "there is no gcov version %u",
+                      options->gcov_version);
   if (sprof_output_is_terminal(output) &&
       (options->format != SPROF_FORMAT_TEXT || options->flags & SPROF_WRITE_ZSTD))
-    return sprof_fail(SPROF_ERROR_ARGUMENT,
-                      "a binary profile is not written to a terminal; name a file, or ask for text");
+    return sprof_fail(
+        SPROF_ERROR_ARGUMENT,
+        "a binary profile is not written to a terminal; name a file, or ask for text");
   return NULL;
 }
 
