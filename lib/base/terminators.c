@@ -34,7 +34,7 @@ SPROF_WITH_AVX2 static size_t scan_avx2(sprof_span bytes, uint16_t *positions) {
   size_t at = 0;
   for (; bytes.size - at >= STEP; at += STEP) {
     const __m256i *halves = (const __m256i *)(bytes.data + at);
-    sprof_prefetch((const void *)((uintptr_t)halves + AHEAD));
+    sprof_prefetch((const uint8_t *)halves + AHEAD);
     __m256i low = _mm256_cmpeq_epi8(_mm256_loadu_si256(halves), _mm256_setzero_si256());
     __m256i high = _mm256_cmpeq_epi8(_mm256_loadu_si256(halves + 1), _mm256_setzero_si256());
     out = store_positions(
@@ -47,7 +47,7 @@ SPROF_WITH_AVX512 static size_t scan_avx512(sprof_span bytes, uint16_t *position
   uint16_t *out = positions;
   size_t at = 0;
   for (; bytes.size - at >= STEP; at += STEP) {
-    sprof_prefetch((const void *)((uintptr_t)bytes.data + at + AHEAD));
+    sprof_prefetch(bytes.data + at + AHEAD);
     __m512i all = _mm512_loadu_si512(bytes.data + at);
     out = store_positions(out, _mm512_testn_epi8_mask(all, all), at);
   }

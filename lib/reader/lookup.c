@@ -92,7 +92,7 @@ static sprof_error *find_names(finder *self) {
   sprof_cursor names = {0};
   for (uint32_t i = 0; i < forms.count && finds->bounds.names; i++) {
     sprof_span form = sprof_strings_at(&forms, i);
-    uint32_t number;
+    uint32_t number = 0;
     SPROF_TRY(sprof_index_search(&self->index, SPROF_SERIES_NAMES, form, &number));
     if (number != block.number) {
       SPROF_TRY(enter_group(self, SPROF_SERIES_NAMES, number, &block));
