@@ -54,7 +54,7 @@ print_row() {
   if [[ $ours_only ]]; then
     verdict=-
   elif cmp -s "$scratch/ours" "$scratch/theirs"; then
-    verdict='same bytes'
+    verdict="same ${compared-bytes}"
   elif [[ ${has_metadata-} ]] && same_text; then
     verdict='same text'
   else
@@ -111,5 +111,5 @@ module() {
     theirs=$(time_harness ./load_llvm "$3.$5" "$symbols")
     mv "$scratch/out" "$scratch/theirs"
   fi
-  print_row "$label" "$theirs" "$ours" "$floor"
+  compared=sums print_row "$label" "$theirs" "$ours" "$floor"
 }
