@@ -204,12 +204,25 @@ static sprof_error *check_order(survey *state, uint32_t flags, const char **obst
   return ready ? NULL : sprof_no_memory();
 }
 
+static sprof_error *find_flat(const sprof_profile *whole, bool *out) {
+  sprof_selection selection = {.size = sizeof selection, .flags = SPROF_SELECT_SKIP_FLAT};
+  sprof_profile *rest;
+  SPROF_TRY(sprof_profile_select(whole, &selection, &rest));
+  *out = sprof_profile_function_count(rest) < sprof_profile_function_count(whole);
+  sprof_profile_release(rest);
+  return NULL;
+}
+
 static sprof_error *judge(survey *state, const sprof_module *module, uint32_t flags,
                           const char **obstacle) {
   uint32_t kind = sprof_profile_flags(state->whole);
   bool is_stale = flags & SPROF_SLICE_STALE || kind & SPROF_PROFILE_PROBE;
+  bool has_flat;
+  SPROF_TRY(find_flat(state->whole, &has_flat));
   if (!state->has_outsider)
     *obstacle = "the module needs every function";
+  else if (has_flat)
+    *obstacle = "LLVM's summary of text with !Flat marks depends on the phase of the compile";
   else if (state->outsider_holds_module && (is_stale || kind & SPROF_PROFILE_CONTEXT))
     *obstacle = "LLVM also reads this module's frames inside other modules' functions";
   else if (is_stale && state->calls_unknown && has_function_without_frame(state, module))

@@ -48,6 +48,11 @@ grep -q 'from lines.prof for part.bc$' log || fail 'no text was sliced'
 expect_contains log 'handing over the whole profile'
 ! grep 'afdo.*handing over' log || fail 'extbinary was handed over whole'
 
+# After ThinLTO's link, LLVM leaves flat functions out of the summary of text.
+profdata lines.prof --split-layout --text -o split.prof
+expect_same_ir split.prof "${pipeline/-pre-link/}"
+expect_contains stderr '!Flat marks'
+
 # Options that a slice cannot follow.
 for option in -profile-isfs -profile-summary-contextless=0 -profile-symbol-list-cutoff=1; do
   SAMPLEPROF_LOG=1 expect_status 0 "$opt" part.bc -passes=sample-profile -disable-output \
