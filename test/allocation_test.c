@@ -380,6 +380,47 @@ static void opening_a_set(void **state) {
   sweep_kinds(open_set, 3);
 }
 
+static sprof_error *match_module(const subject *with, const sprof_module *module) {
+  sprof_match *match;
+  sprof_error *error = sprof_match_new(with->profile, module, 1, &match);
+  const sprof_miss *miss;
+  for (size_t i = 0; !error && (miss = sprof_match_miss(match, i)); i++)
+    error = record(with, miss->samples + strlen(miss->detail));
+  sprof_match_free(match);
+  return error;
+}
+
+static sprof_error *slice_and_match(const subject *with) {
+  generated_name name = generate_name(&with->shape, 0);
+  sprof_module_frame frame = {.name = sprof_name_of(name.text), .parent = SPROF_NONE};
+  sprof_module_site site = {.location = {1, 0}, .callee = frame.name, .kind = SPROF_SITE_CALL};
+  const sprof_module_function functions[] = {{frame.name, &frame, &site, 1, 1, 0, 0},
+                                             {.name = sprof_name_of("renamed.llvm.1")}};
+  sprof_module module = {functions, LENGTH_OF(functions), 0};
+  const sprof_input inputs[] = {{.path = "file"}, {.profile = with->other}};
+  sprof_reader *reader = NULL;
+  sprof_profile *slice = NULL;
+  const char *obstacle = NULL;
+  sprof_error *error = save(with, with->profile, "file");
+  THEN(sprof_reader_open("file", NULL, &reader));
+  THEN(sprof_reader_slice(reader, &module, with->variant ? SPROF_SLICE_STALE : 0, &slice,
+                          &obstacle));
+  if (obstacle)
+    THEN(sprof_reader_write_whole(reader, NULL, with->output));
+  else
+    error = deliver(with, error, slice);
+  sprof_reader_free(reader);
+  slice = NULL;
+  THEN(match_module(with, &module));
+  THEN(sprof_set_slice(inputs, LENGTH_OF(inputs), NULL, &module, 1, SPROF_SLICE_STALE, &slice));
+  return deliver(with, error, slice);
+}
+
+static void slicing_and_matching(void **state) {
+  (void)state;
+  sweep_kinds(slice_and_match, 3);
+}
+
 static sprof_error *collect(const subject *with) {
   const sprof_context_frame stack[] = {{sprof_name_of("f"), {1, 0}}, {sprof_name_of("g"), {2, 0}}};
   sprof_collector *collector;
@@ -410,7 +451,7 @@ int main(void) {
       cmocka_unit_test(inspecting), cmocka_unit_test(querying_and_showing),
       cmocka_unit_test(merging),    cmocka_unit_test(editing),
       cmocka_unit_test(comparing),  cmocka_unit_test(opening_a_set),
-      cmocka_unit_test(collecting),
+      cmocka_unit_test(collecting), cmocka_unit_test(slicing_and_matching),
   };
   return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }

@@ -46,7 +46,7 @@ typedef struct fact {
 typedef struct matcher {
   const sprof_profile *profile;
   bool has_probes;
-  sprof_verdict *verdicts;
+  sprof_name_verdict *verdicts;
   tally *tallies;
   sprof_string_set facts;
   SPROF_ARRAY(uint32_t) fact_lines; /* the line that first gave each fact */
@@ -165,8 +165,8 @@ static bool check_frame(matcher *state, const sprof_function *function, uint32_t
   const sprof_frame *parent = sprof_function_frame(function, frame->parent);
   uint8_t verdict = state->verdicts[frame->name].verdict;
   if (parent ? !may_call(state, parent->name, frame->site.line, frame->name)
-             : verdict != SPROF_VERDICT_DEFINED) {
-    if (parent && verdict != SPROF_VERDICT_NEAR)
+             : verdict != SPROF_NAME_DEFINED) {
+    if (parent && verdict != SPROF_NAME_NEAR)
       lose_call(state, parent->name, frame->site.line, frame->name, frame->total);
     else
       lose(state, frame->name, BY_VERDICT, frame->total);
@@ -221,11 +221,11 @@ static void explain_sites(sprof_buffer *out, const matcher *state, uint32_t id) 
 }
 
 static sprof_miss make_miss(sprof_buffer *details, const matcher *state, uint32_t id, int kind) {
-  static const uint32_t causes[] = {[SPROF_VERDICT_ABSENT] = SPROF_MISS_ABSENT,
-                                    [SPROF_VERDICT_NEAR] = SPROF_MISS_SUFFIX,
-                                    [SPROF_VERDICT_AMBIGUOUS] = SPROF_MISS_AMBIGUOUS};
+  static const uint32_t causes[] = {[SPROF_NAME_ABSENT] = SPROF_MISS_ABSENT,
+                                    [SPROF_NAME_NEAR] = SPROF_MISS_SUFFIX,
+                                    [SPROF_NAME_AMBIGUOUS] = SPROF_MISS_AMBIGUOUS};
   const tally *entry = &state->tallies[id];
-  const sprof_verdict *verdict = &state->verdicts[id];
+  const sprof_name_verdict *verdict = &state->verdicts[id];
   sprof_miss miss = {.name = sprof_profile_name(state->profile, id),
                      .near = verdict->near,
                      .samples = entry->lost[kind],

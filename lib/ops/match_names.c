@@ -35,9 +35,10 @@ static sprof_name stem_of(sprof_name name, bool plain) {
   return size && size <= stem.size - at ? (sprof_name){stem.text + at, size, 0} : stem;
 }
 
-static void raise_verdict(sprof_verdict *verdict, uint8_t to, sprof_name near, uint32_t module) {
+static void raise_verdict(sprof_name_verdict *verdict, uint8_t to, sprof_name near,
+                          uint32_t module) {
   if (verdict->verdict < to)
-    *verdict = (sprof_verdict){.near = near, .module = module, .verdict = to};
+    *verdict = (sprof_name_verdict){.near = near, .module = module, .verdict = to};
 }
 
 /* The functions of the module in hand that have one canonical name. */
@@ -49,7 +50,7 @@ typedef struct claim {
 
 /* Modules are compiled apart, so only functions of the same one make a name ambiguous. */
 static void match_module(const sprof_profile *profile, const sprof_module *module, uint32_t index,
-                         claim *claims, sprof_verdict *verdicts) {
+                         claim *claims, sprof_name_verdict *verdicts) {
   const sprof_module_function *end = module->functions + module->function_count;
   for (const sprof_module_function *at = module->functions; at != end; at++) {
     uint32_t id = sprof_match_id(profile, at->name, at->policy);
@@ -66,9 +67,9 @@ static void match_module(const sprof_profile *profile, const sprof_module *modul
     if (id != SPROF_NONE && !is_defined(at)) {
       verdicts[id].is_declared = true;
     } else if (id != SPROF_NONE && !claims[id].second) {
-      raise_verdict(&verdicts[id], SPROF_VERDICT_DEFINED, at->name, index);
-    } else if (id != SPROF_NONE && verdicts[id].verdict < SPROF_VERDICT_AMBIGUOUS) {
-      raise_verdict(&verdicts[id], SPROF_VERDICT_AMBIGUOUS, claims[id].first->name, index);
+      raise_verdict(&verdicts[id], SPROF_NAME_DEFINED, at->name, index);
+    } else if (id != SPROF_NONE && verdicts[id].verdict < SPROF_NAME_AMBIGUOUS) {
+      raise_verdict(&verdicts[id], SPROF_NAME_AMBIGUOUS, claims[id].first->name, index);
       verdicts[id].rival = claims[id].second->name;
     }
   }
@@ -76,51 +77,52 @@ static void match_module(const sprof_profile *profile, const sprof_module *modul
 
 /* Optimized IR may have a function only as inlined copies. */
 static void match_inlined(const sprof_profile *profile, const sprof_module_function *function,
-                          uint32_t module, sprof_verdict *verdicts) {
+                          uint32_t module, sprof_name_verdict *verdicts) {
   for (uint32_t i = 1; i < function->frame_count; i++) {
     uint32_t id = sprof_match_id(profile, function->frames[i].name, SPROF_POLICY_SELECTED);
-    if (id != SPROF_NONE && verdicts[id].verdict != SPROF_VERDICT_AMBIGUOUS)
-      raise_verdict(&verdicts[id], SPROF_VERDICT_DEFINED, function->frames[i].name, module);
+    if (id != SPROF_NONE && verdicts[id].verdict != SPROF_NAME_AMBIGUOUS)
+      raise_verdict(&verdicts[id], SPROF_NAME_DEFINED, function->frames[i].name, module);
   }
 }
 
 /* The program's defined functions by stem. */
 typedef struct stems {
   sprof_string_set set;
-  SPROF_ARRAY(sprof_verdict) owners;
+  SPROF_ARRAY(sprof_name_verdict) owners;
 } stems;
 
 /* Tries each form of the name, which finds bare GUIDs too, and enters its stems. */
 static bool match_near(const sprof_profile *profile, sprof_name name, uint32_t module, stems *index,
-                       sprof_verdict *verdicts) {
+                       sprof_name_verdict *verdicts) {
   const sprof_name forms[] = {stem_of(name, false), stem_of(name, true), name,
                               sprof_name_canonical(name, SPROF_POLICY_SELECTED, true),
                               sprof_name_canonical(name, SPROF_POLICY_SELECTED, false)};
   for (size_t i = 0; forms[0].size != name.size && i < SPROF_COUNT_OF(forms); i++) {
     uint32_t id = sprof_profile_find_name(profile, forms[i]);
     if (id != SPROF_NONE)
-      raise_verdict(&verdicts[id], SPROF_VERDICT_NEAR, name, module);
+      raise_verdict(&verdicts[id], SPROF_NAME_NEAR, name, module);
   }
   uint32_t stem = forms[0].size ? sprof_string_set_intern(&index->set, span_of(forms[0])) : 0;
   return !forms[0].size || stem < index->owners.count ||
          (stem != SPROF_NONE &&
-          SPROF_PUSH(index->owners, (sprof_verdict){.near = name, .module = module}));
+          SPROF_PUSH(index->owners, (sprof_name_verdict){.near = name, .module = module}));
 }
 
-static void match_stems(const sprof_profile *profile, const stems *index, sprof_verdict *verdicts) {
+static void match_stems(const sprof_profile *profile, const stems *index,
+                        sprof_name_verdict *verdicts) {
   for (uint32_t id = 0; id < sprof_profile_name_count(profile); id++) {
     sprof_name name = sprof_profile_name(profile, id);
     for (int plain = 0; plain < 2 && !verdicts[id].verdict && has(name, "."); plain++) {
       uint32_t stem = sprof_string_set_find(&index->set, span_of(stem_of(name, plain)));
       if (stem < index->owners.count)
-        raise_verdict(&verdicts[id], SPROF_VERDICT_NEAR, index->owners.items[stem].near,
+        raise_verdict(&verdicts[id], SPROF_NAME_NEAR, index->owners.items[stem].near,
                       index->owners.items[stem].module);
     }
   }
 }
 
 sprof_error *sprof_match_names(const sprof_profile *profile, const sprof_module *modules,
-                               size_t count, sprof_verdict *verdicts) {
+                               size_t count, sprof_name_verdict *verdicts) {
   stems index = {0};
   claim *claims = sprof_allocate_zeroed(sprof_profile_name_count(profile), sizeof *claims);
   bool ok = claims != NULL;
@@ -172,14 +174,14 @@ static const char *suffix_remedy(const sprof_profile *profile, sprof_name name, 
 }
 
 void sprof_match_explain(sprof_buffer *out, const sprof_profile *profile, uint32_t id,
-                         const sprof_verdict *verdict) {
-  if (verdict->verdict == SPROF_VERDICT_ABSENT) {
+                         const sprof_name_verdict *verdict) {
+  if (verdict->verdict == SPROF_NAME_ABSENT) {
     sprof_put_text(out, verdict->is_declared ? "it is only declared" : "");
     return;
   }
   sprof_put_text(out, "the program has ");
   sprof_match_put_name(out, verdict->near);
-  if (verdict->verdict == SPROF_VERDICT_NEAR) {
+  if (verdict->verdict == SPROF_NAME_NEAR) {
     sprof_put_format(out, "; %s",
                      suffix_remedy(profile, sprof_profile_name(profile, id), verdict->near));
     return;

@@ -102,7 +102,9 @@ static sprof_error *note_functions(survey *state, const sprof_symbols *symbols) 
   sprof_profile *loaded = NULL;
   sprof_function *function = NULL;
   sprof_context_frame *frames = malloc(SPROF_MAX_CONTEXT_LENGTH * sizeof *frames);
-  sprof_error *error = frames ? sprof_function_new(&function) : sprof_no_memory();
+  if (!frames)
+    return sprof_no_memory();
+  sprof_error *error = sprof_function_new(&function);
   if (!error)
     error = sprof_profile_select(state->whole, &selection, &loaded);
   for (uint32_t i = 0; !error && i < sprof_profile_function_count(state->whole); i++) {

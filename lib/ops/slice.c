@@ -204,14 +204,19 @@ sprof_error *sprof_set_slice(const sprof_input *inputs, size_t input_count,
   work.options.size = sizeof work.options;
   work.searches = calloc(count + 1, sizeof *work.searches);
   work.members = calloc(count + 1, sizeof *work.members);
-  sprof_error *error = work.searches && work.members ? NULL : sprof_no_memory();
+  if (!work.searches || !work.members) {
+    free(work.searches);
+    free(work.members);
+    return sprof_no_memory();
+  }
+  sprof_error *error = NULL;
   for (size_t i = 0; !error && i < count; i++) {
     error = search_start(&work.searches[i], &modules[i]);
     work.members[i].symbols = work.searches[i].symbols;
   }
   for (size_t left = count; !error && left;)
     error = batch_step(&work, flags, out, &left);
-  for (size_t i = 0; work.searches && i < count; i++) {
+  for (size_t i = 0; i < count; i++) {
     sprof_symbols_free(work.searches[i].symbols);
     if (error) {
       sprof_profile_release(out[i]);

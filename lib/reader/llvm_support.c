@@ -72,8 +72,9 @@ static bool is_name(sprof_span name) {
 }
 
 static bool is_context(sprof_span context) {
-  if (!context.size || context.data[--context.size] != ']')
+  if (!context.size || context.data[context.size - 1] != ']')
     return false;
+  context.size--;
   for (;;) {
     size_t size = context.size;
     sprof_span frame = take_until(&context, " @ ");

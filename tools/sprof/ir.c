@@ -14,11 +14,11 @@
 
 /* The library brings its own copy of the core, which alone may handle its errors. */
 static struct {
-  __typeof__(sprof_llvm_describe_file) *describe;
-  __typeof__(sprof_llvm_description_free) *free;
-  __typeof__(sprof_error_code) *error_code;
-  __typeof__(sprof_error_cause) *error_cause;
-  __typeof__(sprof_error_free) *error_free;
+  sprof_error *(*describe)(const char *path, uint32_t flags, sprof_module **out);
+  void (*free)(sprof_module *module);
+  int32_t (*error_code)(const sprof_error *error);
+  const char *(*error_cause)(const sprof_error *error);
+  void (*error_free)(sprof_error *error);
 } llvm;
 
 /* The build tree has it in ../lib, and an installed tree in SPROF_LIBRARY_DIR. */
