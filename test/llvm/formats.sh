@@ -52,8 +52,10 @@ expect_unlike_stock app.prof lexer.c
 # Offline too, such a file stays as it is. So does one whose GUIDs llvm-profdata has made names.
 profdata app.prof --use-md5 -o md5.afdo
 profdata md5.afdo -o decimal.afdo
-expect_plugin_like decimal.afdo decimal.afdo lexer.c
-for profile in repeated.prof decimal.afdo; do
+expect_exact decimal.afdo lexer.c
+profdata md5.afdo --binary -o decimal.raw
+expect_plugin_like decimal.raw decimal.raw lexer.c
+for profile in repeated.prof decimal.raw; do
   expect_status 0 sprof slice $profile --module=lexer.c.optimized.ll -o slice.afdo
   expect_contains stderr 'slice.afdo is the whole profile: LLVM may read it in its own way'
   expect_same slice.afdo $profile
