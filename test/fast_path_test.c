@@ -3,6 +3,7 @@
 #include "testing.h"
 
 #include "base/cpu.h"
+#include "base/pack.h"
 #include "base/sort.h"
 #include "base/terminators.h"
 #include "base/unpack.h"
@@ -67,6 +68,29 @@ static void unpacking_equals_a_cursor(void **state) {
     free(exact);
   }
   assert_in_range(refusals, 100, 2000);
+}
+
+static void packing_equals_writing_each_number(void **state) {
+  (void)state;
+  enum { MOST = 40 };
+  uint64_t seed = 9;
+  for (uint32_t round = 0; round < 4000; round++) {
+    uint64_t numbers[MOST];
+    uint8_t expected[MOST * SPROF_ULEB_MAX];
+    uint8_t *end = expected;
+    size_t count = random_below(&seed, MOST);
+    for (size_t i = 0; i < count; i++) {
+      numbers[i] = random_width(&seed, 1 + round % 64) << (round % 3 ? 0 : 7 * (i % 8));
+      end = sprof_write_uleb(end, numbers[i]);
+    }
+    size_t size = (size_t)(end - expected);
+    for (unsigned level = 0; level <= sprof_cpu_level(); level++) {
+      uint8_t *packed = malloc(size + SPROF_PACK_SLACK);
+      assert_int_equal(sprof_pack(level, numbers, count, packed) - packed, size);
+      assert_memory_equal(packed, expected, size);
+      free(packed);
+    }
+  }
 }
 
 static void terminators_are_found_alike(void **state) {
@@ -337,6 +361,7 @@ static void simple_text_lines_read_like_any_other(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(unpacking_equals_a_cursor),
+      cmocka_unit_test(packing_equals_writing_each_number),
       cmocka_unit_test(terminators_are_found_alike),
       cmocka_unit_test(many_lanes_of_md5_equal_one),
       cmocka_unit_test(decimals_equal_printf),

@@ -97,6 +97,12 @@ void sprof_census_note_names(sprof_census *census, uint32_t worker,
     sprof_bits_add(used, function->vtables.items[i].name);
 }
 
+sprof_error *sprof_census_add(sprof_census *census, uint32_t worker,
+                              const sprof_function *function) {
+  sprof_census_note_names(census, worker, function);
+  return sprof_census_count(census, worker, function);
+}
+
 uint64_t *sprof_census_used_names(sprof_census *census, const sprof_profile *profile, bool *all) {
   uint64_t *used = census->tallies[0].used;
   bool by_context = sprof_profile_has_contexts(profile);
@@ -239,4 +245,19 @@ sprof_error *sprof_census_summary(sprof_census *census, sprof_summary **out) {
   free(large);
   *out = fits ? self.summary : NULL;
   return fits ? NULL : sprof_no_memory();
+}
+
+sprof_error *sprof_census_begin(const sprof_profile *profile, uint32_t threads,
+                                sprof_census **out) {
+  bool wanted = !sprof_profile_has_contexts(profile);
+  *out = wanted ? sprof_census_new(threads, profile->names.count) : NULL;
+  return wanted && !*out ? sprof_no_memory() : NULL;
+}
+
+sprof_error *sprof_census_keep(sprof_census *census, sprof_profile *profile) {
+  sprof_summary *summary;
+  SPROF_TRY(sprof_census_summary(census, &summary));
+  atomic_store(&profile->computed_summary, summary);
+  sprof_census_used_names(census, profile, &profile->all_names_used);
+  return NULL;
 }

@@ -16,6 +16,15 @@ void sprof_census_free(sprof_census *census);
 sprof_error *sprof_census_take(const sprof_profile *profile, bool contextless,
                                const sprof_host *host, sprof_census **out);
 
+/* For a profile being made, whose functions all pass by anyway. `*out` is NULL for one with
+ * contexts, whose summary needs them merged. _keep() leaves the findings in the profile, which then
+ * needs no other pass to be written. */
+sprof_error *sprof_census_begin(const sprof_profile *profile, uint32_t threads, sprof_census **out);
+sprof_error *sprof_census_keep(sprof_census *census, sprof_profile *profile);
+
+/* Both of the next two. */
+sprof_error *sprof_census_add(sprof_census *census, uint32_t worker,
+                              const sprof_function *function);
 sprof_error *sprof_census_count(sprof_census *census, uint32_t worker,
                                 const sprof_function *function);
 /* Leaves out frame 0, whose name sprof_census_used_names() takes from the keys. */

@@ -2,6 +2,7 @@
 #include "model/combine.h"
 
 #include "base/parallel.h"
+#include "model/census.h"
 #include "model/codec.h"
 #include "model/groups.h"
 #include "model/sum.h"
@@ -32,6 +33,7 @@ typedef struct job {
   sprof_id_maps *maps;
   sprof_groups groups;
   worker *workers;
+  sprof_census *census; /* taken while each function is at hand, unless there are contexts */
   incidents *incidents; /* of each batch, so that warnings come in one order */
 } job;
 
@@ -78,6 +80,8 @@ static sprof_error *combine_batch(void *context, size_t batch, uint32_t number) 
     SPROF_TRY(sprof_sum_finish(sum));
     SPROF_TRY(log_incidents(sum, key, self->count == 1 ? self->parts->label : NULL, log));
     sum->total.key = key;
+    if (self->census)
+      SPROF_TRY(sprof_census_add(self->census, number, &sum->total));
     SPROF_TRY(
         sprof_entry_encode(&sum->total, &self->workers[number].pool, &self->profile->entries[g]));
   }
@@ -167,7 +171,12 @@ sprof_error *sprof_combine(const sprof_part *parts, size_t count, sprof_rules ru
   if (!error)
     error = plan(&self);
   if (!error)
+    error = sprof_census_begin(self.profile, sprof_host_threads(host), &self.census);
+  if (!error)
     error = combine_functions(&self, rules, host);
+  if (!error && self.census)
+    error = sprof_census_keep(self.census, self.profile);
+  sprof_census_free(self.census);
   sprof_groups_free(&self.groups);
   sprof_pool_free(&scratch);
   return sprof_profile_deliver(self.profile, error ? error : sprof_profile_seal(self.profile), out);

@@ -1,5 +1,6 @@
-/* Encoding a canonical function. */
-#include "base/uleb.h"
+/* Encoding a canonical function: its numbers are lined up, and packed a run at a time. */
+#include "base/cpu.h"
+#include "base/pack.h"
 #include "model/codec.h"
 
 uint32_t sprof_encoding_of(const sprof_function *function) {
@@ -23,81 +24,126 @@ uint32_t sprof_encoding_of(const sprof_function *function) {
 
 size_t sprof_encoded_bound(const sprof_function *function) {
   enum { WORD = 5, COUNT = SPROF_ULEB_MAX };
-  return (size_t)3 * COUNT + function->frames.count * (11 * WORD + 2 * COUNT) +
+  return (size_t)3 * COUNT + SPROF_PACK_SLACK + function->frames.count * (11 * WORD + 2 * COUNT) +
          function->lines.count * (4 * WORD + COUNT) + function->targets.count * (WORD + COUNT) +
          function->vtables.count * (4 * WORD + COUNT);
 }
 
-SPROF_INLINE uint8_t *write_location(uint8_t *at, sprof_location location) {
-  return sprof_write_any_uleb(sprof_write_uleb(at, location.line), location.discriminator);
+enum { RUN = 512, RECORD = 12, EAGER_TARGETS = 2 };
+
+typedef struct packer {
+  uint8_t *at;
+  uint64_t *next;
+  uint64_t *numbers; /* room for RUN + RECORD */
+} packer;
+
+SPROF_INLINE uint8_t *flush(packer *out) {
+  out->at =
+      sprof_pack(sprof_cpu_level(), out->numbers, (size_t)(out->next - out->numbers), out->at);
+  out->next = out->numbers;
+  return out->at;
 }
 
-static uint8_t *write_vtables(uint8_t *at, const sprof_function *function,
+/* Makes room for the numbers of one record. */
+SPROF_INLINE void begin_record(packer *out) {
+  if (SPROF_UNLIKELY(out->next - out->numbers >= RUN))
+    flush(out);
+}
+
+SPROF_INLINE void put_pair(packer *out, uint64_t first, uint64_t second) {
+  *out->next++ = first;
+  *out->next++ = second;
+}
+
+SPROF_INLINE void put_vtables(packer *out, const sprof_function *function,
                               const sprof_frame *frame) {
   const sprof_vtable *vtables = function->vtables.items;
   uint32_t end = frame->first_vtable + frame->vtable_count;
   uint32_t sites = 0;
   for (uint32_t i = frame->first_vtable; i < end; i = sprof_vtables_site_end(vtables, i, end))
     sites++;
-  at = sprof_write_uleb(at, sites);
+  begin_record(out);
+  *out->next++ = sites;
   for (uint32_t i = frame->first_vtable; i < end;) {
     uint32_t site_end = sprof_vtables_site_end(vtables, i, end);
-    at = sprof_write_uleb(write_location(at, vtables[i].location), site_end - i);
-    for (; i < site_end; i++)
-      at = sprof_write_uleb(sprof_write_uleb(at, vtables[i].name), vtables[i].count);
+    put_pair(out, vtables[i].location.line, vtables[i].location.discriminator);
+    *out->next++ = site_end - i;
+    for (; i < site_end; i++) {
+      put_pair(out, vtables[i].name, vtables[i].count);
+      begin_record(out);
+    }
   }
-  return at;
 }
 
-SPROF_INLINE uint8_t *write_lines(uint8_t *at, const sprof_function *function,
-                                  const sprof_frame *frame, uint32_t encoding) {
-  const sprof_line *lines = function->lines.items;
-  const sprof_target *targets = function->targets.items;
-  at = sprof_write_uleb(at, frame->line_count);
-  for (uint32_t i = frame->first_line, end = i + frame->line_count; i < end; i++) {
-    sprof_line line = lines[i];
-    at = sprof_write_any_uleb(write_location(at, line.location), line.count);
-    at = sprof_write_uleb(at, line.target_count);
-    for (uint32_t k = 0; k < line.target_count; k++) {
-      sprof_target target = targets[line.first_target + k];
-      at = sprof_write_any_uleb(sprof_write_any_uleb(at, target.name), target.count);
-    }
-    if (encoding & SPROF_ENTRY_LINE_FLAGS)
-      at = sprof_write_uleb(at, line.flags);
+/* The first targets are stored whether or not the line has them, which spares a branch. */
+SPROF_INLINE void put_line(packer *out, const sprof_line *line, const sprof_target *targets,
+                           size_t last_target) {
+  begin_record(out);
+  put_pair(out, line->location.line, line->location.discriminator);
+  put_pair(out, line->count, line->target_count);
+  for (size_t i = 0; i < EAGER_TARGETS; i++) {
+    const sprof_target *target = &targets[sprof_min(line->first_target + i, last_target)];
+    out->next[2 * i] = target->name;
+    out->next[2 * i + 1] = target->count;
   }
-  return at;
+  if (SPROF_LIKELY(line->target_count <= EAGER_TARGETS)) {
+    out->next += 2 * line->target_count;
+    return;
+  }
+  for (uint32_t i = line->first_target; i < line->first_target + line->target_count; i++) {
+    begin_record(out);
+    put_pair(out, targets[i].name, targets[i].count);
+  }
 }
 
 uint8_t *sprof_encode_body(uint8_t *at, const sprof_function *function, uint32_t encoding) {
+  static const sprof_target no_target;
   const sprof_frame *frames = function->frames.items;
-  at = sprof_write_any_uleb(at, function->head);
+  const sprof_line *lines = function->lines.items;
+  const sprof_target *targets = function->targets.count ? function->targets.items : &no_target;
+  size_t last_target = function->targets.count ? function->targets.count - 1 : 0;
+  uint64_t numbers[RUN + RECORD];
+  packer out = {at, numbers, numbers};
+  put_pair(&out, function->head, function->key);
   for (uint32_t i = 0, count = (uint32_t)function->frames.count; i < count; i++) {
-    if (i)
-      at = write_location(at, frames[i].site);
-    at = sprof_write_any_uleb(at, i ? frames[i].name : function->key);
-    at = write_lines(sprof_write_any_uleb(at, frames[i].total), function, &frames[i], encoding);
-    at = sprof_write_uleb(at, frames[i].inlinee_count);
+    begin_record(&out);
+    if (i) {
+      put_pair(&out, frames[i].site.line, frames[i].site.discriminator);
+      *out.next++ = frames[i].name;
+    }
+    put_pair(&out, frames[i].total, frames[i].line_count);
+    for (uint32_t k = frames[i].first_line, end = k + frames[i].line_count; k < end; k++) {
+      put_line(&out, &lines[k], targets, last_target);
+      if (encoding & SPROF_ENTRY_LINE_FLAGS)
+        *out.next++ = lines[k].flags;
+    }
+    *out.next++ = frames[i].inlinee_count;
     /* A node's vtable counts follow its last inlinee. */
     if (encoding & SPROF_ENTRY_VTABLES)
       for (uint32_t open = i; open != SPROF_NONE && frames[open].end == i + 1;
            open = frames[open].parent)
-        at = write_vtables(at, function, &frames[open]);
+        put_vtables(&out, function, &frames[open]);
   }
-  return at;
+  return flush(&out);
 }
 
 uint8_t *sprof_encode_metadata(uint8_t *at, const sprof_function *function, uint32_t encoding) {
+  uint64_t numbers[RUN + RECORD];
+  packer out = {at, numbers, numbers};
   size_t count = encoding & SPROF_ENTRY_NESTED ? function->frames.count : 1;
   for (size_t i = 0; i < count; i++) {
     const sprof_frame *frame = &function->frames.items[i];
-    if (i)
-      at = sprof_write_any_uleb(write_location(at, frame->site), frame->name);
+    begin_record(&out);
+    if (i) {
+      put_pair(&out, frame->site.line, frame->site.discriminator);
+      *out.next++ = frame->name;
+    }
     if (encoding & SPROF_ENTRY_CHECKSUMS)
-      at = sprof_write_uleb(at, frame->checksum);
+      *out.next++ = frame->checksum;
     if (encoding & SPROF_ENTRY_ATTRIBUTES)
-      at = sprof_write_uleb(at, frame->attributes);
+      *out.next++ = frame->attributes;
     if (encoding & SPROF_ENTRY_NESTED)
-      at = sprof_write_uleb(at, frame->inlinee_count);
+      *out.next++ = frame->inlinee_count;
   }
-  return at;
+  return flush(&out);
 }

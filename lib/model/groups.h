@@ -24,7 +24,7 @@ void sprof_groups_free(sprof_groups *groups);
 
 /* Bodies lie all over their files, so they are fetched a few members ahead of their turn. */
 static inline void sprof_groups_prefetch(const sprof_groups *groups, uint32_t member) {
-  enum { AHEAD = 4 };
+  enum { AHEAD = 8 };
   if (groups->starts[groups->count] - member <= 2 * AHEAD)
     return;
   const sprof_entry *later = groups->members[member + 2 * AHEAD].entry;

@@ -59,8 +59,7 @@ typedef struct survey {
 static sprof_error *visit_function(void *context, uint32_t index, sprof_function *function,
                                    uint32_t number) {
   (void)index;
-  sprof_census_note_names(context, number, function);
-  return sprof_census_count(context, number, function);
+  return sprof_census_add(context, number, function);
 }
 
 static sprof_error *visit_leaves(void *context, size_t batch, uint32_t number) {

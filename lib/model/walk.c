@@ -66,7 +66,7 @@ static sprof_error *stop(walk *self, sprof_error *error) {
 }
 
 static sprof_error *run_batch(void *context, size_t batch, uint32_t number, sprof_buffer *out) {
-  enum { AHEAD = 4 };
+  enum { AHEAD = 8 };
   const walk *self = context;
   worker *mine = &self->workers[number];
   const sprof_entry *entries = self->profile->entries;

@@ -70,10 +70,7 @@ static sprof_error *check_entry(const job *self, sprof_entry *entry, uint32_t nu
     SPROF_TRY(in.error);
     mine->disorder |= function->frames.count != frames;
   }
-  if (!self->census)
-    return NULL;
-  sprof_census_note_names(self->census, number, function);
-  return sprof_census_count(self->census, number, function);
+  return self->census ? sprof_census_add(self->census, number, function) : NULL;
 }
 
 /* The first task looks at the tables while the others go on with the bodies. */
@@ -100,14 +97,6 @@ static sprof_error *check_batch(void *context, size_t item, uint32_t number) {
   return NULL;
 }
 
-static sprof_error *keep_census(sprof_profile *profile, sprof_census *census) {
-  sprof_summary *summary;
-  SPROF_TRY(sprof_census_summary(census, &summary));
-  atomic_store(&profile->computed_summary, summary);
-  sprof_census_used_names(census, profile, &profile->all_names_used);
-  return NULL;
-}
-
 sprof_error *sprof_check_bodies(const sprof_reader *reader, sprof_profile *profile,
                                 const sprof_cursor *metadata, bool *agree) {
   job self = {.profile = profile, .metadata = metadata};
@@ -115,13 +104,10 @@ sprof_error *sprof_check_bodies(const sprof_reader *reader, sprof_profile *profi
       sprof_batches_plan(profile->entries, profile->entry_count, SPROF_BATCH_SIZE, &self.batches);
   uint32_t threads = self.batches.count > 2 ? sprof_host_threads(&reader->host) : 1;
   self.workers = sprof_allocate_zeroed(threads, sizeof *self.workers);
-  if (!sprof_profile_has_contexts(profile)) {
-    self.census = sprof_census_new(threads, profile->names.count);
-    fits = fits && self.census;
-  }
-  sprof_error *error = fits && self.workers
-                           ? sprof_parallel_for(threads, self.batches.count, check_batch, &self)
-                           : sprof_no_memory();
+  sprof_error *error =
+      fits && self.workers ? sprof_census_begin(profile, threads, &self.census) : sprof_no_memory();
+  if (!error)
+    error = sprof_parallel_for(threads, self.batches.count, check_batch, &self);
   *agree = true;
   bool disorder = !self.tables_ascend;
   for (uint32_t i = 0; self.workers && i < threads; i++) {
@@ -131,7 +117,7 @@ sprof_error *sprof_check_bodies(const sprof_reader *reader, sprof_profile *profi
   }
   profile->loose |= *agree && disorder;
   if (!error && *agree && !profile->loose && self.census)
-    error = keep_census(profile, self.census);
+    error = sprof_census_keep(self.census, profile);
   sprof_census_free(self.census);
   free(self.workers);
   free(self.batches.items);

@@ -1,9 +1,9 @@
 /* From what a finder found to a profile. */
 #include "reader/module.h"
 
+#include "base/id_map.h"
 #include "base/sort.h"
 #include "canon/symbols.h"
-
 #include "model/context.h"
 #include "model/draft.h"
 #include "reader/bodies.h"
@@ -14,9 +14,7 @@ typedef struct job {
   sprof_finds finds;
   sprof_profile *profile;
   sprof_function function;
-  /* Every name id that is used, in the order of visit_names(): first the file's, then ours. */
-  sprof_ids uses;
-  size_t next_use;
+  sprof_id_map ids; /* from the file's name ids to ours */
   sprof_string_set contexts;
   sprof_buffer context;
 } job;
@@ -54,34 +52,36 @@ static sprof_error *decode(job *self, sprof_candidate *candidate) {
   return sprof_cursor_finish(&in);
 }
 
-SPROF_INLINE void visit_name(uint32_t *name, uint32_t **use, bool replace) {
+/* Enters a name id in the map, or replaces it from there. */
+SPROF_INLINE void visit_name(sprof_id_map *ids, uint32_t *name, bool replace) {
   if (replace)
-    *name = **use;
+    *name = sprof_id_map_slot(ids, *name)->value;
   else
-    **use = *name;
-  ++*use;
+    sprof_id_map_add(ids, *name);
 }
 
-/* Notes the decoded function's names at `use`, or replaces them from there. */
-SPROF_INLINE uint32_t *visit_names(sprof_function *function, bool with_root, uint32_t *use,
-                                   bool replace) {
+SPROF_INLINE void visit_names(job *self, bool with_root, bool replace) {
+  sprof_function *function = &self->function;
   for (size_t i = !with_root; i < function->frames.count; i++)
-    visit_name(&function->frames.items[i].name, &use, replace);
+    visit_name(&self->ids, &function->frames.items[i].name, replace);
   for (size_t i = 0; i < function->targets.count; i++)
-    visit_name(&function->targets.items[i].name, &use, replace);
+    visit_name(&self->ids, &function->targets.items[i].name, replace);
   for (size_t i = 0; i < function->vtables.count; i++)
-    visit_name(&function->vtables.items[i].name, &use, replace);
-  return use;
+    visit_name(&self->ids, &function->vtables.items[i].name, replace);
 }
 
 static size_t name_count(const sprof_function *function, sprof_span context) {
-  return function->frames.count - (context.size > 0) + function->targets.count +
-         function->vtables.count + sprof_context_length(context);
+  return function->frames.count + function->targets.count + function->vtables.count +
+         sprof_context_length(context);
 }
 
 static sprof_error *note_names(job *self) {
-  enum { AHEAD = 8 };
+  enum { AHEAD = 8, USUAL_NAMES = 8 };
   const sprof_finds *finds = &self->finds;
+  if (!sprof_id_map_reserve(&self->ids, USUAL_NAMES * finds->module_names.count))
+    return sprof_no_memory();
+  for (size_t i = 0; i < finds->module_names.count; i++)
+    sprof_id_map_add(&self->ids, finds->module_names.items[i]);
   for (size_t i = 0; i < finds->functions.count; i++) {
     sprof_candidate *candidate = &finds->functions.items[i];
     if (finds->functions.count - i > AHEAD) {
@@ -91,67 +91,60 @@ static sprof_error *note_names(job *self) {
     }
     SPROF_TRY(decode(self, candidate));
     sprof_span context = context_of(self, candidate);
-    if (!SPROF_RESERVE(self->uses, name_count(&self->function, context)))
+    if (!sprof_id_map_reserve(&self->ids, name_count(&self->function, context)))
       return sprof_no_memory();
-    uint32_t *use = self->uses.items + self->uses.count;
     for (uint32_t k = 0; k < sprof_context_length(context); k++)
-      *use++ = sprof_context_name(context, k);
-    self->uses.count =
-        (size_t)(visit_names(&self->function, !context.size, use, false) - self->uses.items);
+      sprof_id_map_add(&self->ids, sprof_context_name(context, k));
+    visit_names(self, !context.size, false);
   }
-  for (size_t i = 0; i < finds->module_names.count; i++)
-    if (!SPROF_PUSH(self->uses, finds->module_names.items[i]))
-      return sprof_no_memory();
   return NULL;
 }
 
-/* Numbers the distinct ids in the file's order, and stores them in `ids`. */
-static bool number_uses(job *self, uint32_t *ids, uint32_t *count) {
-  sprof_pair *pairs = sprof_allocate(self->uses.count, sizeof *pairs);
-  for (size_t i = 0; pairs && i < self->uses.count; i++)
-    pairs[i] = (sprof_pair){self->uses.items[i], i};
-  bool sorted = pairs && sprof_sort_pairs(pairs, self->uses.count);
-  *count = 0;
-  for (size_t i = 0; sorted && i < self->uses.count; i++) {
-    *count += !i || pairs[i].key != pairs[i - 1].key;
-    ids[*count - 1] = (uint32_t)pairs[i].key;
-    self->uses.items[pairs[i].value] = *count - 1;
-  }
-  free(pairs);
-  return sorted;
-}
-
-static sprof_error *make_names(job *self) {
+/* `slots` has the file's ids, ascending, each with its slot in the map. */
+static sprof_error *number_names(job *self, const sprof_pair *slots, uint32_t *ids) {
   sprof_finds *finds = &self->finds;
   sprof_profile *profile = self->profile;
-  uint32_t count;
-  uint32_t *ids = sprof_pool_allocate(&finds->scratch, self->uses.count, sizeof *ids);
-  if (!ids || !number_uses(self, ids, &count))
-    return sprof_no_memory();
+  uint32_t count = self->ids.count;
+  for (uint32_t i = 0; i < count; i++)
+    ids[i] = (uint32_t)slots[i].key;
   sprof_strings names;
   SPROF_TRY(finds->fetch_names(finds->finder, ids, count, &profile->pool, &names));
   profile->names = names;
-  if (finds->names_ascend || sprof_strings_ascend(&names))
-    return NULL;
-  SPROF_TRY(sprof_strings_union(&names, &ids, 1, 1, &profile->pool, &profile->names));
-  for (size_t i = 0; i < self->uses.count; i++)
-    self->uses.items[i] = ids[self->uses.items[i]];
+  bool ascending = finds->names_ascend || sprof_strings_ascend(&names);
+  if (!ascending)
+    SPROF_TRY(sprof_strings_union(&names, &ids, 1, 1, &profile->pool, &profile->names));
+  for (uint32_t i = 0; i < count; i++)
+    self->ids.slots[slots[i].value].value = ascending ? i : ids[i];
   return NULL;
+}
+
+static sprof_error *make_names(job *self) {
+  size_t count = self->ids.count;
+  sprof_pair *slots = sprof_allocate(2 * count + 1, sizeof *slots);
+  if (!slots)
+    return sprof_no_memory();
+  for (size_t at = 0, found = 0; found < count; at++) {
+    slots[found] = (sprof_pair){self->ids.slots[at].key - 1, at};
+    found += self->ids.slots[at].key != 0;
+  }
+  sprof_sort_pairs_with(slots, slots + count, count);
+  sprof_error *error = number_names(self, slots, (uint32_t *)(slots + count));
+  free(slots);
+  return error;
 }
 
 static sprof_error *move_function(job *self, sprof_candidate *candidate, sprof_entry *out) {
   sprof_function *function = &self->function;
   sprof_span context = context_of(self, candidate);
   SPROF_TRY(decode(self, candidate));
-  if (name_count(function, context) > self->uses.count - self->next_use)
-    return sprof_fail(SPROF_ERROR_IO, "the file changed while it was being read");
-  uint32_t *use = self->uses.items + self->next_use;
+  visit_names(self, !context.size, true);
   self->context.size = 0;
-  for (uint32_t k = 0; k < sprof_context_length(context); k++)
-    sprof_context_put(&self->context, *use++, sprof_context_site(context, k));
-  self->next_use = (size_t)(visit_names(function, !context.size, use, true) - self->uses.items);
-  if (context.size && !self->context.failed)
-    function->frames.items[0].name = sprof_context_leaf(sprof_buffer_span(&self->context));
+  for (uint32_t k = 0; k < sprof_context_length(context); k++) {
+    function->frames.items[0].name =
+        sprof_id_map_slot(&self->ids, sprof_context_name(context, k))->value;
+    sprof_context_put(&self->context, function->frames.items[0].name,
+                      sprof_context_site(context, k));
+  }
   function->key = context.size
                       ? sprof_string_set_append(&self->contexts, sprof_buffer_span(&self->context))
                       : function->frames.items[0].name;
@@ -217,7 +210,7 @@ sprof_error *sprof_read_module(sprof_reader *reader, const sprof_selection *sele
   sprof_string_set_free(&self.finds.contexts);
   sprof_string_set_free(&self.finds.symbols);
   sprof_function_destroy(&self.function);
-  free(self.uses.items);
+  free(self.ids.slots);
   sprof_string_set_free(&self.contexts);
   sprof_buffer_free(&self.context);
   if (error || !self.profile)

@@ -347,6 +347,9 @@ void sprof_parse_text(sprof_text_part *part) {
   parser self = {.part = part, .draft = &part->draft, .frame = SPROF_NONE};
   const uint8_t *at = part->text.data;
   const uint8_t *end = at + part->text.size;
+  /* Moving a large block stalls every thread, so the names get a likely share of the text now. */
+  if (!sprof_buffer_reserve(&part->draft.names.bytes, part->text.size / 3))
+    part->error = sprof_no_memory();
   while (at != end && !part->error)
     part->error =
         parse_block(&self, &at, after_line(at + sprof_min(BLOCK_SIZE, (size_t)(end - at)), end));
