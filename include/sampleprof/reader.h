@@ -29,7 +29,9 @@ typedef struct sprof_read_options {
   uint32_t flags;
   uint32_t discriminator_mask; /* the bits to keep in a flow-sensitive profile; 0 keeps all */
   uint64_t symbol_list_cutoff; /* read only this many names of the symbol list; 0 reads all */
-  uint64_t max_inflated_size;  /* of one compressed file or section; 0 means 64 GiB */
+  /* Of one compressed file or section. 0 means 64 GiB, or if that is less, 64 MiB more than 1032
+   * times its compressed size. */
+  uint64_t max_inflated_size;
 } sprof_read_options;
 
 /* Reads the profile at `path`, or standard input for "-". `selection` is NULL for all of it.

@@ -146,6 +146,7 @@ sprof_error *sprof_input_decompress(sprof_content *input, uint64_t limit) {
   const compressor *found = detect(input->bytes);
   if (!found)
     return NULL;
+  limit = sprof_inflated_limit(limit, input->bytes.size);
   job self = {.in = input->bytes, .limit = limit};
   if (proceed(&self, (size_t)sprof_min(6 * (uint64_t)self.in.size, limit)))
     found->run(&self);
@@ -159,7 +160,7 @@ sprof_error *sprof_input_decompress(sprof_content *input, uint64_t limit) {
                        self.damage);
   else if (self.out.size > limit)
     error = sprof_fail(SPROF_ERROR_LIMIT,
-                       "the %s data inflates to more than the limit of %" PRIu64 " bytes",
+                       "the %s data inflates to more than the limit of %" PRIu64 " bytes; if that is meant, decompress the file first",
                        found->name, limit);
   if (error) {
     sprof_buffer_free(&self.out);

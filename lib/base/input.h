@@ -24,6 +24,14 @@ static inline const char *sprof_input_label(const char *path) {
 
 #define SPROF_DEFAULT_MAX_INFLATED (UINT64_C(64) << 30)
 
+/* How far a file of `size` bytes may inflate. Profiles shrink some ten times, and deflate's best is
+ * 1032, so what goes far beyond is a bomb, unless the caller has named a limit of its own. */
+static inline uint64_t sprof_inflated_limit(uint64_t limit, uint64_t size) {
+  enum { MAX_RATIO = 1032, ALWAYS_ALLOWED = 64 << 20 };
+  return limit == SPROF_DEFAULT_MAX_INFLATED ? sprof_min(limit, ALWAYS_ALLOWED + (MAX_RATIO * size))
+                                             : limit;
+}
+
 /* "zstd", "gzip", "xz" or "bzip2" if the bytes start with that compressor's magic, or NULL. */
 const char *sprof_compressor_of(sprof_span bytes);
 /* Replaces a compressed input by its content of at most `limit` bytes; leaves any other alone. */

@@ -3,6 +3,7 @@
 #include "reader/seekable.h"
 
 #include "base/array.h"
+#include "base/input.h"
 #include "base/parallel.h"
 #include "model/index_format.h"
 
@@ -84,7 +85,7 @@ sprof_error *sprof_seekable_open(sprof_span file, uint64_t max_inflated_size,
     return sprof_no_memory();
   self->bytes = file.data;
   self->count = self->peeked_frame = count;
-  sprof_error *error = read_frames(self, file, table, stride, max_inflated_size);
+  sprof_error *error = read_frames(self, file, table, stride, sprof_inflated_limit(max_inflated_size, file.size));
   /* Of files joined end to end, the last table covers only the last. */
   size_t start = error ? 0 : table - (size_t)self->frames[count].stored;
   if (start && sprof_load32(file.data + start) != ZSTD_MAGICNUMBER)
