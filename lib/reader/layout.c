@@ -1,4 +1,5 @@
 /* Telling the formats apart, and the header and sections of extbinary. */
+#include "base/foreign.h"
 #include "base/parallel.h"
 #include "model/format.h"
 #include "reader/reader.h"
@@ -34,35 +35,6 @@ const char *sprof_section_name(uint64_t type) {
   return "UnknownSection";
 }
 
-static bool starts_with(sprof_span bytes, const char *magic) {
-  return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
-}
-
-/* Files that people mistake for sample profiles. */
-static sprof_error *refuse_foreign(sprof_span prefix) {
-  static const char instrumentation[] =
-      "this is an instrumentation profile, not a sample profile; use llvm-profdata for it";
-  static const char recording[] = "this is a perf recording, not a sample profile; convert it "
-                                  "with llvm-profgen or create_llvm_prof";
-  static const char wide[] = "this is UTF-16 or UTF-32 text; save it as UTF-8";
-  static const char *const foreign[][2] = {
-      {"\xfflprofi\x81", instrumentation},
-      {"\x81rforpl\xff", instrumentation},
-      {"\x81Rforpl\xff", instrumentation},
-      {"\xfflprofr\x81", instrumentation},
-      {"\x81rforpm\xff", "this is a memory profile, not a sample profile; use llvm-profdata"},
-      {"PERFILE2", recording},
-      {"2ELIFREP", recording},
-      {"\177ELF", "this is an ELF file, not a sample profile"},
-      {"BC\xc0\xde", "this is LLVM bitcode, not a sample profile"},
-      {"\xff\xfe", wide},
-      {"\xfe\xff", wide}};
-  for (size_t i = 0; i < SPROF_COUNT_OF(foreign); i++)
-    if (starts_with(prefix, foreign[i][0]))
-      return sprof_error_new(SPROF_ERROR_UNRECOGNIZED, foreign[i][1]);
-  return NULL;
-}
-
 static uint32_t detect(sprof_span prefix) {
   static const uint64_t magics[][2] = {{SPROF_MAGIC_EXTBINARY, SPROF_FORMAT_EXTBINARY},
                                        {SPROF_MAGIC_RAW, SPROF_FORMAT_RAW},
@@ -74,7 +46,7 @@ static uint32_t detect(sprof_span prefix) {
       return (uint32_t)magics[i][1];
   }
   /* A text profile may start with a name like "adcgain", but has no NUL. */
-  bool gcov = starts_with(prefix, "adcg") && memchr(prefix.data, 0, prefix.size);
+  bool gcov = sprof_span_starts_with(prefix, "adcg") && memchr(prefix.data, 0, prefix.size);
   return gcov ? SPROF_FORMAT_GCOV : SPROF_FORMAT_TEXT;
 }
 
@@ -156,7 +128,9 @@ sprof_error *sprof_read_layout(sprof_reader *reader) {
   reader->format = SPROF_FORMAT_TEXT;
   if (!prefix.size)
     return sprof_fail(SPROF_ERROR_UNRECOGNIZED, "the file is empty");
-  SPROF_TRY(refuse_foreign(prefix));
+  const char *foreign = sprof_describe_foreign(prefix);
+  if (foreign)
+    return sprof_error_new(SPROF_ERROR_UNRECOGNIZED, foreign);
   reader->format = detect(prefix);
   if (reader->format == SPROF_FORMAT_TEXT || reader->format == SPROF_FORMAT_GCOV)
     return NULL;

@@ -1,4 +1,7 @@
 /* Writing the text format. */
+#include "base/cursor.h"
+#include "base/foreign.h"
+#include "base/input.h"
 #include "base/parallel.h"
 #include "model/context.h"
 #include "model/format.h"
@@ -196,6 +199,23 @@ static sprof_error *put_frame(const printer *self, uint32_t index) {
   return NULL;
 }
 
+/* A first name that starts like a file of another format gets a comment line before it. */
+static void disguise_magic(sprof_buffer *out, size_t start) {
+  static const char comment[] = "#\n";
+  enum { SIZE = sizeof comment - 1 };
+  if (!sprof_buffer_reserve(out, SIZE))
+    return;
+  sprof_span name = {out->data + start, out->size - start};
+  sprof_cursor in = sprof_cursor_of(name, NULL, 0);
+  bool is_ours = sprof_cursor_uleb(&in) >> 8 == SPROF_MAGIC_RAW >> 8;
+  sprof_error_free(in.error);
+  if (!is_ours && !sprof_compressor_of(name) && !sprof_describe_foreign(name))
+    return;
+  memmove(out->data + start + SIZE, name.data, name.size);
+  memcpy(out->data + start, comment, SIZE);
+  out->size += SIZE;
+}
+
 static sprof_error *put_header(const printer *self) {
   const sprof_profile *profile = self->job->profile;
   const sprof_function *function = self->function;
@@ -208,8 +228,11 @@ static sprof_error *put_header(const printer *self) {
   } else if (!bracketed) {
     SPROF_TRY(check_name(self, function->key, SPROF_HAZARD_HEADER, "a function"));
   }
+  size_t start = self->out->size;
   sprof_put(self->out, "[", bracketed);
   sprof_put_key(self->out, profile, function->key);
+  if (function->key == profile->entries[0].key)
+    disguise_magic(self->out, start);
   sprof_put(self->out, "]", bracketed);
   put_count(self->out, function->frames.items[0].total);
   put_count(self->out, function->head);
