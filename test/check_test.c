@@ -2,7 +2,10 @@
 #include "base/bytes.h"
 #include "generate.h"
 #include "model/format.h"
+#include "model/index_format.h"
 #include "testing.h"
+
+#include <libdeflate.h>
 
 static const char three[] = "a:40:1\n 1: 30 b:20\nb:30:2\n 1: 29\nc:20:3\n 1: 20\n";
 
@@ -109,6 +112,35 @@ static void each_damaged_section_is_named(void **state) {
   content(bytes, SPROF_SECTION_NAMES)[5] ^= 0x10;
   content(bytes, SPROF_SECTION_OFFSETS)[5] ^= 0x10;
   assert_finds(bytes, SPROF_FINDING_FAULT, 2, "damaged\nfile: FuncOffsetTableSection");
+}
+
+static void each_damaged_span_is_named(void **state) {
+  (void)state;
+  sprof_profile *profile;
+  assert_ok(generate_profile(&(profile_shape){.function_count = 3000}, &profile));
+  blob bytes = encode(profile, SPROF_FORMAT_EXTBINARY, SPROF_WRITE_INDEX);
+  sprof_profile_release(profile);
+  /* Letters within names, where nothing but a checksum can tell. */
+  for (size_t span = 0; span < 2; span++)
+    ++*(char *)memmem(bytes.data + (span * SPROF_CHECKSUM_SPAN), SPROF_CHECKSUM_SPAN, "constant",
+                      8);
+  assert_finds(bytes, SPROF_FINDING_FAULT, 2, "NameTableSection, offset 65536: checksum mismatch");
+}
+
+/* The index is left as it was for other names, under checksums that are right. */
+static blob indexed_with_names(const char table[6]) {
+  blob bytes = file_of("a:9:1\nbb:7:1\n", SPROF_WRITE_INDEX);
+  memcpy(content(bytes, SPROF_SECTION_NAMES), table, 6);
+  char *sums = content(bytes, SPROF_SECTION_CHECKSUMS);
+  sprof_store32(sums + 4, libdeflate_crc32(0, bytes.data, (size_t)(sums - bytes.data)));
+  sprof_store32(sums + 8, libdeflate_crc32(0, sums, 8));
+  return bytes;
+}
+
+static void an_index_that_misleads_is_a_fault(void **state) {
+  (void)state;
+  assert_finds(indexed_with_names("\2aa\0b"), SPROF_FINDING_FAULT, 2, "does not lead to aa");
+  assert_finds(indexed_with_names("\2c\0bb"), SPROF_FINDING_FAULT, 1, "not in order");
 }
 
 static void sections_must_tile_the_file(void **state) {
@@ -231,6 +263,8 @@ int main(void) {
       cmocka_unit_test(what_we_write_is_clean),
       cmocka_unit_test(each_damaged_function_is_named),
       cmocka_unit_test(each_damaged_section_is_named),
+      cmocka_unit_test(each_damaged_span_is_named),
+      cmocka_unit_test(an_index_that_misleads_is_a_fault),
       cmocka_unit_test(sections_must_tile_the_file),
       cmocka_unit_test(the_offset_table_must_match_the_bodies),
       cmocka_unit_test(a_table_that_the_compiler_would_not_use_is_warned_of),

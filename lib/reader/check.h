@@ -20,7 +20,8 @@ bool sprof_check_found(sprof_check *check, uint32_t severity, sprof_error *findi
 void sprof_check_say(sprof_check *check, uint32_t severity, const sprof_section *section,
                      const char *format, ...) SPROF_PRINTF(4);
 
-/* The section table, each section's records, and the offset tables against the bodies. */
+/* The section table, each section's records, the offset tables against the bodies, and the
+ * checksums. */
 void sprof_check_sections(sprof_check *check);
 /* The rest are for a file that loads. */
 void sprof_check_summary(sprof_check *check, const sprof_profile *profile);

@@ -3,7 +3,7 @@
 #include "reader/check.h"
 
 #include "base/sort.h"
-#include "reader/plan.h"
+#include "reader/checksums.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -53,11 +53,11 @@ static void check_extents(sprof_check *check, sprof_pair *by_offset, bool *unrea
 }
 
 static void check_section(sprof_check *check, const sprof_section *section,
-                          sprof_placements *placements) {
+                          sprof_listings *listings) {
   sprof_scan scan;
   if (fault(check, sprof_scan_begin(check->inspector, section, &scan)))
     return;
-  scan.placements = placements;
+  scan.listings = listings;
   sprof_scan_run(&scan);
   fault(check, sprof_scan_end(&scan));
 }
@@ -65,13 +65,13 @@ static void check_section(sprof_check *check, const sprof_section *section,
 /* An offset table that has been read, and waits for its bodies. */
 typedef struct offset_table {
   const sprof_section *section;
-  sprof_placements entries; /* by body */
+  sprof_listings entries; /* by body */
   bool damaged;
 } offset_table;
 
-static int compare_placements(const void *a, const void *b) {
-  const sprof_placement *left = a;
-  const sprof_placement *right = b;
+static int compare_listings(const void *a, const void *b) {
+  const sprof_listing *left = a;
+  const sprof_listing *right = b;
   if (left->body != right->body)
     return left->body < right->body ? -1 : 1;
   return (left->position > right->position) - (left->position < right->position);
@@ -85,11 +85,11 @@ static void read_offset_table(sprof_check *check, const sprof_section *section,
   check_section(check, section, &table->entries);
   table->damaged = check->fault_count != faults;
   if (table->entries.count)
-    qsort(table->entries.items, table->entries.count, sizeof(sprof_placement), compare_placements);
+    qsort(table->entries.items, table->entries.count, sizeof(sprof_listing), compare_listings);
 }
 
 static void report_function(sprof_check *check, sprof_scan *scan, const sprof_section *section,
-                            const sprof_placement *function, const char *what, uint64_t body) {
+                            const sprof_listing *function, const char *what, uint64_t body) {
   sprof_error *error =
       sprof_fail(SPROF_ERROR_MALFORMED, "%s %s %" PRIu64,
                  sprof_label_of(sprof_scan_key(scan, function->key)).text, what, body);
@@ -121,7 +121,7 @@ static bool check_bodies(sprof_check *check, sprof_scan *scan, const offset_tabl
 
 /* Both lists ascend. A function that occurs twice is listed once, so bodies are matched by key. */
 static void compare_with_table(sprof_check *check, sprof_scan *scan, const offset_table *table) {
-  const sprof_placements *found = scan->placements;
+  const sprof_listings *found = scan->listings;
   uint32_t key_limit = 0;
   for (size_t i = 0; i < found->count; i++)
     key_limit = (uint32_t)sprof_max(key_limit, found->items[i].key + 1);
@@ -132,7 +132,7 @@ static void compare_with_table(sprof_check *check, sprof_scan *scan, const offse
   }
   size_t at = 0;
   for (size_t i = 0; i < table->entries.count; i++) {
-    const sprof_placement *entry = &table->entries.items[i];
+    const sprof_listing *entry = &table->entries.items[i];
     while (at < found->count && found->items[at].body < entry->body)
       at++;
     if (at == found->count || found->items[at].body != entry->body)
@@ -160,8 +160,8 @@ static void check_pair(sprof_check *check, const sprof_section *bodies, offset_t
   if (inspector->info.format == SPROF_FORMAT_COMPACT) /* whose offsets are from the file's start */
     for (size_t i = 0; i < table->entries.count; i++)
       table->entries.items[i].body -= bodies->offset;
-  sprof_placements found = {0};
-  scan.placements = &found;
+  sprof_listings found = {0};
+  scan.listings = &found;
   bool clean = check_bodies(check, &scan, table);
   /* Only sound tables bound the keys. */
   if (clean && table->section && !table->damaged && !inspector->names.damaged &&
@@ -215,6 +215,13 @@ static bool check_header(sprof_check *check) {
          !fault(check, sprof_plan_read(inspector->reader, &plan));
 }
 
+static void check_checksums(sprof_check *check) {
+  sprof_checksums sums;
+  fault(check, sprof_checksums_open(check->inspector->reader, &check->inspector->plan, &sums));
+  for (size_t i = 0; i < sums.count; i++)
+    fault(check, sprof_checksums_verify(&sums, i));
+}
+
 void sprof_check_sections(sprof_check *check) {
   const sprof_inspector *inspector = check->inspector;
   if (!check_header(check))
@@ -229,6 +236,8 @@ void sprof_check_sections(sprof_check *check) {
   } else {
     check_extents(check, by_offset, unread);
     check_records(check, unread);
+    if (!inspector->damage) /* a misplaced section is reason enough */
+      check_checksums(check);
   }
   free(unread);
   free(by_offset);

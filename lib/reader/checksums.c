@@ -10,15 +10,7 @@
 
 enum { WORD = sizeof(uint32_t) };
 
-typedef struct job {
-  const sprof_layout *layout;
-  sprof_span covered;
-  const uint8_t *sums;
-} job;
-
-static sprof_error *verify_span(void *context, size_t item, uint32_t worker) {
-  (void)worker;
-  const job *self = context;
+sprof_error *sprof_checksums_verify(const sprof_checksums *self, size_t item) {
   size_t start = item * SPROF_CHECKSUM_SPAN;
   size_t size = (size_t)sprof_min(self->covered.size - start, SPROF_CHECKSUM_SPAN);
   if (libdeflate_crc32(0, self->covered.data + start, size) ==
@@ -53,7 +45,9 @@ static sprof_error *fault(const sprof_section *section, const char *cause) {
                                sprof_section_name(section->type), section->offset);
 }
 
-sprof_error *sprof_verify_checksums(sprof_reader *reader, const sprof_plan *plan) {
+sprof_error *sprof_checksums_open(sprof_reader *reader, const sprof_plan *plan,
+                                  sprof_checksums *out) {
+  *out = (sprof_checksums){0};
   const sprof_section *section = plan->checksums;
   uint32_t version;
   uint32_t index_version;
@@ -78,6 +72,18 @@ sprof_error *sprof_verify_checksums(sprof_reader *reader, const sprof_plan *plan
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
   count = 0; /* A fuzzer cannot forge them, and must still reach the code behind. */
 #endif
-  job self = {&reader->layout, {file.data, (size_t)section->offset}, own + WORD};
-  return sprof_parallel_for(sprof_host_threads(&reader->host), (size_t)count, verify_span, &self);
+  *out = (sprof_checksums){
+      &reader->layout, {file.data, (size_t)section->offset}, own + WORD, (size_t)count};
+  return NULL;
+}
+
+static sprof_error *verify_span(void *context, size_t item, uint32_t worker) {
+  (void)worker;
+  return sprof_checksums_verify(context, item);
+}
+
+sprof_error *sprof_verify_checksums(sprof_reader *reader, const sprof_plan *plan) {
+  sprof_checksums sums;
+  SPROF_TRY(sprof_checksums_open(reader, plan, &sums));
+  return sprof_parallel_for(sprof_host_threads(&reader->host), sums.count, verify_span, &sums);
 }

@@ -2,8 +2,6 @@
  */
 #include "reader/inspect.h"
 
-#include "reader/plan.h"
-
 #include <stdlib.h>
 
 const char *sprof_section_flag_name(uint64_t type, uint32_t bit) {
@@ -156,11 +154,8 @@ static sprof_error *describe(sprof_inspector *inspector) {
                                       .sections = reader->layout.sections,
                                       .section_count = reader->layout.section_count,
                                       .format = reader->format};
-  sprof_plan plan;
-  if (reader->format == SPROF_FORMAT_EXTBINARY) {
-    SPROF_TRY(unless_damage(sprof_plan_read(reader, &plan)));
-    inspector->nested_metadata = plan.metadata_encoding & SPROF_ENTRY_NESTED;
-  }
+  if (reader->format == SPROF_FORMAT_EXTBINARY)
+    SPROF_TRY(unless_damage(sprof_plan_read(reader, &inspector->plan)));
   bool has_parts = reader->format == SPROF_FORMAT_RAW || reader->format == SPROF_FORMAT_COMPACT;
   return has_parts && !inspector->damage ? find_parts(inspector) : NULL;
 }
@@ -220,7 +215,7 @@ const sprof_file_info *sprof_inspector_info(const sprof_inspector *inspector) {
   return &inspector->info;
 }
 
-static sprof_error *check_index(const sprof_inspector *inspector, size_t index) {
+static sprof_error *require_section(const sprof_inspector *inspector, size_t index) {
   if (index < inspector->info.section_count)
     return NULL;
   return sprof_fail(SPROF_ERROR_ARGUMENT, "there is no section number %zu", index);
@@ -229,7 +224,7 @@ static sprof_error *check_index(const sprof_inspector *inspector, size_t index) 
 sprof_error *sprof_inspector_content(sprof_inspector *inspector, size_t index, const void **bytes,
                                      size_t *size, uint64_t *offset) {
   sprof_cursor in = {0};
-  sprof_error *error = check_index(inspector, index);
+  sprof_error *error = require_section(inspector, index);
   if (!error)
     error = open_content(inspector, &inspector->info.sections[index], &in);
   *bytes = in.start;
@@ -240,7 +235,7 @@ sprof_error *sprof_inspector_content(sprof_inspector *inspector, size_t index, c
 
 sprof_error *sprof_inspector_decode(sprof_inspector *inspector, size_t index,
                                     sprof_record_fn report, void *context) {
-  SPROF_TRY(check_index(inspector, index));
+  SPROF_TRY(require_section(inspector, index));
   sprof_scan scan;
   sprof_error *error = sprof_scan_begin(inspector, &inspector->info.sections[index], &scan);
   if (!error) {

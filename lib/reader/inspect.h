@@ -6,7 +6,7 @@
 #define SPROF_READER_INSPECT_H
 
 #include "model/format.h"
-#include "reader/reader.h"
+#include "reader/plan.h"
 
 #include <sampleprof/inspect.h>
 
@@ -31,18 +31,18 @@ struct sprof_inspector {
   sprof_error *damage; /* to the header */
   sprof_file_info info;
   sprof_section parts[SPROF_PART_LIMIT]; /* of a raw or compact file */
-  bool nested_metadata;
+  sprof_plan plan;                       /* of an extbinary file, as far as it could be made */
   sprof_stored_names names;
   sprof_stored_contexts contexts;
 };
 
 /* A function's key and where its body starts, as the bodies or an offset table have it. */
-typedef struct sprof_placement {
+typedef struct sprof_listing {
   uint64_t body;     /* from the start of the bodies */
   uint64_t position; /* of the record itself, as errors count */
   uint32_t key;
-} sprof_placement;
-typedef SPROF_ARRAY(sprof_placement) sprof_placements;
+} sprof_listing;
+typedef SPROF_ARRAY(sprof_listing) sprof_listings;
 
 typedef struct sprof_scan {
   sprof_inspector *inspector;
@@ -51,7 +51,7 @@ typedef struct sprof_scan {
   uint64_t summary_flags;
   sprof_record_fn report; /* NULL only validates */
   void *context;
-  sprof_placements *placements; /* collects those of the section, unless it is NULL */
+  sprof_listings *listings; /* collects those of the section, unless it is NULL */
   sprof_buffer key_text;
 } sprof_scan;
 

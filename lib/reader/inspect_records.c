@@ -150,8 +150,8 @@ static sprof_name key_if_reported(sprof_scan *scan, uint32_t key) {
 
 static void place(sprof_scan *scan, const uint8_t *start, uint32_t key, uint64_t body) {
   uint64_t position = scan->in.origin + (uint64_t)(start - scan->in.start);
-  if (scan->placements && going(scan))
-    require_memory(scan, SPROF_PUSH(*scan->placements, (sprof_placement){body, position, key}));
+  if (scan->listings && going(scan))
+    require_memory(scan, SPROF_PUSH(*scan->listings, (sprof_listing){body, position, key}));
 }
 
 static void add_offset(sprof_scan *scan, const uint8_t *start, uint32_t key, uint64_t body) {
@@ -264,7 +264,7 @@ static void scan_metadata_node(sprof_scan *scan, uint32_t depth) {
   else
     SPROF_EMIT(scan, start, "function", 0, {"checksum", NULL, checksum},
                {"attributes", NULL, attributes}, {"name", &name, 0});
-  if (scan->inspector->nested_metadata)
+  if (scan->inspector->plan.metadata_encoding & SPROF_ENTRY_NESTED)
     for (uint32_t left = read_inlinee_count(scan, depth + 1); left && going(scan); left--)
       scan_metadata_node(scan, depth + 1);
 }
@@ -279,10 +279,15 @@ void sprof_scan_run(sprof_scan *scan) {
     uint64_t type;
     void (*run)(sprof_scan *scan);
   } scanners[] = {
-      {SPROF_SECTION_SUMMARY, scan_summary},   {SPROF_SECTION_NAMES, scan_names},
-      {SPROF_SECTION_SYMBOLS, scan_symbols},   {SPROF_SECTION_OFFSETS, scan_offsets},
-      {SPROF_SECTION_METADATA, scan_metadata}, {SPROF_SECTION_CONTEXTS, scan_contexts},
+      {SPROF_SECTION_SUMMARY, scan_summary},
+      {SPROF_SECTION_NAMES, scan_names},
+      {SPROF_SECTION_SYMBOLS, scan_symbols},
+      {SPROF_SECTION_OFFSETS, scan_offsets},
+      {SPROF_SECTION_METADATA, scan_metadata},
+      {SPROF_SECTION_CONTEXTS, scan_contexts},
       {SPROF_SECTION_BODIES, scan_bodies},
+      {SPROF_SECTION_INDEX, sprof_scan_index},
+      {SPROF_SECTION_CHECKSUMS, sprof_scan_checksums},
   };
   for (size_t i = 0; i < SPROF_COUNT_OF(scanners) && scan->section->size; i++) {
     if (scanners[i].type == scan->section->type) {
