@@ -1,4 +1,4 @@
-/* Loading one module, from a file without an index. */
+/* Loading one module, from any format. */
 #include "exercise.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

@@ -1,6 +1,8 @@
 /* Putting untrusted bytes through the library. */
 #include "exercise.h"
 
+#include "model/format.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,8 +84,8 @@ static void query_frame(const sprof_profile *profile, const sprof_function *func
   }
 }
 
-static void query(const sprof_profile *profile) {
-  for (uint32_t id = 0; id < sprof_profile_name_count(profile); id++)
+static void query(const sprof_profile *profile, bool names_are_checked) {
+  for (uint32_t id = 0; names_are_checked && id < sprof_profile_name_count(profile); id++)
     REQUIRE(sprof_profile_find_name(profile, sprof_profile_name(profile, id)) == id);
   for (uint32_t i = 0; i < sprof_profile_symbol_count(profile); i++)
     REQUIRE(sprof_profile_lists_symbol(profile, sprof_profile_symbol(profile, i)));
@@ -94,7 +96,7 @@ static void query(const sprof_profile *profile) {
     uint64_t total = sprof_profile_function_total(profile, i);
     REQUIRE(sprof_function_frame(function, 0)->total == total);
     REQUIRE(i == 0 || sprof_profile_function_total(profile, i - 1) >= total);
-    if (sprof_profile_context_length(profile, i) == 1)
+    if (names_are_checked && sprof_profile_context_length(profile, i) == 1)
       REQUIRE(sprof_profile_find(profile, sprof_profile_function_name(profile, i)) == i);
     for (uint32_t frame = 0; frame < sprof_function_frame_count(function); frame++)
       query_frame(profile, function, frame);
@@ -106,11 +108,25 @@ static void query(const sprof_profile *profile) {
     REQUIRE_OK(sprof_profile_context_imports(profile, 0, NULL, 1, ignore_guid, NULL));
 }
 
+bool exercise_has_index(const void *bytes, size_t size) {
+  sprof_reader *reader;
+  if (!succeeded(sprof_reader_open_memory(bytes, size, NULL, &read_options, &reader)))
+    return false;
+  size_t count;
+  const sprof_section *sections = sprof_reader_sections(reader, &count);
+  bool found = false;
+  for (size_t i = 0; i < count; i++)
+    found |= sections[i].type == SPROF_SECTION_INDEX;
+  sprof_reader_free(reader);
+  return found;
+}
+
 static bool load_and_query(const void *bytes, size_t size, const sprof_selection *selection) {
   sprof_profile *profile;
   if (!succeeded(load(bytes, size, selection, &profile)))
     return false;
-  query(profile);
+  /* A load through an index reads no more names than it needs, and trusts their order. */
+  query(profile, !selection || !exercise_has_index(bytes, size));
   sprof_output *output;
   sprof_show_options everything = {.size = sizeof everything,
                                    .flags = SPROF_SHOW_SYMBOL_LIST | SPROF_SHOW_SUMMARY |

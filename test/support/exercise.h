@@ -7,6 +7,7 @@
 
 /* SPROF_FORMAT_*, or SPROF_NONE if even the header is refused. */
 uint32_t exercise_format(const void *bytes, size_t size);
+bool exercise_has_index(const void *bytes, size_t size);
 
 /* Each returns whether the bytes were accepted. */
 
