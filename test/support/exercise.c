@@ -126,7 +126,8 @@ static bool load_and_query(const void *bytes, size_t size, const sprof_selection
   if (!succeeded(load(bytes, size, selection, &profile)))
     return false;
   /* A load through an index reads no more names than it needs, and trusts their order. */
-  query(profile, !selection || !exercise_has_index(bytes, size));
+  bool names_are_checked = !selection || !exercise_has_index(bytes, size);
+  query(profile, names_are_checked);
   sprof_output *output;
   sprof_show_options everything = {.size = sizeof everything,
                                    .flags = SPROF_SHOW_SYMBOL_LIST | SPROF_SHOW_SUMMARY |
@@ -134,7 +135,7 @@ static bool load_and_query(const void *bytes, size_t size, const sprof_selection
                                             (size % 2 ? SPROF_SHOW_JSON : 0U)};
   REQUIRE_OK(sprof_output_open_memory(&output));
   REQUIRE_OK(sprof_profile_show(profile, output, &everything));
-  REQUIRE_OK(sprof_profile_write(profile, output, NULL));
+  REQUIRE(succeeded(sprof_profile_write(profile, output, NULL)) || !names_are_checked);
   sprof_output_free(output);
   sprof_profile_release(profile);
   return true;
