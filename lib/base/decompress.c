@@ -160,7 +160,8 @@ sprof_error *sprof_input_decompress(sprof_content *input, uint64_t limit) {
                        self.damage);
   else if (self.out.size > limit)
     error = sprof_fail(SPROF_ERROR_LIMIT,
-                       "the %s data inflates to more than the limit of %" PRIu64 " bytes; if that is meant, decompress the file first",
+                       "the %s data inflates to more than the limit of %" PRIu64
+                       " bytes; if that is meant, decompress the file first",
                        found->name, limit);
   if (error) {
     sprof_buffer_free(&self.out);

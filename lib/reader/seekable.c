@@ -85,7 +85,8 @@ sprof_error *sprof_seekable_open(sprof_span file, uint64_t max_inflated_size,
     return sprof_no_memory();
   self->bytes = file.data;
   self->count = self->peeked_frame = count;
-  sprof_error *error = read_frames(self, file, table, stride, sprof_inflated_limit(max_inflated_size, file.size));
+  sprof_error *error =
+      read_frames(self, file, table, stride, sprof_inflated_limit(max_inflated_size, file.size));
   /* Of files joined end to end, the last table covers only the last. */
   size_t start = error ? 0 : table - (size_t)self->frames[count].stored;
   if (start && sprof_load32(file.data + start) != ZSTD_MAGICNUMBER)
