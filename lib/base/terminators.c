@@ -15,7 +15,7 @@ static size_t scan_plain(sprof_span bytes, size_t start, uint16_t *positions) {
 #ifdef __x86_64__
 #include <immintrin.h>
 
-enum { STEP = 64, AHEAD = 2048 };
+enum { STEP = 64, AHEAD = 4096 };
 
 __attribute__((target("bmi,popcnt"))) SPROF_INLINE uint16_t *
 store_positions(uint16_t *out, uint64_t mask, size_t base) {

@@ -151,8 +151,8 @@ sprof_strings sprof_symbols_forms(const sprof_symbols *symbols) {
   return sprof_string_set_view(&symbols->spellings);
 }
 
-bool sprof_symbols_have_form(const sprof_symbols *symbols, sprof_span spelling) {
-  return sprof_string_set_find(&symbols->spellings, spelling) != SPROF_NONE;
+uint32_t sprof_symbols_find_form(const sprof_symbols *symbols, sprof_span spelling) {
+  return sprof_string_set_find(&symbols->spellings, spelling);
 }
 
 sprof_symbol sprof_symbols_at(const sprof_symbols *symbols, uint32_t index) {

@@ -6,7 +6,8 @@
 
 /* Every distinct original name, canonical name and alias, in no order. */
 sprof_strings sprof_symbols_forms(const sprof_symbols *symbols);
-bool sprof_symbols_have_form(const sprof_symbols *symbols, sprof_span spelling);
+/* The place of a spelling among them, or SPROF_NONE. */
+uint32_t sprof_symbols_find_form(const sprof_symbols *symbols, sprof_span spelling);
 
 /* Whether a load takes the functions of this form: a canonical name or an alias, or for the
  * compiler also an original name or one cut under SPROF_POLICY_SELECTED. */

@@ -18,6 +18,7 @@ typedef struct job {
   const sprof_profile *profile;
   const sprof_selection *selection;
   const sprof_host *host;
+  const uint32_t *form_ids;
   uint8_t *marks;
   bool *keep;
 } job;
@@ -35,15 +36,15 @@ static sprof_error *mark_module(job *self) {
   const sprof_profile *profile = self->profile;
   sprof_strings forms = sprof_symbols_forms(symbols);
   uint64_t *guids = NULL;
-  if (sprof_names_guid_count(&profile->names) == profile->names.count) {
+  if (!self->form_ids && sprof_names_guid_count(&profile->names) == profile->names.count) {
     guids = sprof_allocate(forms.count, sizeof *guids);
     if (!guids)
       return sprof_no_memory();
     sprof_names_guids(&forms, 1, guids);
   }
   for (uint32_t form = 0; form < forms.count; form++) {
-    uint32_t id = sprof_profile_find_name(profile, guids ? (sprof_name){.guid = guids[form]}
-                                                         : sprof_names_at(&forms, form));
+    sprof_name name = guids ? (sprof_name){.guid = guids[form]} : sprof_names_at(&forms, form);
+    uint32_t id = self->form_ids ? self->form_ids[form] : sprof_profile_find_name(profile, name);
     if (id != SPROF_NONE)
       self->marks[id] |= sprof_symbols_wants(symbols, form, profile->keeps_uniq,
                                              self->selection->flags & SPROF_SELECT_FOR_COMPILER)
@@ -162,7 +163,7 @@ static sprof_error *narrow_tables(const job *self, sprof_profile **part) {
 }
 
 /* Leaves in `*part` a profile that nobody else has seen, after a failure too. */
-static sprof_error *take(job *self, bool narrowed, sprof_profile **part) {
+static sprof_error *take(job *self, sprof_profile **part) {
   const sprof_profile *whole = self->profile;
   const sprof_selection *selection = self->selection;
   const sprof_summary *summary = whole->stored_summary;
@@ -170,7 +171,7 @@ static sprof_error *take(job *self, bool narrowed, sprof_profile **part) {
     SPROF_TRY(sprof_profile_fresh_summary(whole, self->host, &summary));
   if (selection->symbols)
     SPROF_TRY(mark_module(self));
-  narrowed &= choose(self);
+  bool narrowed = choose(self) && self->form_ids;
   SPROF_TRY(sprof_profile_subset(whole, self->keep, part));
 
   if (selection->keep && selection->flags & SPROF_SELECT_FILTER_TARGETS) {
@@ -190,16 +191,20 @@ static sprof_error *take(job *self, bool narrowed, sprof_profile **part) {
 }
 
 sprof_error *sprof_select(const sprof_profile *profile, const sprof_selection *selection,
-                          bool narrowed, const sprof_host *host, sprof_profile **out) {
+                          const uint32_t *form_ids, const sprof_host *host, sprof_profile **out) {
   if (!selection->symbols && !selection->keep && !selection->min_samples &&
       !(selection->flags & SPROF_SELECT_SKIP_FLAT)) {
     *out = sprof_profile_retain(profile);
     return NULL;
   }
-  job self = {profile, selection, host, sprof_allocate_zeroed(profile->names.count, 1),
+  job self = {profile,
+              selection,
+              host,
+              form_ids,
+              sprof_allocate_zeroed(profile->names.count, 1),
               sprof_allocate_zeroed(profile->entry_count, sizeof(bool))};
   sprof_profile *part = NULL;
-  sprof_error *error = self.marks && self.keep ? take(&self, narrowed, &part) : sprof_no_memory();
+  sprof_error *error = self.marks && self.keep ? take(&self, &part) : sprof_no_memory();
   free(self.marks);
   free(self.keep);
   return sprof_profile_deliver(part, error, out);
@@ -210,5 +215,5 @@ sprof_error *sprof_profile_select(const sprof_profile *profile, const sprof_sele
   *out = NULL;
   sprof_selection checked;
   SPROF_TRY(sprof_selection_copy(&checked, selection));
-  return sprof_select(profile, &checked, false, NULL, out);
+  return sprof_select(profile, &checked, NULL, NULL, out);
 }

@@ -21,7 +21,7 @@ static sprof_error *load_by_index(sprof_reader *reader, const sprof_profile *who
     error = add_names(symbols, &whole->symbols);
   sprof_selection all = {.size = sizeof all, .symbols = symbols};
   if (!error)
-    error = sprof_read_module(reader, &all, out);
+    error = sprof_read_module(reader, &all, NULL, out);
   sprof_symbols_free(symbols);
   return error;
 }

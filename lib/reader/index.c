@@ -110,25 +110,45 @@ sprof_span sprof_index_read_fence(sprof_cursor *in) {
   return bytes ? (sprof_span){bytes, (size_t)size} : (sprof_span){in->at, 0};
 }
 
-/* The search believes each fence unchecked. It is right if the two that it ends between are. */
-sprof_error *sprof_index_search(const sprof_index *index, int series, sprof_span key,
-                                uint32_t *number) {
+/* Moves each key's block on by `step` if the fence there allows. All keys take a step before any
+ * takes the next, so that their cache misses overlap. */
+static sprof_error *search_step(const sprof_index *index, int series, const sprof_strings *keys,
+                                uint32_t step, uint32_t *numbers) {
+  enum { AHEAD = 8 };
   uint32_t count = sprof_index_blocks(index->entries[series]);
-  uint32_t low = 0;
-  sprof_cursor in;
-  for (uint32_t high = count; high - low > 1;) {
-    uint32_t middle = low + (high - low) / 2;
-    sprof_index_prefetch(index, series, low + (middle - low) / 2);
-    sprof_index_prefetch(index, series, middle + (high - middle) / 2);
-    SPROF_TRY(find_block(index, series, middle, &in));
-    if (sprof_span_compare(sprof_index_read_fence(&in), key) <= 0)
-      low = middle;
-    else
-      high = middle;
-    SPROF_TRY(sprof_cursor_error(&in));
+  uint32_t at_hand = 0;
+  sprof_span fence = {0};
+  for (uint32_t i = 0; i < keys->count; i++) {
+    if (keys->count - i > AHEAD && numbers[i + AHEAD] + step < count)
+      sprof_index_prefetch(index, series, numbers[i + AHEAD] + step);
+    uint32_t probe = numbers[i] + step;
+    if (probe >= count)
+      continue;
+    if (probe != at_hand) {
+      sprof_cursor in;
+      SPROF_TRY(find_block(index, series, probe, &in));
+      fence = sprof_index_read_fence(&in);
+      SPROF_TRY(sprof_cursor_error(&in));
+      at_hand = probe;
+    }
+    numbers[i] = sprof_span_compare(fence, sprof_strings_at(keys, i)) <= 0 ? probe : numbers[i];
   }
-  *number = low;
-  return low + 1 < count ? sprof_index_block(index, series, low + 1, &in) : NULL;
+  return NULL;
+}
+
+/* The search believes each fence unchecked. It is right if the two that it ends between are. */
+sprof_error *sprof_index_search(const sprof_index *index, int series, const sprof_strings *keys,
+                                uint32_t *numbers) {
+  uint32_t count = sprof_index_blocks(index->entries[series]);
+  memset(numbers, 0, keys->count * sizeof *numbers);
+  for (uint32_t step = 1U << (31 - __builtin_clz(count)); step; step /= 2)
+    SPROF_TRY(search_step(index, series, keys, step, numbers));
+  for (uint32_t i = 0; i < keys->count; i++) {
+    sprof_cursor in;
+    if (numbers[i] + 1 < count && (!i || numbers[i] != numbers[i - 1]))
+      SPROF_TRY(sprof_index_block(index, series, numbers[i] + 1, &in));
+  }
+  return NULL;
 }
 
 void sprof_index_read_offsets(sprof_cursor *in, uint32_t count,

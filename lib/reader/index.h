@@ -32,9 +32,10 @@ static inline uint32_t sprof_index_group_size(const sprof_index *index, int seri
                              SPROF_INDEX_GROUP);
 }
 
-/* The block of names or symbols in which `key` belongs. The series must have one. */
-sprof_error *sprof_index_search(const sprof_index *index, int series, sprof_span key,
-                                uint32_t *number);
+/* Stores the block of names or symbols in which each key belongs. The series must have a block. The
+ * answer stands once the caller has read that block, which checks it. */
+sprof_error *sprof_index_search(const sprof_index *index, int series, const sprof_strings *keys,
+                                uint32_t *numbers);
 
 /* The parts of a block, in their order. Errors stay in the cursor. */
 sprof_span sprof_index_read_fence(sprof_cursor *in);

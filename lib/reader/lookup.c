@@ -50,65 +50,70 @@ static sprof_error *follow_entries(const finder *self, const sprof_section *sect
                             block->offsets[end] - block->offsets[first], out);
 }
 
-/* The forms as a table holds them, in its order. */
-static sprof_error *sort_forms(sprof_finds *finds, bool as_guids, sprof_strings *out) {
-  sprof_strings forms = finds->forms;
-  if (as_guids) {
+/* The forms as a table would hold them, each with its block there. */
+typedef struct query {
+  sprof_strings keys;
+  sprof_pair *order; /* a block and a form, by block */
+} query;
+
+static sprof_error *search(const finder *self, int series, query *out) {
+  sprof_finds *finds = self->finds;
+  uint32_t count = finds->forms.count;
+  out->keys = finds->forms;
+  if (self->md5 && series == SPROF_SERIES_NAMES) {
     const uint64_t *guids = sprof_finds_guids(finds);
-    if (!guids || !sprof_guid_table_new(forms.count, &finds->scratch, &forms))
+    if (!guids || !sprof_guid_table_new(count, &finds->scratch, &out->keys))
       return sprof_no_memory();
-    for (uint32_t i = 0; i < forms.count; i++)
-      sprof_guid_table_set(&forms, i, guids[i]);
+    for (uint32_t i = 0; i < count; i++)
+      sprof_guid_table_set(&out->keys, i, guids[i]);
   }
-  return sprof_strings_union(&forms, NULL, 1, 1, &finds->scratch, out);
+  uint32_t *blocks = sprof_pool_allocate(&finds->scratch, count, sizeof *blocks);
+  out->order = sprof_pool_allocate(&finds->scratch, count, sizeof *out->order);
+  if (!blocks || !out->order)
+    return sprof_no_memory();
+  SPROF_TRY(sprof_index_search(&self->index, series, &out->keys, blocks));
+  for (uint32_t i = 0; i < count; i++)
+    out->order[i] = (sprof_pair){blocks[i], i};
+  return sprof_sort_pairs(out->order, count) ? NULL : sprof_no_memory();
 }
 
-/* The place of `key` in a group whose names are at `bytes`, or SPROF_NONE. */
+/* The place of `key` in a group whose names are at `bytes`, or SPROF_NONE. A string is not touched
+ * unless it has the right size. */
 static uint32_t search_group(const finder *self, const group *block, const uint8_t *bytes,
                              sprof_span key) {
-  for (uint32_t low = 0, high = block->count; low < high;) {
-    uint32_t middle = low + (high - low) / 2;
-    sprof_span name = {bytes + (block->offsets[middle] - block->offsets[0]),
-                       (size_t)(block->offsets[middle + 1] - block->offsets[middle] - 1)};
-    sprof_name_key guid;
-    if (self->md5)
-      name = sprof_name_to_span((sprof_name){.guid = sprof_load64(name.data)}, &guid);
-    int order = sprof_span_compare(name, key);
-    if (order == 0)
-      return middle;
-    if (order < 0)
-      low = middle + 1;
-    else
-      high = middle;
+  uint64_t guid = self->md5 ? sprof_name_from_span(key).guid : 0;
+  for (uint32_t i = 0; i < block->count; i++) {
+    sprof_span name = {bytes + (block->offsets[i] - block->offsets[0]),
+                       (size_t)(block->offsets[i + 1] - block->offsets[i] - 1)};
+    if (self->md5 ? sprof_load64(name.data) == guid : sprof_span_equal(name, key))
+      return i;
   }
   return SPROF_NONE;
 }
 
 static sprof_error *find_names(finder *self) {
   sprof_finds *finds = self->finds;
-  sprof_strings forms;
-  SPROF_TRY(sort_forms(finds, self->md5, &forms));
+  query forms;
+  SPROF_TRY(search(self, SPROF_SERIES_NAMES, &forms));
   group block = {.number = SPROF_NONE};
   sprof_cursor names = {0};
-  for (uint32_t i = 0; i < forms.count && finds->bounds.names; i++) {
-    sprof_span form = sprof_strings_at(&forms, i);
-    uint32_t number = 0;
-    SPROF_TRY(sprof_index_search(&self->index, SPROF_SERIES_NAMES, form, &number));
-    if (number != block.number) {
+  for (uint32_t i = 0; i < forms.keys.count; i++) {
+    uint32_t number = (uint32_t)forms.order[i].key;
+    uint32_t form = (uint32_t)forms.order[i].value;
+    if (!i || number != block.number) {
       SPROF_TRY(enter_group(self, SPROF_SERIES_NAMES, number, &block));
       SPROF_TRY(follow_entries(self, finds->plan->names, &block, 0, block.count, &names));
     }
-    uint32_t place = search_group(self, &block, names.at, form);
-    if (place != SPROF_NONE && !SPROF_PUSH(finds->module_names, number * GROUP + place))
+    uint32_t place = search_group(self, &block, names.at, sprof_strings_at(&forms.keys, form));
+    if (place != SPROF_NONE &&
+        !SPROF_PUSH(finds->module_names, (sprof_found_name){number * GROUP + place, form}))
       return sprof_no_memory();
   }
   return NULL;
 }
 
-static sprof_error *find_symbol(finder *self, sprof_span form) {
-  uint32_t number;
+static sprof_error *find_symbol(finder *self, uint32_t number, sprof_span form) {
   sprof_cursor in;
-  SPROF_TRY(sprof_index_search(&self->index, SPROF_SERIES_SYMBOLS, form, &number));
   SPROF_TRY(sprof_index_block(&self->index, SPROF_SERIES_SYMBOLS, number, &in));
   sprof_index_read_fence(&in);
   uint64_t start = sprof_cursor_uleb(&in);
@@ -123,10 +128,11 @@ static sprof_error *find_symbol(finder *self, sprof_span form) {
 }
 
 static sprof_error *find_symbols(finder *self) {
-  sprof_strings forms;
-  SPROF_TRY(sort_forms(self->finds, false, &forms));
-  for (uint32_t i = 0; i < forms.count; i++)
-    SPROF_TRY(find_symbol(self, sprof_strings_at(&forms, i)));
+  query forms;
+  SPROF_TRY(search(self, SPROF_SERIES_SYMBOLS, &forms));
+  for (uint32_t i = 0; i < forms.keys.count; i++)
+    SPROF_TRY(find_symbol(self, (uint32_t)forms.order[i].key,
+                          sprof_strings_at(&forms.keys, (uint32_t)forms.order[i].value)));
   return NULL;
 }
 
@@ -197,13 +203,15 @@ static sprof_error *find_keys(finder *self, ranges *keys, places *found) {
   sprof_finds *finds = self->finds;
   bool by_context = finds->plan->flags & SPROF_PROFILE_CONTEXT;
   for (size_t i = 0; i < finds->module_names.count; i++) {
-    uint32_t name = finds->module_names.items[i];
+    uint32_t name = finds->module_names.items[i].id;
     if (by_context)
       SPROF_TRY(read_uses(self, name, keys));
     else if (!SPROF_PUSH(*keys, (sprof_pair){name, name + 1}))
       return sprof_no_memory();
   }
   if (!sprof_sort_pairs(keys->items, keys->count))
+    return sprof_no_memory();
+  if (!SPROF_RESERVE(*found, keys->count) || !SPROF_RESERVE(finds->functions, keys->count))
     return sprof_no_memory();
   group block = {.number = SPROF_NONE};
   uint64_t key = 0;
@@ -312,7 +320,8 @@ sprof_error *sprof_find_by_index(sprof_finds *finds) {
   finds->names_ascend = true;
   finds->fetch_names = fetch_names;
   finds->finder = self;
-  SPROF_TRY(find_names(self));
+  if (entries[SPROF_SERIES_NAMES])
+    SPROF_TRY(find_names(self));
   if (entries[SPROF_SERIES_SYMBOLS])
     SPROF_TRY(find_symbols(self));
 

@@ -1,8 +1,7 @@
 /* From what a finder found to a profile. */
 #include "reader/module.h"
 
-#include "base/id_map.h"
-#include "base/sort.h"
+#include "base/id_set.h"
 #include "canon/symbols.h"
 #include "model/context.h"
 #include "model/draft.h"
@@ -14,9 +13,11 @@ typedef struct job {
   sprof_finds finds;
   sprof_profile *profile;
   sprof_function function;
-  sprof_id_map ids; /* from the file's name ids to ours */
+  sprof_id_set used; /* the file's ids of the names that the profile needs */
+  uint32_t *places;  /* of each of those in our table, by rank; NULL if that is the rank itself */
   sprof_string_set contexts;
   sprof_buffer context;
+  uint32_t *form_ids;
 } job;
 
 uint64_t *sprof_finds_guids(sprof_finds *finds) {
@@ -52,37 +53,27 @@ static sprof_error *decode(job *self, sprof_candidate *candidate) {
   return sprof_cursor_finish(&in);
 }
 
-/* Enters a name id in the map, or replaces it from there. */
-SPROF_INLINE void visit_name(sprof_id_map *ids, uint32_t *name, bool replace) {
-  if (replace)
-    *name = sprof_id_map_slot(ids, *name)->value;
-  else
-    sprof_id_map_add(ids, *name);
-}
-
-SPROF_INLINE void visit_names(job *self, bool with_root, bool replace) {
-  sprof_function *function = &self->function;
-  for (size_t i = !with_root; i < function->frames.count; i++)
-    visit_name(&self->ids, &function->frames.items[i].name, replace);
+static bool note_function(job *self, sprof_span context) {
+  const sprof_function *function = &self->function;
+  bool fits = true;
+  for (uint32_t i = 0; i < sprof_context_length(context); i++)
+    fits &= sprof_id_set_add(&self->used, sprof_context_name(context, i));
+  for (size_t i = context.size > 0; i < function->frames.count; i++)
+    fits &= sprof_id_set_add(&self->used, function->frames.items[i].name);
   for (size_t i = 0; i < function->targets.count; i++)
-    visit_name(&self->ids, &function->targets.items[i].name, replace);
+    fits &= sprof_id_set_add(&self->used, function->targets.items[i].name);
   for (size_t i = 0; i < function->vtables.count; i++)
-    visit_name(&self->ids, &function->vtables.items[i].name, replace);
-}
-
-static size_t name_count(const sprof_function *function, sprof_span context) {
-  return function->frames.count + function->targets.count + function->vtables.count +
-         sprof_context_length(context);
+    fits &= sprof_id_set_add(&self->used, function->vtables.items[i].name);
+  return fits;
 }
 
 static sprof_error *note_names(job *self) {
-  enum { AHEAD = 8, USUAL_NAMES = 8 };
+  enum { AHEAD = 8 };
   const sprof_finds *finds = &self->finds;
-  if (!sprof_id_map_reserve(&self->ids, USUAL_NAMES * finds->module_names.count))
-    return sprof_no_memory();
-  for (size_t i = 0; i < finds->module_names.count; i++)
-    sprof_id_map_add(&self->ids, finds->module_names.items[i]);
-  for (size_t i = 0; i < finds->functions.count; i++) {
+  bool fits = sprof_id_set_init(&self->used, finds->bounds.names);
+  for (size_t i = 0; fits && i < finds->module_names.count; i++)
+    fits = sprof_id_set_add(&self->used, finds->module_names.items[i].id);
+  for (size_t i = 0; fits && i < finds->functions.count; i++) {
     sprof_candidate *candidate = &finds->functions.items[i];
     if (finds->functions.count - i > AHEAD) {
       sprof_span soon = sprof_cursor_rest(&candidate[AHEAD].body);
@@ -90,61 +81,49 @@ static sprof_error *note_names(job *self) {
                                           .body_size = (uint32_t)sprof_min(soon.size, INT32_MAX)});
     }
     SPROF_TRY(decode(self, candidate));
-    sprof_span context = context_of(self, candidate);
-    if (!sprof_id_map_reserve(&self->ids, name_count(&self->function, context)))
-      return sprof_no_memory();
-    for (uint32_t k = 0; k < sprof_context_length(context); k++)
-      sprof_id_map_add(&self->ids, sprof_context_name(context, k));
-    visit_names(self, !context.size, false);
+    fits = note_function(self, context_of(self, candidate));
   }
-  return NULL;
-}
-
-/* `slots` has the file's ids, ascending, each with its slot in the map. */
-static sprof_error *number_names(job *self, const sprof_pair *slots, uint32_t *ids) {
-  sprof_finds *finds = &self->finds;
-  sprof_profile *profile = self->profile;
-  uint32_t count = self->ids.count;
-  for (uint32_t i = 0; i < count; i++)
-    ids[i] = (uint32_t)slots[i].key;
-  sprof_strings names;
-  SPROF_TRY(finds->fetch_names(finds->finder, ids, count, &profile->pool, &names));
-  profile->names = names;
-  bool ascending = finds->names_ascend || sprof_strings_ascend(&names);
-  if (!ascending)
-    SPROF_TRY(sprof_strings_union(&names, &ids, 1, 1, &profile->pool, &profile->names));
-  for (uint32_t i = 0; i < count; i++)
-    self->ids.slots[slots[i].value].value = ascending ? i : ids[i];
-  return NULL;
+  return fits ? NULL : sprof_no_memory();
 }
 
 static sprof_error *make_names(job *self) {
-  size_t count = self->ids.count;
-  sprof_pair *slots = sprof_allocate(2 * count + 1, sizeof *slots);
-  if (!slots)
+  sprof_finds *finds = &self->finds;
+  sprof_profile *profile = self->profile;
+  uint32_t *ids = sprof_pool_allocate(&finds->scratch, self->used.count, sizeof *ids);
+  if (!ids)
     return sprof_no_memory();
-  for (size_t at = 0, found = 0; found < count; at++) {
-    slots[found] = (sprof_pair){self->ids.slots[at].key - 1, at};
-    found += self->ids.slots[at].key != 0;
-  }
-  sprof_sort_pairs_with(slots, slots + count, count);
-  sprof_error *error = number_names(self, slots, (uint32_t *)(slots + count));
-  free(slots);
-  return error;
+  sprof_id_set_number(&self->used, ids);
+  sprof_strings names;
+  SPROF_TRY(finds->fetch_names(finds->finder, ids, self->used.count, &profile->pool, &names));
+  profile->names = names;
+  if (finds->names_ascend || sprof_strings_ascend(&names))
+    return NULL;
+  self->places = ids;
+  return sprof_strings_union(&names, &ids, 1, 1, &profile->pool, &profile->names);
+}
+
+/* The bound holds even if the mapped file has changed since its names were noted. */
+static uint32_t our_id(const job *self, uint32_t id) {
+  uint32_t rank = (uint32_t)sprof_min(sprof_id_set_rank(&self->used, id), self->used.count - 1);
+  return self->places ? self->places[rank] : rank;
 }
 
 static sprof_error *move_function(job *self, sprof_candidate *candidate, sprof_entry *out) {
   sprof_function *function = &self->function;
   sprof_span context = context_of(self, candidate);
   SPROF_TRY(decode(self, candidate));
-  visit_names(self, !context.size, true);
+  if (context.size)
+    function->frames.items[0].name = sprof_context_leaf(context);
+  for (size_t i = 0; i < function->frames.count; i++)
+    function->frames.items[i].name = our_id(self, function->frames.items[i].name);
+  for (size_t i = 0; i < function->targets.count; i++)
+    function->targets.items[i].name = our_id(self, function->targets.items[i].name);
+  for (size_t i = 0; i < function->vtables.count; i++)
+    function->vtables.items[i].name = our_id(self, function->vtables.items[i].name);
   self->context.size = 0;
-  for (uint32_t k = 0; k < sprof_context_length(context); k++) {
-    function->frames.items[0].name =
-        sprof_id_map_slot(&self->ids, sprof_context_name(context, k))->value;
-    sprof_context_put(&self->context, function->frames.items[0].name,
-                      sprof_context_site(context, k));
-  }
+  for (uint32_t i = 0; i < sprof_context_length(context); i++)
+    sprof_context_put(&self->context, our_id(self, sprof_context_name(context, i)),
+                      sprof_context_site(context, i));
   function->key = context.size
                       ? sprof_string_set_append(&self->contexts, sprof_buffer_span(&self->context))
                       : function->frames.items[0].name;
@@ -159,6 +138,9 @@ static sprof_error *extract(job *self) {
   sprof_profile *profile = self->profile;
   SPROF_TRY(note_names(self));
   SPROF_TRY(make_names(self));
+  for (size_t i = 0; self->form_ids && i < finds->module_names.count; i++)
+    self->form_ids[finds->module_names.items[i].form] =
+        our_id(self, finds->module_names.items[i].id);
   profile->entries =
       sprof_pool_allocate(&profile->pool, finds->functions.count, sizeof(sprof_entry));
   if (!profile->entries)
@@ -198,11 +180,14 @@ static sprof_error *read_module(job *self, const sprof_plan *plan,
 }
 
 sprof_error *sprof_read_module(sprof_reader *reader, const sprof_selection *selection,
-                               sprof_profile **out) {
+                               uint32_t *form_ids, sprof_profile **out) {
   *out = NULL;
   sprof_plan plan;
   SPROF_TRY(sprof_plan_read(reader, &plan));
   job self = {.finds = {reader, &plan, .forms = sprof_symbols_forms(selection->symbols)}};
+  self.form_ids = form_ids;
+  for (uint32_t form = 0; form_ids && form < self.finds.forms.count; form++)
+    form_ids[form] = SPROF_NONE;
   sprof_error *error = read_module(&self, &plan, selection);
   sprof_pool_free(&self.finds.scratch);
   free(self.finds.module_names.items);
@@ -210,7 +195,7 @@ sprof_error *sprof_read_module(sprof_reader *reader, const sprof_selection *sele
   sprof_string_set_free(&self.finds.contexts);
   sprof_string_set_free(&self.finds.symbols);
   sprof_function_destroy(&self.function);
-  free(self.ids.slots);
+  sprof_id_set_free(&self.used);
   sprof_string_set_free(&self.contexts);
   sprof_buffer_free(&self.context);
   if (error || !self.profile)

@@ -16,7 +16,10 @@ typedef struct sprof_candidate {
   bool exact; /* the cursor ends with the body */
 } sprof_candidate;
 
-typedef SPROF_ARRAY(uint32_t) sprof_ids;
+typedef struct sprof_found_name {
+  uint32_t id;
+  uint32_t form;
+} sprof_found_name;
 
 typedef struct sprof_finds {
   sprof_reader *reader;
@@ -26,7 +29,7 @@ typedef struct sprof_finds {
 
   /* The finder fills in the rest. */
   sprof_bounds bounds;
-  sprof_ids module_names;
+  SPROF_ARRAY(sprof_found_name) module_names;
   SPROF_ARRAY(sprof_candidate) functions; /* under any of those names, in any frame */
   sprof_string_set contexts;
   sprof_string_set symbols;

@@ -1,6 +1,7 @@
 /* Opening a profile, and loading all or part of it. */
 #include "reader/reader.h"
 
+#include "canon/symbols.h"
 #include "model/select.h"
 #include "model/summary.h"
 #include "model/walk.h"
@@ -154,23 +155,35 @@ static sprof_error *read_whole(sprof_reader *reader, sprof_profile **out) {
   return sprof_read_raw(reader, bytes, out);
 }
 
+/* Leaves `*out` NULL if the file must be read whole. */
+static sprof_error *load_module(sprof_reader *reader, const sprof_selection *selection,
+                                sprof_profile **out) {
+  uint32_t *form_ids =
+      sprof_allocate(sprof_symbols_forms(selection->symbols).count, sizeof *form_ids);
+  sprof_profile *module = NULL;
+  sprof_error *error =
+      form_ids ? sprof_read_module(reader, selection, form_ids, &module) : sprof_no_memory();
+  if (module)
+    error = apply_options(reader, &module);
+  if (module)
+    error = sprof_select(module, selection, form_ids, &reader->host, out);
+  sprof_profile_release(module);
+  free(form_ids);
+  return error;
+}
+
 static sprof_error *load(sprof_reader *reader, const sprof_selection *selection,
                          sprof_profile **out) {
-  sprof_profile *module = NULL;
   if (selection->symbols && reader->format == SPROF_FORMAT_EXTBINARY && !reader->whole)
-    SPROF_TRY(sprof_read_module(reader, selection, &module));
-  if (module) {
-    SPROF_TRY(apply_options(reader, &module));
-    sprof_error *error = sprof_select(module, selection, true, &reader->host, out);
-    sprof_profile_release(module);
-    return error;
-  }
+    SPROF_TRY(load_module(reader, selection, out));
+  if (*out)
+    return NULL;
   if (!reader->whole) {
     SPROF_TRY(read_whole(reader, &reader->whole));
     SPROF_TRY(apply_options(reader, &reader->whole));
     reader->function_count = reader->whole->entry_count;
   }
-  return sprof_select(reader->whole, selection, false, &reader->host, out);
+  return sprof_select(reader->whole, selection, NULL, &reader->host, out);
 }
 
 sprof_error *sprof_reader_load(sprof_reader *reader, const sprof_selection *selection,

@@ -60,8 +60,9 @@ sprof_error *sprof_read_raw(sprof_reader *reader, sprof_span bytes, sprof_profil
 sprof_error *sprof_read_extbinary(sprof_reader *reader, sprof_profile **out);
 
 /* A profile that has all that a selection by module could take, and tables that hold little else.
- * `*out` is NULL if the file must be read whole. */
+ * `*out` is NULL if the file must be read whole. `form_ids`, unless NULL, gets the id there of each
+ * of the symbol map's forms, or SPROF_NONE. */
 sprof_error *sprof_read_module(sprof_reader *reader, const sprof_selection *selection,
-                               sprof_profile **out);
+                               uint32_t *form_ids, sprof_profile **out);
 
 #endif

@@ -9,7 +9,7 @@ typedef struct job {
   sprof_finds *finds;
   uint64_t *names; /* the module's */
   uint64_t *keys;  /* of its functions; the same set unless there are contexts */
-  sprof_ids context_keys;
+  SPROF_ARRAY(uint32_t) context_keys;
 } job;
 
 static sprof_error *scan_contexts(job *self) {
@@ -116,7 +116,7 @@ static sprof_error *scan_functions(job *self) {
   if (!sprof_pool_adopt(&finds->scratch, self->names))
     return sprof_no_memory();
   for (size_t i = 0; i < finds->module_names.count; i++)
-    sprof_bits_add(self->names, finds->module_names.items[i]);
+    sprof_bits_add(self->names, finds->module_names.items[i].id);
   finds->bounds.keys = finds->bounds.names;
   if (finds->plan->flags & SPROF_PROFILE_CONTEXT)
     SPROF_TRY(scan_contexts(self));

@@ -42,7 +42,7 @@ SPROF_INLINE uint64_t fingerprint(const uint8_t *text, size_t size) {
 /* The filter is for the forms' GUIDs if `guids` is given, and else for their text. */
 static bool make_filter(scanner *self, const uint64_t *guids) {
   const sprof_strings *forms = &self->finds->forms;
-  unsigned bits = (unsigned)sprof_min(39U - (unsigned)__builtin_clz(forms->count | 1), 27);
+  unsigned bits = (unsigned)sprof_min(40U - (unsigned)__builtin_clz(forms->count | 1), 27);
   size_t words = sprof_bits_words((size_t)1 << bits);
   self->shift = 64 - bits;
   self->filter = sprof_pool_allocate(&self->finds->scratch, words, sizeof *self->filter);
@@ -57,11 +57,14 @@ static bool make_filter(scanner *self, const uint64_t *guids) {
   return true;
 }
 
-/* Notes a name of the module, from the name table or else from the symbol list. */
-static void note(scanner *self, sprof_cursor *in, bool in_table, uint32_t id, sprof_span name) {
+/* Notes a name from the name table, or else from the symbol list, if it is a form. */
+static void note(scanner *self, sprof_cursor *in, bool in_table, uint32_t id, uint32_t form) {
   sprof_finds *finds = self->finds;
-  if (in_table ? !SPROF_PUSH(finds->module_names, id)
-               : sprof_string_set_append(&finds->symbols, name) == SPROF_NONE)
+  if (form == SPROF_NONE)
+    return;
+  if (in_table ? !SPROF_PUSH(finds->module_names, (sprof_found_name){id, form})
+               : sprof_string_set_append(&finds->symbols, sprof_strings_at(&finds->forms, form)) ==
+                     SPROF_NONE)
     sprof_cursor_fail_with(in, sprof_no_memory());
 }
 
@@ -86,9 +89,9 @@ SPROF_INLINE uint32_t scan_strings(scanner *self, sprof_cursor *in, uint32_t mos
         /* The last name of each group leaves the start of the next. */
         starts[id / GROUP + 1] = (uint64_t)(name + size + 1 - first);
       }
-      if (SPROF_UNLIKELY(sprof_bits_have(filter, fingerprint(name, size) >> shift)) &&
-          sprof_symbols_have_form(self->symbols, (sprof_span){name, size}))
-        note(self, in, in_table, id, (sprof_span){name, size});
+      if (SPROF_UNLIKELY(sprof_bits_have(filter, fingerprint(name, size) >> shift)))
+        note(self, in, in_table, id,
+             sprof_symbols_find_form(self->symbols, (sprof_span){name, size}));
       name += size + 1;
     }
   }
@@ -102,11 +105,8 @@ static void scan_guids(scanner *self, sprof_cursor *in, const uint8_t *table, ui
   unsigned shift = self->shift;
   for (uint32_t id = 0; id < count; id++) {
     uint64_t guid = sprof_load64(table + (size_t)id * sizeof guid);
-    if (SPROF_LIKELY(!sprof_bits_have(filter, guid >> shift)))
-      continue;
-    uint32_t form = sprof_guid_index_find(self->guids, guid);
-    if (form != SPROF_NONE)
-      note(self, in, in_table, id, sprof_strings_at(&self->finds->forms, form));
+    if (SPROF_UNLIKELY(sprof_bits_have(filter, guid >> shift)))
+      note(self, in, in_table, id, sprof_guid_index_find(self->guids, guid));
   }
 }
 

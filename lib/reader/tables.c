@@ -161,10 +161,12 @@ bool sprof_offsets_next_plain(sprof_offsets *table, uint32_t *key, uint64_t *off
 
 /* Passes entries, a window at a time, up to one that is wanted or needs a closer look. */
 static void skip_other_keys(sprof_offsets *table, const uint64_t *keys) {
-  enum { WINDOW = 512 };
+  enum { WINDOW = 512, AHEAD = 2048 };
   uint64_t numbers[WINDOW + SPROF_UNPACK_SLACK];
   for (size_t count = 1, passed = 1; passed && passed == count;) {
     sprof_span window = {table->in.at, (size_t)sprof_min(sprof_cursor_left(&table->in), WINDOW)};
+    for (size_t line = 0; line < WINDOW; line += 64)
+      sprof_prefetch(window.data + sprof_min(AHEAD + line, sprof_cursor_left(&table->in)));
     count = sprof_unpack(sprof_cpu_level(), window, numbers);
     count = count == SIZE_MAX ? 0 : (size_t)sprof_min(count / 2, table->left);
     for (passed = 0; passed < count && numbers[2 * passed] < table->key_count &&
