@@ -34,6 +34,7 @@ for file in accepted/*; do
   confined sprof check --quiet out
 done
 
+[[ $kilobytes == unlimited ]] || kilobytes=2000000
 for file in costly/*; do
   confined sprof merge "$file" "$file" --index -o out
   confined sprof convert --text out -o text
