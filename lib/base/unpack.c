@@ -86,7 +86,9 @@ SPROF_WITH_AVX512 static size_t unpack_avx512(const uint8_t *at, const uint8_t *
   size_t count = 0;
   while (at != end) {
     uint64_t present = _bzhi_u64(UINT64_MAX, (unsigned)sprof_min((size_t)(end - at), STEP));
-    __m512i bytes = _mm512_maskz_loadu_epi8(present, at);
+    /* Masked loads do not wake the prefetcher. */
+    __m512i bytes =
+        end - at >= STEP ? _mm512_loadu_si512(at) : _mm512_maskz_loadu_epi8(present, at);
     uint64_t goes_on = _mm512_movepi8_mask(bytes);
     uint64_t stops = ~goes_on & present;
     if (!stops || has_long_number(goes_on) ||
