@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <zstd.h>
 
-enum { LEVEL = 9, BATCH_SIZE = 1 << 20 };
+/* A small frame has little to refer back to, and makes up for it with a harder search. */
+enum { LEVEL = 9, SMALL_FRAME_LEVEL = 13, SMALL_FRAME = 16 << 10, BATCH_SIZE = 1 << 20 };
 
 typedef struct frame {
   uint64_t offset;
@@ -59,7 +60,6 @@ static sprof_error *compress_batch(void *context, size_t batch, uint32_t worker,
   ZSTD_CCtx *compressor = self->contexts[worker];
   if (!compressor)
     return sprof_no_memory();
-  ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, LEVEL);
   ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
   if (worker == 0)
     sprof_progress(self->host, "compressing", batch, self->batches.count - 1);
@@ -67,6 +67,8 @@ static sprof_error *compress_batch(void *context, size_t batch, uint32_t worker,
     frame *one = &self->frames.items[i];
     sprof_span bytes = sprof_pieces_range(self->file, self->starts, one->offset, one->size,
                                           &self->gathered[worker]);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel,
+                           one->size <= SMALL_FRAME ? SMALL_FRAME_LEVEL : LEVEL);
     size_t bound = ZSTD_compressBound(one->size);
     uint8_t *at = sprof_buffer_reserve(out, bound);
     /* With this much room, only a lack of memory can fail. */
