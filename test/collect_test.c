@@ -124,6 +124,7 @@ static uint32_t next_target(uint64_t *random, uint32_t call, uint32_t previous) 
   return call < CALLS / 2 ? rank : TARGETS - 1 - rank;
 }
 
+/* The modes that lock every call also never take the short way through sprof_site_add(). */
 static void one_thread_gets_the_same_table_in_every_mode(void **state) {
   (void)state;
   table tables[MODE_COUNT];

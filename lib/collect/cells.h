@@ -20,6 +20,8 @@ typedef _Atomic(uint64_t) sprof_cell;
 /* Lanes are not a power of two apart, which would put a count's cells in one cache set. */
 enum { SPROF_CACHE_LINE = 64, SPROF_LANE_CELLS = 528 };
 
+enum { SPROF_DEFAULT_SLOTS = 8 };
+
 /* What the handles of one collector share. */
 typedef struct sprof_recording {
   uint32_t mode;
@@ -66,11 +68,13 @@ SPROF_INLINE size_t sprof_common_lane(const sprof_recording *recording) {
 }
 
 /* The thread pointer tells live threads apart with no thread-local variable, whose first use might
- * allocate. */
+ * allocate. An unlocked collector's one lane belongs to its latest user. */
 SPROF_INLINE size_t sprof_lane_of_caller(sprof_recording *recording) {
-  if (recording->mode == SPROF_COLLECT_UNLOCKED)
-    return 0;
   uintptr_t self = (uintptr_t)__builtin_thread_pointer();
+  if (recording->mode == SPROF_COLLECT_UNLOCKED) {
+    atomic_store_explicit(&recording->owners[0], self, memory_order_relaxed);
+    return 0;
+  }
   size_t lane = 0;
   for (; lane < recording->own_lanes; lane++) {
     uintptr_t owner = atomic_load_explicit(&recording->owners[lane], memory_order_relaxed);

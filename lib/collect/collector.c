@@ -7,12 +7,12 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
-enum { DEFAULT_SLOTS = 8, DEFAULT_INTERVAL = 2048, DEFAULT_THREADS = 8, MAX_LINE = 0xffff };
+enum { DEFAULT_INTERVAL = 2048, DEFAULT_THREADS = 8, MAX_LINE = 0xffff };
 
 static uint32_t or_default(uint32_t value, uint32_t fallback) { return value ? value : fallback; }
 
 static sprof_error *check_options(const sprof_collector_options *options) {
-  uint32_t slots = or_default(options->slots, DEFAULT_SLOTS);
+  uint32_t slots = or_default(options->slots, SPROF_DEFAULT_SLOTS);
   if (options->mode > SPROF_COLLECT_UNLOCKED)
     return sprof_fail(SPROF_ERROR_ARGUMENT, "unknown collector mode %u", options->mode);
   if (options->table > SPROF_TABLE_FIRST)
@@ -46,7 +46,7 @@ sprof_error *sprof_collector_new(const sprof_collector_options *options, sprof_c
 
   sprof_recording *recording = &collector->recording;
   recording->mode = own.mode;
-  recording->slots = or_default(own.slots, DEFAULT_SLOTS);
+  recording->slots = or_default(own.slots, SPROF_DEFAULT_SLOTS);
   recording->steady_slots = or_default(own.steady_slots, recording->slots / 2);
   if (own.table == SPROF_TABLE_DIVIDED)
     recording->interval = or_default(own.interval, DEFAULT_INTERVAL);

@@ -18,7 +18,7 @@
  * for each other. */
 enum {
   CELL_LAST,     /* the last-value cache: the slot of the lane's latest target */
-  CELL_SCORE,    /* how well that cache has been doing */
+  CELL_MISSES,   /* a bit for each of the last 32 calls, set if that cache was wrong */
   CELL_CHECK_AT, /* the lane's total at which to see whether a clearing is due */
   CELL_TOTAL,
   CELL_SKIPPED,
@@ -26,14 +26,13 @@ enum {
 };
 enum { TALLY_COUNT, TALLY_TARGET, TALLY_BASE = TALLY_TARGET /* in the common lane */, TALLY_SIZE };
 
-/* The score goes up by one when the latest target comes again, and down when it does not. */
-enum { SCORE_PENALTY = 8, SCORE_TRUSTED = 32, SCORE_MAX = 64 };
 enum { SPINS_BEFORE_YIELD = 64 };
 
 struct sprof_site {
   sprof_recording *recording;
   sprof_cell *cells; /* in lane 0 */
   uint32_t slots;
+  uint32_t quick_lanes; /* the own lanes, if sprof_site_add() may take its short way; or 0 */
   atomic_bool locked;
   atomic_uint free_slots;
   /* The rest changes only under the lock. */
@@ -58,11 +57,18 @@ size_t sprof_site_cell_count(const sprof_recording *recording) {
   return CELL_TALLIES + ((size_t)recording->slots + 1) * TALLY_SIZE;
 }
 
+static bool locks_every_call(const sprof_recording *recording) {
+  return recording->mode == SPROF_COLLECT_SKIP_UPDATES ||
+         recording->mode == SPROF_COLLECT_WAIT_UPDATES;
+}
+
 sprof_site *sprof_site_init(void *memory, sprof_recording *recording, sprof_cell *cells) {
   sprof_site *site = memset(memory, 0, sprof_site_size(recording));
   site->recording = recording;
   site->cells = cells;
   site->slots = recording->slots;
+  if (recording->slots == SPROF_DEFAULT_SLOTS && !locks_every_call(recording))
+    site->quick_lanes = recording->own_lanes;
   atomic_init(&site->free_slots, recording->slots);
   for (uint32_t slot = 0; slot < recording->slots; slot++)
     atomic_init(&site->targets[slot], SPROF_NO_TARGET);
@@ -94,29 +100,30 @@ static void unlock(sprof_site *site) {
   atomic_store_explicit(&site->locked, false, memory_order_release);
 }
 
-/* The first slot that holds `target`, or the number of slots. */
-SPROF_INLINE uint32_t find_slot(const sprof_site *site, uint64_t target) {
-  uint32_t found = site->slots;
+/* The first slot that holds `target`, or `slots`, which is the site's number of them. */
+SPROF_INLINE uint32_t find_slot(const sprof_site *site, uint32_t slots, uint64_t target) {
+  uint32_t found = slots;
 #pragma GCC unroll 8
-  for (uint32_t slot = found; slot-- > 0;)
+  for (uint32_t slot = slots; slot-- > 0;) {
     found = sprof_cell_get(&site->targets[slot]) == target ? slot : found;
+    /* Knowing each value that this may take, GCC would branch on it. */
+    __asm__("" : "+r"(found));
+  }
   return found;
 }
 
-/* The last-value cache spares the search, but is a branch, so it is asked only while it mostly
- * hits. */
-SPROF_INLINE uint32_t find_slot_cached(const sprof_site *site, sprof_cell *lane, uint64_t target) {
-  uint64_t score = sprof_cell_get(&lane[CELL_SCORE]);
+/* The last-value cache spares the search, but is a branch, so it is asked only while it has lately
+ * missed once at most. */
+SPROF_INLINE uint32_t find_slot_cached(const sprof_site *site, uint32_t slots, sprof_cell *lane,
+                                       uint64_t target) {
+  uint32_t misses = (uint32_t)sprof_cell_get(&lane[CELL_MISSES]);
   uint32_t last = (uint32_t)sprof_cell_get(&lane[CELL_LAST]);
-  if (score >= SCORE_TRUSTED && last < site->slots &&
-      sprof_cell_get(&site->targets[last]) == target) {
-    sprof_cell_set(&lane[CELL_SCORE], score + (score < SCORE_MAX));
+  if (!(misses & (misses - 1)) && last < slots && sprof_cell_get(&site->targets[last]) == target) {
+    sprof_cell_set(&lane[CELL_MISSES], misses << 1);
     return last;
   }
-  uint32_t slot = find_slot(site, target);
-  uint64_t again = slot == last;
-  score += (again & (score < SCORE_MAX)) - (1 - again) * sprof_min(score, SCORE_PENALTY);
-  sprof_cell_set(&lane[CELL_SCORE], score);
+  uint32_t slot = find_slot(site, slots, target);
+  sprof_cell_set(&lane[CELL_MISSES], (misses << 1) + (slot != last));
   sprof_cell_set(&lane[CELL_LAST], slot);
   return slot;
 }
@@ -219,12 +226,12 @@ static void clear_table(sprof_site *site) {
 
 /* Gives `target` a slot if there is room, or can be. The caller holds the lock. */
 static uint32_t insert(sprof_site *site, sprof_cell *lane, bool owned, uint64_t target) {
-  uint32_t slot = find_slot(site, target);
+  uint32_t slot = find_slot(site, site->slots, target);
   if (slot < site->slots)
     return slot;
   if (!atomic_load(&site->free_slots) && clearing_is_due(site, lane))
     clear_table(site);
-  slot = find_slot(site, SPROF_NO_TARGET);
+  slot = find_slot(site, site->slots, SPROF_NO_TARGET);
   if (slot < site->slots) {
     if (owned)
       sprof_cell_set(&tally_of(lane, slot)[TALLY_COUNT], 0);
@@ -239,7 +246,7 @@ SPROF_INLINE bool needs_insertion(const sprof_site *site, sprof_cell *lane, uint
                                   uint32_t *slot) {
   /* Read before the search, or another thread could put this target in the last slot unseen. */
   bool has_room = atomic_load(&site->free_slots);
-  *slot = find_slot_cached(site, lane, target);
+  *slot = find_slot_cached(site, site->slots, lane, target);
   if (has_room)
     return *slot == site->slots;
   return sprof_cell_get(&lane[CELL_TOTAL]) >= sprof_cell_get(&lane[CELL_CHECK_AT]) &&
@@ -276,8 +283,9 @@ __attribute__((noinline)) static void add_with_lock(sprof_site *site, sprof_cell
   unlock(site);
 }
 
-void sprof_site_add(sprof_site *site, uint64_t target, uint32_t count) {
-  uint32_t mode = site->recording->mode;
+/* Any call, in any mode. */
+__attribute__((noinline)) static void add_plainly(sprof_site *site, uint64_t target,
+                                                  uint32_t count) {
   size_t offset = sprof_lane_of_caller(site->recording);
   bool owned = offset != sprof_common_lane(site->recording);
   sprof_cell *lane = site->cells + offset;
@@ -285,9 +293,34 @@ void sprof_site_add(sprof_site *site, uint64_t target, uint32_t count) {
   if (SPROF_UNLIKELY(!count || target == SPROF_NO_TARGET))
     return;
   uint32_t slot = 0;
-  if (mode == SPROF_COLLECT_SKIP_UPDATES || mode == SPROF_COLLECT_WAIT_UPDATES ||
-      needs_insertion(site, lane, target, &slot) || !credit(site, lane, owned, slot, target, count))
+  if (locks_every_call(site->recording) || needs_insertion(site, lane, target, &slot) ||
+      !credit(site, lane, owned, slot, target, count))
     add_with_lock(site, lane, owned, target, count);
+}
+
+/* The usual call: the default number of slots, a lane that the thread has already, and no change to
+ * the table. The time goes by the number of instructions, so this keeps to registers, and leaves
+ * all else to add_plainly(). */
+void sprof_site_add(sprof_site *site, uint64_t target, uint32_t count) {
+  const _Atomic(uintptr_t) *owner = site->recording->owners;
+  uintptr_t self = (uintptr_t)__builtin_thread_pointer();
+  sprof_cell *lane = site->cells;
+  uint32_t left = site->quick_lanes;
+  for (; left; left--, owner++, lane += SPROF_LANE_CELLS)
+    if (SPROF_LIKELY(atomic_load_explicit(owner, memory_order_relaxed) == self))
+      break;
+  if (SPROF_LIKELY(left && count && target != SPROF_NO_TARGET)) {
+    uint64_t total = sprof_cell_get(&lane[CELL_TOTAL]) + count;
+    bool may_change =
+        atomic_load(&site->free_slots) || total >= sprof_cell_get(&lane[CELL_CHECK_AT]);
+    uint32_t slot = find_slot_cached(site, SPROF_DEFAULT_SLOTS, lane, target);
+    if (SPROF_LIKELY(slot < SPROF_DEFAULT_SLOTS + (uint32_t)!may_change)) {
+      sprof_cell_add(&lane[CELL_TOTAL], count, true);
+      credit(site, lane, true, slot, target, count);
+      return;
+    }
+  }
+  add_plainly(site, target, count);
 }
 
 static bool is_hotter(sprof_site_target a, sprof_site_target b) {
