@@ -300,6 +300,23 @@ static void escaping_works_like_snprintf(void **state) {
   assert_int_equal(sprof_escape("\x7f", 1, NULL, 0), 4);
 }
 
+/* A control byte in front turns the fast path off, and adds four bytes to the result. */
+static void escaping_ascii_equals_the_plain_path(void **state) {
+  (void)state;
+  enum { SIZE = 5, ADDED = 4, ROOM = 16 };
+  for (uint32_t round = 0; round < 256 * SIZE; round++) {
+    char name[] = "\001a ~\xc3\xa9";
+    name[1 + round % SIZE] = (char)(round / SIZE);
+    for (size_t capacity = 1; capacity <= ROOM; capacity++) {
+      char fast[ROOM + 1] = {0};
+      char plain[ADDED + ROOM + 1] = {0};
+      assert_int_equal(sprof_escape(name + 1, SIZE, fast, capacity) + ADDED,
+                       sprof_escape(name, SIZE + 1, plain, capacity + ADDED));
+      assert_memory_equal(fast, plain + ADDED, sizeof fast);
+    }
+  }
+}
+
 static void lists_read_as_people_save_them(void **state) {
   (void)state;
   put_file("list", "\xef\xbb\xbf one \r\n\r\n \t\n# note\n\ttwo words");
@@ -335,6 +352,7 @@ int main(void) {
       IN_SCRATCH(a_signal_in_mid_write_leaves_the_old_file),
       IN_SCRATCH(a_terminal_gets_no_control_bytes),
       IN_SCRATCH(escaping_works_like_snprintf),
+      IN_SCRATCH(escaping_ascii_equals_the_plain_path),
       IN_SCRATCH(lists_read_as_people_save_them),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
