@@ -10,6 +10,9 @@ if(SAMPLEPROF_CMOCKA)
 
   add_custom_target(unit_tests)
   file(GLOB sources CONFIGURE_DEPENDS *_test.c)
+  if(NOT SAMPLEPROF_TOOLS)
+    list(FILTER sources EXCLUDE REGEX /json_test.c$)
+  endif()
   foreach(source ${sources})
     cmake_path(GET source STEM name)
     add_executable(${name} ${source})
@@ -20,6 +23,10 @@ if(SAMPLEPROF_CMOCKA)
     set_tests_properties(${name} PROPERTIES LABELS unit
                          TIMEOUT $<IF:$<BOOL:${CMAKE_CROSSCOMPILING}>,3000,300>)
   endforeach()
+
+  if(SAMPLEPROF_TOOLS)
+    target_link_libraries(json_test PRIVATE sprof_common)
+  endif()
 
   foreach(major ${SAMPLEPROF_LLVM_MAJORS})
     set(name llvm_${major}_test)

@@ -159,16 +159,72 @@ static void add_digits(json *out, const char *key, const char *digits) {
     check(out, yajl_gen_number(out->generator, digits, strlen(digits)));
 }
 
+/* Writes backwards from `end`, with zeros in front up to `width`, and returns the start. */
+static char *put_decimal(char *end, uint64_t value, uint32_t width) {
+  for (uint32_t i = 0; value || i < width; i++, value /= 10)
+    *--end = (char)('0' + (value % 10));
+  return end;
+}
+
 void json_count(json *out, const char *key, uint64_t value) {
-  char digits[24];
-  snprintf(digits, sizeof digits, "%" PRIu64, value);
-  add_digits(out, key, digits);
+  char digits[24] = "";
+  add_digits(out, key, put_decimal(digits + sizeof digits - 1, value, 1));
+}
+
+enum { PRECISION = 15, MANTISSA_BITS = 53 };
+
+/* The 15 digits of a value from 1e-15 up to 0.5, rounded to even, and how many places after the
+ * point the first one stands. The mantissa times 5^30 fits in 128 bits, so this is exact. */
+static uint64_t significant_digits(double value, uint32_t *place) {
+  static const uint64_t least = UINT64_C(100000000000000);
+  int exponent = 0;
+  __uint128_t scaled = (uint64_t)(frexp(value, &exponent) * 0x1p53);
+  scaled *= UINT64_C(30517578125); /* 5^15 */
+  int shift = MANTISSA_BITS - PRECISION - exponent;
+  for (*place = 1; scaled >> shift < least; ++*place, shift--)
+    scaled *= 5;
+  uint64_t odd = (uint64_t)(scaled >> shift) & 1;
+  uint64_t digits = (uint64_t)((scaled + ((__uint128_t)1 << (shift - 1)) - 1 + odd) >> shift);
+  if (digits < least * 10)
+    return digits;
+  --*place;
+  return least;
+}
+
+/* As "%.15g" would, several times as fast. Shares are most of a large diff. */
+static const char *put_fraction(char *end, double value) {
+  uint32_t place = 0;
+  uint64_t digits = significant_digits(fabs(value), &place);
+  uint32_t decimals = PRECISION - 1;
+  for (; digits % 10 == 0; digits /= 10)
+    decimals--;
+  if (place > 4) {
+    end = put_decimal(end, place, 2);
+    *--end = '-';
+    *--end = 'e';
+  } else {
+    decimals += place;
+  }
+  char *start = put_decimal(end, digits, decimals + 1);
+  if (decimals) {
+    start--;
+    start[0] = start[1];
+    start[1] = '.';
+  }
+  if (value < 0)
+    *--start = '-';
+  return start;
 }
 
 void json_number(json *out, const char *key, double value) {
-  char digits[32];
-  snprintf(digits, sizeof digits, "%.15g", value);
-  add_digits(out, key, isfinite(value) ? digits : "null");
+  char digits[32] = "null";
+  if (fabs(value) >= 1e-15 && fabs(value) < 0.5) {
+    add_digits(out, key, put_fraction(digits + sizeof digits - 1, value));
+    return;
+  }
+  if (isfinite(value))
+    snprintf(digits, sizeof digits, "%.15g", value);
+  add_digits(out, key, digits);
 }
 
 void json_bool(json *out, const char *key, bool value) {
