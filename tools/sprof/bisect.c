@@ -50,8 +50,6 @@ typedef struct bisection {
   bool wrong_end;
 } bisection;
 
-static sprof_error *no_memory(void) { return cli_error(SPROF_ERROR_NO_MEMORY, "out of memory"); }
-
 static char *substitute(const char *argument, const char *path) {
   size_t size = strlen(argument) + 1;
   for (const char *at = argument; (at = strstr(at, "{}")); at += 2)
@@ -77,10 +75,10 @@ static sprof_error *prepare_command(bisection *work, cli_list command) {
   free(state);
   work->arguments = (char **)calloc(command.count + 1, sizeof *work->arguments);
   if (!work->mix_path || !work->arguments)
-    return no_memory();
+    return cli_no_memory();
   for (size_t i = 0; i < command.count; i++)
     if (!(work->arguments[i] = substitute(command.items[i], work->mix_path)))
-      return no_memory();
+      return cli_no_memory();
   return NULL;
 }
 

@@ -202,8 +202,7 @@ static sprof_error *mark_changes(const sprof_diff *diff, query *wanted, bool *ma
 sprof_error *select_changes(const sprof_diff *diff, const char *wanted, bool **out) {
   query parsed = {wanted, strdup(wanted), 1, is_stored_as};
   *out = calloc(sprof_diff_count(diff) + 1, sizeof **out);
-  sprof_error *error = *out && parsed.parts ? mark_changes(diff, &parsed, *out)
-                                            : cli_error(SPROF_ERROR_NO_MEMORY, "out of memory");
+  sprof_error *error = *out && parsed.parts ? mark_changes(diff, &parsed, *out) : cli_no_memory();
   free(parsed.parts);
   return error;
 }

@@ -60,7 +60,7 @@ static sprof_error *save(const journal *state) {
 static sprof_error *remember(journal *state, journal_entry entry) {
   journal_entry *entries = reallocarray(state->entries, state->count + 1, sizeof entry);
   if (!entries)
-    return cli_error(SPROF_ERROR_NO_MEMORY, "out of memory");
+    return cli_no_memory();
   state->entries = entries;
   entries[state->count++] = entry;
   return NULL;
@@ -109,7 +109,7 @@ sprof_error *journal_open(journal *state, const char *path, const sprof_diff *di
   snprintf(name, sizeof name, "sprof-bisect-%016" PRIx64 ".state", state->fingerprint);
   state->path = strdup(path ? path : name);
   if (!state->path)
-    return cli_error(SPROF_ERROR_NO_MEMORY, "out of memory");
+    return cli_no_memory();
   /* Saving at once shows that the file can be written, before the first long run. */
   return access(state->path, F_OK) == 0 ? load(state) : save(state);
 }

@@ -278,7 +278,7 @@ sprof_error *write_report_data(const report_request *request, uint64_t used, spr
                                 .admit_context = &state};
   sprof_error *error = state.place_of_name && state.names
                            ? sprof_tree_new(profile, &options, &state.tree)
-                           : cli_error(SPROF_ERROR_NO_MEMORY, "out of memory");
+                           : cli_no_memory();
   if (!error)
     error = write_json(output, false, add_data, &state);
   sprof_tree_free(state.tree);

@@ -1,6 +1,7 @@
 /* sprof show */
 #include "commands.h"
 #include "demangle.h"
+#include "fs_pass.h"
 
 enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_FOLDED };
 
@@ -21,11 +22,7 @@ typedef struct settings {
   bool assume_fs;
 } settings;
 
-/* In the order of --fs-discriminator-pass. */
-static const uint32_t pass_masks[] = {0xff, 0x3fff, 0xfffff, 0x3ffffff, 0};
-enum { PASS_LAST = 4 };
-
-static const settings defaults = {.output = "-", .pass = PASS_LAST};
+static const settings defaults = {.output = "-", .pass = FS_PASS_LAST};
 
 static const char not_sample[] = "this flag is not for sample profiles; use llvm-profdata";
 
@@ -50,7 +47,7 @@ static const cli_flag flags[] = {
      "Print only the section table of an extbinary file", 0},
     {"profile-isfs", 0, CLI_SWITCH, AT(assume_fs), NULL,
      "Text and raw input have flow-sensitive discriminators", 0},
-    {"fs-discriminator-pass", 0, CLI_CHOICE, AT(pass), "Base|Pass1|Pass2|Pass3|PassLast",
+    {"fs-discriminator-pass", 0, CLI_CHOICE, AT(pass), FS_PASSES,
      "Keep the discriminator bits up to this pass", 0},
     {"profile-symbol-list-cutoff", 0, CLI_COUNT, AT(symbol_list_cutoff), "N",
      "Read only the first N names of the symbol list", 0},
@@ -124,7 +121,7 @@ static int run(const void *given, cli_list operands) {
   sprof_read_options options = {.size = sizeof options,
                                 .host = cli_host(),
                                 .flags = set->assume_fs ? SPROF_READ_ASSUME_FS : 0U,
-                                .discriminator_mask = pass_masks[set->pass],
+                                .discriminator_mask = fs_pass_mask(set->pass),
                                 .symbol_list_cutoff = set->symbol_list_cutoff};
   sprof_reader *reader;
   sprof_output *output = NULL;

@@ -19,7 +19,7 @@ static sprof_error *synthesize(const synth_settings *settings, const sprof_profi
   size_t count = settings->modules.count;
   sprof_module **read = (sprof_module **)calloc(count, sizeof *read);
   sprof_module *modules = calloc(count, sizeof *modules);
-  sprof_error *error = read && modules ? NULL : cli_error(SPROF_ERROR_NO_MEMORY, "out of memory");
+  sprof_error *error = read && modules ? NULL : cli_no_memory();
   bool probes = settings->probes || (base && sprof_profile_flags(base) & SPROF_PROFILE_PROBE);
   size_t done = 0;
   for (; read && modules && done < count; done++) {
