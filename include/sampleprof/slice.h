@@ -9,12 +9,9 @@ enum {
   /* The compiler matches stale profiles, as -salvage-stale-profile asks. For a probe profile it
    * does so unasked. */
   SPROF_SLICE_STALE = 1 << 0,
-  /* LLVM loads all of a text, raw or gcov profile, and other modules' functions then sway the order
-   * in which it annotates this one's. A slice keeps that order where one function's counts depend
-   * on another's; with this flag it keeps all of it. */
-  SPROF_SLICE_SAME_ORDER = 1 << 1,
-  /* Slice such a profile as if it had been converted to extbinary first. */
-  SPROF_SLICE_AS_EXTBINARY = 1 << 2
+  /* LLVM loads all of a text, raw or gcov profile, so that other modules' functions may rule out a
+   * slice. This flag slices it as if it had been converted to extbinary first. */
+  SPROF_SLICE_AS_EXTBINARY = 1 << 1
 };
 
 /* Loads what LLVM's loader may consult for `module`, of which only the names are used. Written as

@@ -11,6 +11,7 @@
 
 #include <sampleprof/function.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* What is known of each name. */
 enum {
@@ -19,13 +20,15 @@ enum {
   HAS_FRAME = 1 << 2,
   CALLED_BY_OUTSIDER = 1 << 3,
   SEEN_BACKWARD = 1 << 4,
-  SEEN_FORWARD = 1 << 5
+  SEEN_FORWARD = 1 << 5,
+  INLINER = 1 << 6 /* defined, and the loader may inline into it */
 };
 
 enum { CALLER, CALLEE };
 
 typedef struct call {
   uint32_t ends[2];
+  bool is_outsiders;
 } call;
 
 typedef struct survey {
@@ -60,10 +63,19 @@ static void mark_module(survey *state, const sprof_module *module) {
 }
 
 static void note_call(survey *state, uint32_t caller, uint32_t callee) {
-  state->failed |= !SPROF_PUSH(state->calls, (call){{caller, callee}});
+  state->failed |= !SPROF_PUSH(state->calls, (call){{caller, callee}, state->is_outsider});
   state->calls_unknown |= state->marks[caller] & DEFINED && !(state->marks[callee] & IN_MODULE);
   if (state->is_outsider)
     state->marks[callee] |= CALLED_BY_OUTSIDER;
+}
+
+static bool has_contexts(const survey *state) {
+  return sprof_profile_flags(state->whole) & SPROF_PROFILE_CONTEXT;
+}
+
+static void note_inliner(survey *state, uint32_t name) {
+  if (!state->is_outsider && state->marks[name] & DEFINED)
+    state->marks[name] |= INLINER;
 }
 
 static void note_frames(survey *state, const sprof_function *function) {
@@ -71,8 +83,11 @@ static void note_frames(survey *state, const sprof_function *function) {
   for (uint32_t i = 0; (frame = sprof_function_frame(function, i)); i++) {
     state->marks[frame->name] |= HAS_FRAME;
     state->outsider_holds_module |= state->is_outsider && state->marks[frame->name] & DEFINED;
-    if (i)
-      note_call(state, sprof_function_frame(function, frame->parent)->name, frame->name);
+    if (i) {
+      uint32_t parent = sprof_function_frame(function, frame->parent)->name;
+      note_call(state, parent, frame->name);
+      note_inliner(state, parent);
+    }
     const sprof_line *lines = sprof_function_lines(function, i);
     for (uint32_t j = 0; j < frame->line_count; j++)
       for (uint32_t k = 0; k < lines[j].target_count; k++)
@@ -93,6 +108,8 @@ static void note_context(survey *state, uint32_t index, const sprof_profile *loa
     state->outsider_holds_module |= state->is_outsider && state->marks[name] & DEFINED;
     if (i)
       note_call(state, caller, name);
+    if (has_contexts(state))
+      note_inliner(state, name);
     caller = name;
   }
 }
@@ -183,27 +200,127 @@ static size_t graph_search(graph *calls, uint8_t *marks, uint32_t root, uint8_t 
   }
 }
 
-/* Kosaraju's two searches, over the names from which a defined function can be reached. */
-static sprof_error *check_order(survey *state, uint32_t flags, const char **obstacle) {
+typedef struct ranked_name {
+  sprof_name name;
+  uint32_t id;
+} ranked_name;
+
+static int compare_names(const void *a, const void *b) {
+  const sprof_name *x = &((const ranked_name *)a)->name, *y = &((const ranked_name *)b)->name;
+  size_t size = x->size < y->size ? x->size : y->size;
+  int order = size ? memcmp(x->text, y->text, size) : 0;
+  return order ? order : (x->size > y->size) - (x->size < y->size);
+}
+
+/* The last name first, since graph_build() reverses the calls. */
+static int compare_callees(const void *a, const void *b, void *ranks) {
+  uint32_t x = ((const uint32_t *)ranks)[((const call *)a)->ends[CALLEE]];
+  uint32_t y = ((const uint32_t *)ranks)[((const call *)b)->ends[CALLEE]];
+  return (x < y) - (x > y);
+}
+
+/* Stores the inliners in the order in which a search from each of `roots` leaves them. `order` has
+ * room for every name. Returns how many there are, or 0 when out of memory. */
+static size_t order_inliners(survey *state, const ranked_name *roots, size_t root_count,
+                             uint32_t *order) {
+  graph forward = {.seen = SEEN_FORWARD};
+  uint32_t *end = order;
+  for (size_t i = 0; i < root_count; i++)
+    state->marks[roots[i].id] &= (uint8_t)~SEEN_FORWARD;
+  bool ready = graph_build(&forward, state, CALLER);
+  for (size_t i = 0; ready && i < root_count; i++)
+    graph_search(&forward, state->marks, roots[i].id, SEEN_BACKWARD, &end);
+  graph_free(&forward);
+  size_t count = 0;
+  for (const uint32_t *name = order; name != end; name++)
+    if (state->marks[*name] & INLINER)
+      order[count++] = *name;
+  return count;
+}
+
+static void drop_outsiders_calls(survey *state) {
+  size_t count = 0;
+  for (size_t i = 0; i < state->calls.count; i++)
+    if (!state->calls.items[i].is_outsiders)
+      state->calls.items[count++] = state->calls.items[i];
+  state->calls.count = count;
+}
+
+/* LLVM searches the call graph depth first, taking roots and callees by name. This repeats its
+ * search with and without the outsiders. No inliner may lie on a cycle. */
+static sprof_error *compare_orders(survey *state, bool *differ) {
+  ranked_name *roots = sprof_allocate(state->name_count, sizeof *roots);
+  uint32_t *with = sprof_allocate_zeroed(state->name_count, sizeof *with);
+  uint32_t *without = sprof_allocate_zeroed(state->name_count, sizeof *without);
+  size_t root_count = 0, count = 0;
+  if (roots && with && without) {
+    for (uint32_t id = 0; id < state->name_count; id++)
+      if (state->marks[id] & SEEN_BACKWARD)
+        roots[root_count++] = (ranked_name){sprof_profile_name(state->whole, id), id};
+    qsort(roots, root_count, sizeof *roots, compare_names);
+    uint32_t *ranks = without;
+    for (uint32_t i = 0; i < root_count; i++)
+      ranks[roots[i].id] = i;
+    qsort_r(state->calls.items, state->calls.count, sizeof(call), compare_callees, ranks);
+    count = order_inliners(state, roots, root_count, with);
+    drop_outsiders_calls(state);
+    count = count ? order_inliners(state, roots, root_count, without) : 0;
+    *differ = memcmp(with, without, count * sizeof *with) != 0;
+  }
+  free(roots);
+  free(with);
+  free(without);
+  return count ? NULL : sprof_no_memory();
+}
+
+/* What the names from which a defined function can be reached are like. */
+typedef struct ancestry {
+  bool is_reached;       /* by an outsider's call */
+  bool has_cycle;        /* through two defined functions */
+  bool inliner_on_cycle; /* of any functions */
+  size_t inliner_count;
+} ancestry;
+
+/* Kosaraju's two searches. They leave those names marked SEEN_BACKWARD. */
+static sprof_error *find_ancestry(survey *state, ancestry *out) {
   graph backward = {.seen = SEEN_BACKWARD}, forward = {.seen = SEEN_FORWARD};
   uint32_t *finished = sprof_allocate(state->name_count, sizeof *finished), *end = finished;
-  bool ready =
-      finished && graph_build(&backward, state, CALLEE) && graph_build(&forward, state, CALLER);
+  uint32_t *component = sprof_allocate(state->name_count, sizeof *component);
+  bool ready = finished && component && graph_build(&backward, state, CALLEE) &&
+               graph_build(&forward, state, CALLER);
   for (uint32_t name = 0; ready && name < state->name_count; name++)
     if (state->marks[name] & DEFINED)
       graph_search(&backward, state->marks, name, 0, &end);
-  bool is_reached = false, has_cycle = false;
   while (end != finished) {
-    uint32_t name = *--end;
-    is_reached |= (state->marks[name] & CALLED_BY_OUTSIDER) != 0;
-    has_cycle |= graph_search(&forward, state->marks, name, SEEN_BACKWARD, NULL) > 1;
+    uint32_t name = *--end, *last = component;
+    out->is_reached |= (state->marks[name] & CALLED_BY_OUTSIDER) != 0;
+    out->inliner_count += (state->marks[name] & INLINER) != 0;
+    out->has_cycle |= graph_search(&forward, state->marks, name, SEEN_BACKWARD, &last) > 1;
+    for (const uint32_t *member = component; last - component > 1 && member != last; member++)
+      out->inliner_on_cycle |= (state->marks[*member] & INLINER) != 0;
   }
-  if (is_reached && (has_cycle || flags & SPROF_SLICE_SAME_ORDER))
-    *obstacle = "calls from other modules decide the order in which LLVM annotates this one";
   graph_free(&backward);
   graph_free(&forward);
   free(finished);
+  free(component);
   return ready ? NULL : sprof_no_memory();
+}
+
+/* Off cycles, a caller comes before its callees with or without outsiders. Between other functions
+ * the order shows only if both inline, since that adds declarations and uses to the module. */
+static sprof_error *check_order(survey *state, const char **obstacle) {
+  ancestry found = {0};
+  SPROF_TRY(find_ancestry(state, &found));
+  bool differs = found.is_reached && found.has_cycle;
+  if (found.is_reached && !differs && found.inliner_count > 1) {
+    differs = found.inliner_on_cycle || has_contexts(state);
+    if (!differs)
+      SPROF_TRY(compare_orders(state, &differs));
+  }
+  if (differs)
+    *obstacle = "calls from other modules decide the order in which LLVM annotates this one; "
+                "sprof convert writes extbinary, where they do not";
+  return NULL;
 }
 
 static sprof_error *find_flat(const sprof_profile *whole, bool *out) {
@@ -230,7 +347,7 @@ static sprof_error *judge(survey *state, const sprof_module *module, uint32_t fl
   else if (is_stale && state->calls_unknown && has_function_without_frame(state, module))
     *obstacle = "LLVM may look for a renamed function anywhere in it";
   else
-    return check_order(state, flags, obstacle);
+    return check_order(state, obstacle);
   return NULL;
 }
 

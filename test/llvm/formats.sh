@@ -35,8 +35,10 @@ profdata app.prof --profile-isfs -o fs.afdo
 zstd -q fs.afdo
 expect_plugin_like fs.afdo fs.afdo.zst lexer.c "${fs[@]}"
 
-# From text, LLVM takes another module's calls into account.
+# From text, LLVM takes another module's calls into account. Here they close a cycle.
 printf 'caller:9:1\n 1: 9 scan:9\n' | cat app.prof - >called.prof
+expect_exact called.prof lexer.c
+printf ' 2: scan_digits:9\n  1: 9 scan:9\n' >>called.prof
 zstd -q called.prof
 for profile in called.prof called.prof.zst; do
   expect_plugin_like called.prof $profile lexer.c

@@ -165,8 +165,7 @@ static sprof_error *serve(server *state, LLVMModuleRef module) {
   sprof_module *description = NULL;
   sprof_profile *slice = NULL;
   const char *obstacle = state->obstacle;
-  uint32_t flags =
-      SPROF_SLICE_SAME_ORDER | (state->conditions.matches_stale ? SPROF_SLICE_STALE : 0);
+  uint32_t flags = state->conditions.matches_stale ? SPROF_SLICE_STALE : 0;
   sprof_error *error = obstacle ? NULL : sprof_llvm_describe(module, 0, &description);
   if (description)
     error = sprof_reader_slice(state->reader, description, flags, &slice, &obstacle);

@@ -20,7 +20,6 @@ typedef struct slice_settings {
   uint32_t policy;
   bool estimate_summary;
   bool stale;
-  bool same_order;
   bool assume_fs;
 } slice_settings;
 
@@ -148,7 +147,6 @@ static sprof_error *save_whole(const slicing *work, const job *task, sprof_reade
 
 static uint32_t slice_flags(const slicing *work) {
   return (work->settings->stale ? SPROF_SLICE_STALE : 0U) |
-         (work->settings->same_order ? SPROF_SLICE_SAME_ORDER : 0U) |
          (work->summary ? SPROF_SLICE_AS_EXTBINARY : 0U);
 }
 
@@ -282,8 +280,6 @@ static const cli_flag flags[] = {
      0},
     {"salvage-stale-profile", 0, CLI_SWITCH, FIELD(stale), NULL,
      "The compiler will match a stale line profile: keep what it may look for", 0},
-    {"same-order", 0, CLI_SWITCH, FIELD(same_order), NULL,
-     "Of text, raw or gcov, keep even the order in which LLVM annotates unrelated functions", 0},
     {"profile-isfs", 0, CLI_SWITCH, FIELD(assume_fs), NULL,
      "Take text and raw profiles to have flow-sensitive discriminators", 0},
     {"profile-symbol-list-cutoff", 0, CLI_COUNT, FIELD(symbol_list_cutoff), "N",
