@@ -10,7 +10,9 @@ endforeach()
 file(GLOB sources CONFIGURE_DEPENDS common/*.c)
 add_library(sprof_common STATIC ${sources})
 target_include_directories(sprof_common PUBLIC common)
-target_link_libraries(sprof_common PUBLIC sampleprof_static ${archives} m)
+# The archives must follow the library, and precede the shared objects that its target brings.
+target_link_libraries(sprof_common PUBLIC $<TARGET_FILE:sampleprof_static> ${archives}
+                      sampleprof_static m)
 target_link_options(sprof_common INTERFACE LINKER:--as-needed)
 
 foreach(tool sprof sprof-dump)

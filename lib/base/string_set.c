@@ -108,13 +108,9 @@ static bool intern_run(sprof_string_set *set, const sprof_span *texts, size_t co
     ids[i] = slot >> 32 == hashes[i] && slot ? (uint32_t)slot - 1 : 0;
     sprof_prefetch(&set->offsets.items[ids[i]]);
   }
-  for (size_t i = 0; i < count && set->offsets.count; i++) {
-    const uint8_t *text = set->bytes.data + set->offsets.items[ids[i]];
-    size_t size = (size_t)(set->offsets.items[ids[i] + 1] - set->offsets.items[ids[i]]);
-    sprof_prefetch(text);
-    sprof_prefetch(text + size / 2);
-    sprof_prefetch(text + size - 1);
-  }
+  sprof_strings table = sprof_string_set_view(set);
+  for (size_t i = 0; i < count && table.count; i++)
+    sprof_strings_prefetch(&table, ids[i]);
   for (size_t i = 0; i < count; i++)
     if ((ids[i] = intern_hashed(set, texts[i], hashes[i])) == SPROF_NONE)
       return false;

@@ -20,6 +20,13 @@ static inline sprof_span sprof_strings_at(const sprof_strings *table, uint32_t i
   return (sprof_span){table->bytes + start, (size_t)(table->ends[id] - start - 1)};
 }
 
+static inline void sprof_strings_prefetch(const sprof_strings *table, uint32_t id) {
+  sprof_span text = sprof_strings_at(table, id);
+  sprof_prefetch(text.data);
+  sprof_prefetch(text.data + text.size / 2);
+  sprof_prefetch(text.data + text.size);
+}
+
 /* Bytewise, with a prefix first. */
 static inline int sprof_span_compare(sprof_span a, sprof_span b) {
   int order = memcmp(a.data, b.data, a.size < b.size ? a.size : b.size);

@@ -95,11 +95,13 @@ void sprof_put_summary(sprof_buffer *buffer, const sprof_summary *summary) {
 
 void sprof_pieces_add_names(sprof_pieces *pieces, const sprof_strings *names, uint32_t first,
                             uint32_t end) {
-  if (first == end)
-    return;
-  if (names->ends == names->starts + 1 && !sprof_names_guid_count(names)) {
-    sprof_pieces_add(pieces, (sprof_span){names->bytes + names->starts[first],
-                                          (size_t)(names->starts[end] - names->starts[first])});
+  if (!sprof_names_guid_count(names)) {
+    bool packed = names->ends == names->starts + 1;
+    for (uint32_t id = first, last; id < end; id = last + 1) {
+      last = packed ? end - 1 : id;
+      sprof_pieces_add(pieces, (sprof_span){names->bytes + names->starts[id],
+                                            (size_t)(names->ends[last] - names->starts[id])});
+    }
     return;
   }
   sprof_buffer text = {0};

@@ -240,22 +240,16 @@ static sprof_error *put_header(const printer *self) {
   return NULL;
 }
 
-/* Names lie all over their table, so those of a function are all asked for before any is needed. */
-static void prefetch_name(const sprof_strings *names, uint32_t id) {
-  sprof_prefetch(names->bytes + names->starts[id]);
-  sprof_prefetch(names->bytes + (names->starts[id] + names->ends[id]) / 2);
-  sprof_prefetch(names->bytes + names->ends[id] - 1);
-}
-
 static sprof_error *put_function(void *context, uint32_t index, sprof_function *function,
                                  sprof_buffer *out) {
   (void)index;
   printer self = {context, function, out};
   const sprof_profile *profile = self.job->profile;
+  /* Names lie all over their table, so they are all asked for before any is needed. */
   for (size_t i = 0; i < function->frames.count; i++)
-    prefetch_name(&profile->names, function->frames.items[i].name);
+    sprof_strings_prefetch(&profile->names, function->frames.items[i].name);
   for (size_t i = 0; i < function->targets.count; i++)
-    prefetch_name(&profile->names, function->targets.items[i].name);
+    sprof_strings_prefetch(&profile->names, function->targets.items[i].name);
   SPROF_TRY(put_header(&self));
   SPROF_TRY(put_frame(&self, 0));
   if (self.job->split ? function->frames.count == 1 : profile->is_slice && function->flat)
