@@ -8,6 +8,7 @@
  *           0         low        high
  *
  * The culprits are good with order[0..low), and bad with order[0..high). */
+#include "base/random.h"
 #include "base/strings.h"
 #include "ops/mix.h"
 
@@ -36,16 +37,8 @@ typedef struct search {
   uint64_t draws;
 } search;
 
-/* SplitMix64's output function. */
-static uint64_t scramble(uint64_t value) {
-  value = (value + 1) * UINT64_C(0x9e3779b97f4a7c15);
-  value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-  value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
-  return value ^ value >> 31;
-}
-
 static uint32_t draw_below(search *state, uint32_t limit) {
-  return (uint32_t)(scramble(state->draws++) % limit);
+  return (uint32_t)(sprof_random_at(0, state->draws++) % limit);
 }
 
 static void swap(uint32_t *items, uint32_t a, uint32_t b) {
@@ -60,7 +53,7 @@ static sprof_trial make_trial(const search *state, uint32_t prefix, uint32_t sta
       .mix.changes = state->changes, .stage = stage, .culprit_count = state->culprit_count};
   for (uint32_t i = 0; i < prefix + state->culprit_count; i++) {
     uint32_t item = i < prefix ? state->order[i] : state->culprits[i - prefix];
-    trial.id += scramble(item);
+    trial.id += sprof_random_at(0, item);
     if (item < state->function_count)
       state->changes[trial.mix.change_count++] = item;
     else

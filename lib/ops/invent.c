@@ -7,6 +7,7 @@
 #include "ops/invent.h"
 
 #include "base/array.h"
+#include "base/random.h"
 #include "base/sort.h"
 #include "canon/names.h"
 #include "model/function.h"
@@ -39,17 +40,9 @@ typedef struct inventor {
   sprof_context_frame *stack;
 } inventor;
 
-/* SplitMix64's finalizer. */
-static uint64_t mix(uint64_t state, uint64_t value) {
-  uint64_t bits = state + (value + 1) * UINT64_C(0x9e3779b97f4a7c15);
-  bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-  bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-  return bits ^ bits >> 31;
-}
-
 /* A number from `low` to `high`, both included. */
 static uint64_t draw(uint64_t state, uint32_t purpose, uint64_t item, uint64_t low, uint64_t high) {
-  return low + mix(mix(state, purpose), item) % (high - low + 1);
+  return low + sprof_random_at(sprof_random_at(state, purpose), item) % (high - low + 1);
 }
 
 static int compare_keys(const void *a, const void *b) {
@@ -64,7 +57,7 @@ static uint64_t block_count(const inventor *self, uint32_t block) {
     return self->peak;
   uint64_t halvings = block ? BLOCK_HALVINGS : ENTRY_HALVINGS;
   uint64_t ceiling = self->peak >> draw(self->state, DRAW_BLOCK, block, 0, halvings - 1);
-  return draw(mix(self->state, ceiling), DRAW_BLOCK, block, ceiling / 2, ceiling);
+  return draw(sprof_random_at(self->state, ceiling), DRAW_BLOCK, block, ceiling / 2, ceiling);
 }
 
 static sprof_name callee_name(const inventor *self, sprof_name name) {
@@ -90,7 +83,8 @@ static uint32_t draw_candidate(uint64_t state, uint32_t count, uint32_t *taken, 
 
 static void add_targets(const inventor *self, const sprof_module_site *site, uint64_t calls) {
   uint64_t state =
-      mix(mix(mix(self->state, DRAW_SITE), site->frame), sprof_location_key(site->location));
+      sprof_random_at(sprof_random_at(sprof_random_at(self->state, DRAW_SITE), site->frame),
+                      sprof_location_key(site->location));
   uint64_t count =
       draw(state, DRAW_TARGET_COUNT, 0, 1, sprof_min(site->candidate_count, MAX_TARGETS));
   uint32_t taken[MAX_TARGETS];
@@ -233,7 +227,7 @@ sprof_error *sprof_invent(const sprof_invention *invention, const sprof_module_f
     self.function.frame_count = 1;
   }
   sprof_name name = sprof_name_canonical(function->name, function->policy, true);
-  self.state = mix(mix(0, invention->seed), sprof_name_guid(name));
+  self.state = sprof_random_at(sprof_random_at(0, invention->seed), sprof_name_guid(name));
   self.peak = draw(self.state, DRAW_PEAK, 0, MIN_PEAK, MAX_PEAK);
 
   sprof_pool pool = {0};
