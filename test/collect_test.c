@@ -3,7 +3,9 @@
 #include "testing.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
+#include <sys/time.h>
 
 enum { MODE_COUNT = SPROF_COLLECT_UNLOCKED + 1, THREADS = 4, CALLS = 18000, TARGETS = 24 };
 
@@ -231,6 +233,34 @@ static void racing_threads_lose_no_call(void **state) {
     }
 }
 
+static sprof_site *sampled_site;
+static atomic_uint signal_count;
+
+static void record_in_handler(int number) {
+  (void)number;
+  sprof_site_add(sampled_site, 2, 1);
+  atomic_fetch_add(&signal_count, 1);
+}
+
+static void a_signal_handler_leaves_the_totals_consistent(void **state) {
+  (void)state;
+  sprof_collector *collector = collector_with((sprof_collector_options){0});
+  sampled_site = site_at(collector, "f", 1);
+  sprof_site_add(sampled_site, 2, 1);
+  assert_return_code(sigaction(SIGALRM, &(struct sigaction){.sa_handler = record_in_handler}, NULL),
+                     0);
+  assert_return_code(setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL), 0);
+  uint64_t calls = 0;
+  for (; atomic_load(&signal_count) < 1000; calls++)
+    sprof_site_add(sampled_site, 1, 1);
+  assert_return_code(setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL), 0);
+  assert_return_code(sigaction(SIGALRM, &(struct sigaction){.sa_handler = SIG_IGN}, NULL), 0);
+  table read = table_of(sampled_site);
+  assert_int_equal(count_of(&read, 1), calls);
+  assert_int_equal(read.totals.unplaced, 0);
+  sprof_collector_free(collector);
+}
+
 static bool name_by_letter(void *context, uint64_t target, sprof_name *name) {
   *name = (sprof_name){(const char *)context + target % 3, 1, 0};
   return target < 4;
@@ -355,6 +385,7 @@ int main(void) {
       cmocka_unit_test(a_target_that_turns_hot_late_overtakes_the_steady_ones),
       cmocka_unit_test(one_thread_gets_the_same_table_in_every_mode),
       cmocka_unit_test(racing_threads_lose_no_call),
+      cmocka_unit_test(a_signal_handler_leaves_the_totals_consistent),
       cmocka_unit_test(a_snapshot_nests_inline_stacks_and_adds_up_totals),
       cmocka_unit_test(calls_to_a_nameless_target_stay_on_the_line_and_are_reported),
       cmocka_unit_test(targets_are_guids_without_a_namer),

@@ -343,9 +343,10 @@ static size_t read_table(const sprof_site *site, sprof_site_target *targets,
     targets[at] = entry;
     placed += entry.count;
   }
-  /* The total is read last, so that it covers its parts. */
+  /* The total is read last, so that it covers its parts. It can still lack a call from a signal
+   * handler, which the interrupted thread overwrote. */
   totals->skipped = sprof_cell_sum(site->recording, &site->cells[CELL_SKIPPED]);
-  totals->total = site_total(site);
+  totals->total = sprof_max(site_total(site), totals->skipped + placed);
   totals->unplaced = totals->total - totals->skipped - placed;
   return found;
 }
