@@ -65,6 +65,7 @@ expect_contains stdout "700  f7"
 expect_status 0 sprof bisect good bad --state=kept -- ./judge {} f7
 expect_lacks stderr building
 expect_error "another command" sprof bisect good bad --state=kept -- ./judge {} f8
+expect_error "or format" sprof bisect good bad --text --state=kept -- ./judge {} f7
 expect_error "not a state file" sprof bisect good bad --state=bad -- ./judge {} f7
 echo 'oops' >>kept
 expect_error "expected a mix" sprof bisect good bad --state=kept -- ./judge {} f7

@@ -276,7 +276,8 @@ static int run(const void *given, cli_list operands) {
   if (!error)
     error = open_diff(operands.items[0], operands.items[1], SPROF_READ_COPY, &work.diff);
   if (!error)
-    error = journal_open(&work.state, work.set->state, work.diff, command);
+    error = journal_open(&work.state, work.set->state, work.diff, command,
+                         (uint64_t)work.set->gcov_version << 32 | work.set->format);
   if (!error)
     error = prepare_command(&work, command);
   int status = error ? cli_report(error) : search(&work);

@@ -23,11 +23,14 @@ static sprof_error *add_profile(sprof_output *bytes, const sprof_diff *diff, uin
   return sprof_profile_write(sprof_diff_profile(diff, side), bytes, &options);
 }
 
-static sprof_error *take_fingerprint(const sprof_diff *diff, cli_list command, uint64_t *out) {
+static sprof_error *take_fingerprint(const sprof_diff *diff, cli_list command, uint64_t form,
+                                     uint64_t *out) {
   sprof_output *bytes = NULL;
   sprof_error *error = sprof_output_open_memory(&bytes);
   for (uint32_t side = 0; side < 2 && !error; side++)
     error = add_profile(bytes, diff, side);
+  if (!error)
+    error = sprof_output_write(bytes, &form, sizeof form);
   for (size_t i = 0; i < command.count && !error; i++)
     error = sprof_output_write(bytes, command.items[i], strlen(command.items[i]) + 1);
   if (!error) {
@@ -84,7 +87,7 @@ static sprof_error *check_header(const journal *state, const char *text) {
   if (strcmp(text, expected) != 0)
     return cli_error(
         SPROF_ERROR_ARGUMENT,
-        "%s is the state of other profiles or another command; remove it to start over",
+        "%s is the state of other profiles, another command or format; remove it to start over",
         state->path);
   return NULL;
 }
@@ -100,9 +103,9 @@ static sprof_error *load(journal *state) {
 }
 
 sprof_error *journal_open(journal *state, const char *path, const sprof_diff *diff,
-                          cli_list command) {
+                          cli_list command, uint64_t form) {
   *state = (journal){0};
-  sprof_error *error = take_fingerprint(diff, command, &state->fingerprint);
+  sprof_error *error = take_fingerprint(diff, command, form, &state->fingerprint);
   if (error)
     return error;
   char name[LINE_SIZE];

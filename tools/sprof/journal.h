@@ -17,9 +17,10 @@ typedef struct journal {
 } journal;
 
 /* Reads the file at `path`, or starts one. With NULL, the name follows from the contents of the
- * profiles and from the command. journal_free() is due after a failure too. */
+ * profiles, the command and `form`, a number for how the mixes are written. journal_free() is due
+ * after a failure too. */
 sprof_error *journal_open(journal *state, const char *path, const sprof_diff *diff,
-                          cli_list command);
+                          cli_list command, uint64_t form);
 /* Adds a verdict, and replaces the file so that an interruption cannot tear it. */
 sprof_error *journal_add(journal *state, journal_entry entry);
 void journal_free(journal *state);
