@@ -3,6 +3,7 @@
  * It stores no totals, so each count is added to its frame and to every caller. Its length words
  * are wrong from version 2 on, and are not used. */
 #include "model/gcov.h"
+#include "model/combine.h"
 #include "model/draft.h"
 #include "reader/reader.h"
 
@@ -227,6 +228,19 @@ static void skip_trailer(sprof_cursor *in) {
     sprof_cursor_bytes(in, (uint64_t)sprof_cursor_u32(in) * WORD);
 }
 
+/* As in every format without an MD5 table, decimal names are GUIDs. */
+static sprof_error *finish(const sprof_draft *draft, const sprof_host *host, sprof_profile **out) {
+  sprof_profile view = {0};
+  sprof_draft_view(draft, &view);
+  sprof_pool pool = {0};
+  bool restored;
+  sprof_error *error = sprof_names_restore_guids(&view.names, &pool, &restored);
+  if (!error)
+    error = sprof_combine(&(sprof_part){.profile = &view}, 1, (sprof_rules){0}, host, out);
+  sprof_pool_free(&pool);
+  return error;
+}
+
 static sprof_error *parse(parser *state, const sprof_reader *reader, sprof_profile **out) {
   read_header(state);
   if (state->version >= 3)
@@ -247,7 +261,7 @@ static sprof_error *parse(parser *state, const sprof_reader *reader, sprof_profi
                            "%" PRIu64 " functions share a name with one of another source file, "
                            "and were added to it",
                            state->namesake_count)));
-  return sprof_draft_finish(&state->draft, &reader->host, out);
+  return finish(&state->draft, &reader->host, out);
 }
 
 sprof_error *sprof_read_gcov(sprof_reader *reader, sprof_span bytes, sprof_profile **out) {

@@ -41,6 +41,8 @@ printf 'f:7:1\n 1.1: 2\n 1.65537: 5\n' | sprof convert --gcc - 2>/dev/null | spr
   expect_same - <(printf 'f:7:1\n 1.1: 7\n')
 expect_error context-sensitive sprof convert --gcc "$inputs/cases/context.prof"
 expect_error GUIDs sprof convert --strict --gcc "$inputs/cases/md5-mix.afdo"
+sprof convert --use-md5 profile | sprof convert --gcc - -o hashed 2>/dev/null
+sprof convert --text --names-from=profile hashed | expect_same - profile
 
 require llvm-profdata-22 dump_gcov profile_merger gcc-12
 llvm-profdata-22 merge --sample --text v704 | expect_same - profile
