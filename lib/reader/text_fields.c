@@ -4,6 +4,7 @@
 #include "canon/names.h"
 #include "model/context.h"
 #include "model/format.h"
+#include "model/text_slips.h"
 
 bool sprof_take_number(sprof_span *text, uint64_t *value) {
   enum { SAFE_DIGITS = 19 };
@@ -36,10 +37,14 @@ bool sprof_take_counted_name(sprof_span *text, sprof_span *name, uint64_t *count
   if (!text->size || *text->data == ':')
     return false;
   const uint8_t *end = text->data + text->size;
-  for (const uint8_t *colon = text->data; (colon = memchr(colon, ':', (size_t)(end - colon)));) {
+  bool has_colon = false;
+  for (const uint8_t *colon = text->data; (colon = memchr(colon, ':', (size_t)(end - colon)));
+       has_colon = true) {
     sprof_span rest = sprof_between(++colon, end);
     if (sprof_take_number(&rest, count) && (!rest.size || sprof_is_blank(*rest.data))) {
       *name = sprof_between(text->data, colon - 1);
+      if (has_colon && sprof_hides_a_count(*name))
+        return false;
       *text = rest;
       return true;
     }

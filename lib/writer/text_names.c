@@ -3,6 +3,7 @@
 
 #include "base/parallel.h"
 #include "canon/names.h"
+#include "model/text_slips.h"
 
 #include <stdlib.h>
 
@@ -52,7 +53,7 @@ static unsigned hazards_of_colon(sprof_span name, size_t colon) {
 }
 
 static unsigned hazards_of_punctuation(sprof_span name) {
-  unsigned hazards = 0;
+  unsigned hazards = sprof_hides_a_count(name) ? SPROF_HAZARD_TARGET : 0;
   uint8_t last_mark = 0; /* the latest byte that is not blank */
   for (size_t i = 0; i < name.size; i++) {
     uint8_t byte = name.data[i];
