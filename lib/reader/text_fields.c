@@ -106,11 +106,11 @@ static sprof_error *drop_site(sprof_span *frame, sprof_location *site) {
   return NULL;
 }
 
-/* The next " @ ", or NULL. */
+/* The next " @ ", where a tab counts as a space, or NULL. */
 static const uint8_t *find_separator(sprof_span text) {
   const uint8_t *end = text.data + text.size;
   for (const uint8_t *at = text.data; (at = memchr(at, '@', (size_t)(end - at))); at++)
-    if (at != text.data && at + 1 != end && at[-1] == ' ' && at[1] == ' ')
+    if (at != text.data && at + 1 != end && sprof_is_blank(at[-1]) && sprof_is_blank(at[1]))
       return at - 1;
   return NULL;
 }
@@ -128,6 +128,9 @@ sprof_error *sprof_parse_context(sprof_span text, sprof_spans *names, sprof_buff
     SPROF_TRY(sprof_context_check_length(length));
     const uint8_t *separator = find_separator(text);
     sprof_span frame = separator ? sprof_between(text.data, separator) : text;
+    sprof_skip_blanks(&frame);
+    while (frame.size && sprof_is_blank(frame.data[frame.size - 1]))
+      frame.size--;
     sprof_location site = {0};
     SPROF_TRY(drop_site(&frame, &site));
     uint32_t id = 0;

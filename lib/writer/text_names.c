@@ -29,7 +29,7 @@ static unsigned hazards_of_start(sprof_span name) {
   uint8_t first = name.data[0];
   uint64_t guid;
   if (is_blank(first))
-    return SPROF_HAZARD_HEADER | SPROF_HAZARD_INLINEE | SPROF_HAZARD_TARGET;
+    return EVERYWHERE;
   if (first == '#' || (first == '[' && name.data[name.size - 1] == ']') ||
       (name.size >= 3 && memcmp(name.data, "\xef\xbb\xbf", 3) == 0))
     return SPROF_HAZARD_HEADER;
@@ -64,7 +64,8 @@ static unsigned hazards_of_punctuation(sprof_span name) {
       hazards |= hazards_of_colon(name, i);
     else if (byte == '#' && after_blank && is_digit(last_mark))
       hazards |= EVERYWHERE;
-    else if (byte == '@' && (after_blank || !i) && (i + 1 == name.size || name.data[i + 1] == ' '))
+    else if (byte == '@' && (after_blank || !i) &&
+             (i + 1 == name.size || is_blank(name.data[i + 1])))
       hazards |= SPROF_HAZARD_FRAME;
     else if (is_blank(byte) && name.data[0] == '#')
       hazards |= SPROF_HAZARD_TARGET;
@@ -72,7 +73,7 @@ static unsigned hazards_of_punctuation(sprof_span name) {
       hazards |= SPROF_HAZARD_INLINEE;
     last_mark = is_blank(byte) ? last_mark : byte;
   }
-  return hazards;
+  return hazards | (is_blank(name.data[name.size - 1]) ? SPROF_HAZARD_FRAME : 0U);
 }
 
 typedef struct job {

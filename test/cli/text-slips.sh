@@ -14,3 +14,8 @@ done
 
 printf 'f:9:1\n 1: 9 task<a.cc:41, int>:4 a::b c:3 a.c:1:2\n' >demangled
 sprof convert --strict --text demangled | expect_same - demangled
+
+printf '[main:1 @ f]:9:1\n 1: 9\n' >clean
+for context in ' main:1 @ f ' 'main:1  @  f' $'main:1\t@\tf'; do
+  printf '[%s]:9:1\n 1: 9\n' "$context" | sprof convert --strict --text - | expect_same - clean
+done
