@@ -128,6 +128,15 @@ static sprof_error *write_image(sprof_image *image, sprof_pieces *file, sprof_ou
   return sprof_output_write_pieces(output, file->spans.items, file->spans.count);
 }
 
+/* Spelled names that are hashed only because others are GUIDs take the order of their hashes, so
+ * that the bytes do not depend on which merge of a tree hashed them. On request they keep LLVM's.
+ */
+static bool is_mixed(const sprof_profile *profile, const sprof_write_options *options) {
+  uint32_t guids = sprof_names_guid_count(&profile->names);
+  return guids && guids < profile->names.count &&
+         !(options->flags & (SPROF_WRITE_MD5 | SPROF_WRITE_MD5_ULEB));
+}
+
 sprof_error *sprof_write_extbinary(const sprof_profile *profile, const sprof_write_options *options,
                                    sprof_output *output) {
   sprof_profile *arranged = NULL;
@@ -135,6 +144,8 @@ sprof_error *sprof_write_extbinary(const sprof_profile *profile, const sprof_wri
     SPROF_TRY(sprof_index_arrange(
         profile, options->flags & SPROF_WRITE_MD5 || profile->flags & SPROF_PROFILE_MD5,
         options->host, &arranged));
+  else if (is_mixed(profile, options))
+    SPROF_TRY(sprof_hash_names(profile, options->host, &arranged));
   sprof_image image = {.profile = arranged ? arranged : profile, .options = options};
   sprof_pieces file = {0};
   sprof_error *error = write_image(&image, &file, output);

@@ -11,8 +11,8 @@
 
 enum { GROUP = SPROF_INDEX_GROUP, WORD = sizeof(uint32_t) };
 
-static sprof_error *hash_names(const sprof_profile *profile, const sprof_host *host,
-                               sprof_profile **out) {
+sprof_error *sprof_hash_names(const sprof_profile *profile, const sprof_host *host,
+                              sprof_profile **out) {
   sprof_pool pool = {0};
   sprof_strings table;
   uint64_t *guids = sprof_pool_allocate(&pool, profile->names.count, sizeof *guids);
@@ -44,7 +44,7 @@ sprof_error *sprof_index_arrange(const sprof_profile *profile, bool md5, const s
                                  sprof_profile **out) {
   sprof_profile *hashed = NULL;
   if (md5 && sprof_names_guid_count(&profile->names) < profile->names.count)
-    SPROF_TRY(hash_names(profile, host, &hashed));
+    SPROF_TRY(sprof_hash_names(profile, host, &hashed));
   sprof_profile *sorted = sprof_profile_derive(hashed ? hashed : profile);
   sprof_profile_release(hashed);
   if (!sorted)

@@ -4,6 +4,10 @@
 
 #include "writer/sections.h"
 
+/* The profile with every name replaced by its GUID. */
+sprof_error *sprof_hash_names(const sprof_profile *profile, const sprof_host *host,
+                              sprof_profile **out);
+
 /* The profile as an indexed file holds it: with `md5` its names are GUIDs, and so in their order,
  * and its entries are in the order of their keys, which only the extbinary writer can take. */
 sprof_error *sprof_index_arrange(const sprof_profile *profile, bool md5, const sprof_host *host,

@@ -2,6 +2,12 @@
 # The fleet merge of docs/merge.md, run as the page gives it, on this machine alone.
 # shellcheck source=test/cli/lib.bash
 source "$(dirname "$0")/lib.bash"
+
+# Spelled names among MD5 inputs.
+sprof merge "$inputs"/cases/{base.prof,md5-mix.afdo} -o partial 2>/dev/null
+sprof merge "$inputs"/cases/{base.prof,md5-mix.afdo,md5.afdo} -o whole 2>/dev/null
+sprof merge partial "$inputs/cases/md5.afdo" | cmp - whole
+
 require parallel
 export PARALLEL_HOME=$scratch/parallel
 mkdir profiles "$PARALLEL_HOME"
