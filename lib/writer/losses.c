@@ -36,6 +36,20 @@ static void report_extbinary(report *self, const sprof_profile *profile) {
        "the entries of the symbol list that are known only by GUID");
 }
 
+/* Text has no flags: a reader takes it for pre-inlined if any frame should be inlined. */
+static void report_preinlined(report *self, const sprof_profile *profile) {
+  sprof_function function = {0};
+  bool marked = false;
+  for (uint32_t i = 0; i < profile->entry_count && !marked && !self->error; i++) {
+    self->error = sprof_profile_decode(profile, i, &function);
+    for (size_t k = 0; !self->error && k < function.frames.count; k++)
+      marked |= (function.frames.items[k].attributes & SPROF_ATTRIBUTE_SHOULD_INLINE) != 0;
+  }
+  sprof_function_destroy(&function);
+  lose(self, profile->entry_count && !marked,
+       "the pre-inlined flag without a should-inline attribute");
+}
+
 static void report_plainer(report *self, const sprof_profile *profile, uint32_t encodings) {
   uint32_t flags = profile->flags;
   lose(self, flags & SPROF_PROFILE_FS, "the fs-discriminator flag");
@@ -51,8 +65,11 @@ static void report_plainer(report *self, const sprof_profile *profile, uint32_t 
   ignore(self, SPROF_WRITE_COMPRESS, "compression of sections");
   ignore(self, SPROF_WRITE_PARTIAL, "the partial flag");
   ignore(self, SPROF_WRITE_INDEX, "the index");
-  if (self->options->format == SPROF_FORMAT_TEXT)
+  if (self->options->format == SPROF_FORMAT_TEXT) {
+    if (flags & SPROF_PROFILE_PREINLINED)
+      report_preinlined(self, profile);
     return;
+  }
   lose(self, flags & SPROF_PROFILE_MD5,
        "GUIDs except as decimal names, which the compiler will not match");
   lose(self, flags & SPROF_PROFILE_VTABLES, "vtable counts");

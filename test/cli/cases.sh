@@ -138,6 +138,11 @@ silently_gives no-targets --max-call-targets=0 inline.prof
 silently_gives half --weighted-input=0.5,inline.prof
 gives no-inlinee --no-function=refill --filter-inlinees inline.prof
 
+# Text implies the pre-inlined flag only through an attribute
+printf 'f:9:1\n 1: 9\ng:5:1\n 1: 5\n !Attributes: 2\n' >preinlined
+sprof merge --strict --text preinlined | expect_same - preinlined
+expect_error pre-inlined sprof merge --strict --text --keep-hottest=1 preinlined
+
 # What the compiler makes of the MD5 outputs
 require clang-22
 entry_counts() {
