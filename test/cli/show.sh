@@ -39,7 +39,10 @@ expect_status 0 sprof show --show-prof-sym-list "$plain"
 expect_contains stderr 'no symbol list'
 expect_status 0 sprof show --show-sec-info-only "$plain"
 expect_contains stderr 'only extbinary has sections'
-expect_error llvm-profdata sprof show --counts plain.afdo
+expect_status 0 sprof show --sample --all-functions --counts plain.afdo
+expect_contains stderr llvm-profdata
+sprof show plain.afdo | expect_same - stdout
+expect_error llvm-profdata sprof show --ic-targets plain.afdo
 expect_error llvm-profdata sprof show --value-cutoff=3 plain.afdo
 expect_error yaml sprof show --show-format=yaml plain.afdo
 

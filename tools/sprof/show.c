@@ -20,6 +20,7 @@ typedef struct settings {
   bool hot_list;
   bool sections_only;
   bool assume_fs;
+  bool counts;
 } settings;
 
 static const settings defaults = {.output = "-", .pass = FS_PASS_LAST};
@@ -52,10 +53,10 @@ static const cli_flag flags[] = {
     {"profile-symbol-list-cutoff", 0, CLI_COUNT, AT(symbol_list_cutoff), "N",
      "Read only the first N names of the symbol list", 0},
     {"sample", 0, CLI_IGNORED, 0, NULL, "accepted, since every profile is a sample profile", 0},
+    {"counts", 0, CLI_SWITCH, AT(counts), NULL, NULL, 0},
     REFUSED("instr"),
     REFUSED("memory"),
     REFUSED("binary-ids"),
-    REFUSED("counts"),
     REFUSED("covered"),
     REFUSED("debug-info"),
     REFUSED("detailed-summary-cutoffs"),
@@ -107,6 +108,9 @@ static sprof_error *show_functions(const settings *set, sprof_reader *reader,
                (set->hot_list || set->top_count ? SPROF_SHOW_HOT_LIST : 0U),
       .hot_list_rows = set->top_count > UINT32_MAX ? 0 : (uint32_t)set->top_count,
       .spell = set->demangle ? spell_demangled : NULL};
+  if (set->counts)
+    cli_note("sprof show: note: counts are always shown; --counts is llvm-profdata's flag for "
+             "instrumentation profiles");
   sprof_error *error = NULL;
   if (options.function && set->all_functions) {
     options.function = NULL;
