@@ -31,6 +31,13 @@ static bool proceed(job *self, size_t more) {
 static void unzstd(job *self) {
   ZSTD_DCtx *context = ZSTD_createDCtx();
   self->out.failed |= !context;
+  /* Large files are packed with --long, whose window is above zstd's default bound. */
+  enum { DEFAULT_WINDOW_LOG = 27, MAX_WINDOW_LOG = 31 };
+  int window_log = DEFAULT_WINDOW_LOG;
+  while (window_log < MAX_WINDOW_LOG && self->limit >> window_log)
+    window_log++;
+  if (context)
+    ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, window_log);
   ZSTD_inBuffer in = {self->in.data, self->in.size, 0};
   for (size_t pending = 1; (pending || in.pos < in.size) && proceed(self, 1);) {
     ZSTD_outBuffer out = {self->out.data, self->out.capacity, self->out.size};

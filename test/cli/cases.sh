@@ -104,6 +104,9 @@ for file in packed.afdo.gz packed.afdo.xz packed.prof.zst; do
 done
 bzip2 <packed.expected >packed.prof.bz2
 silently_gives packed packed.prof.bz2
+{ cat packed.expected && head -c 200000 /dev/urandom | base64 | sed 's/^/#/'; } |
+  zstd --long=28 >long.zst
+silently_gives packed long.zst
 refuses 'instrumentation profile' instr.profdata
 expect_contains stderr llvm-profdata
 refuses 'perf recording' perf-header.data
