@@ -20,7 +20,9 @@ typedef struct pattern {
   /* One for each worker, since regexec() locks its expression. */
   regex_t compiled[SPROF_MAX_THREADS];
   uint32_t compiled_count;
-  bool found_a_name; /* among its words */
+  bool found_a_name;  /* among its words */
+  bool missed_a_name; /* one of its words may be a part of a name */
+  const sprof_host *host;
   sprof_string_set aliases;
   uint32_t *alias_of_name; /* plus one; NULL without aliases */
   /* The pass under way: over the functions or else the names, marking those that match. */
@@ -30,12 +32,21 @@ typedef struct pattern {
 
 static const char operators[] = "^$|()[]{}*+?.\\";
 
+/* Whether the word has a letter, and is no context. */
+static bool could_be_part(sprof_name word) {
+  bool has_letter = false;
+  for (size_t i = 0; i < word.size; i++)
+    has_letter |= isalpha((unsigned char)word.text[i]) != 0;
+  return has_letter && !memchr(word.text, ':', word.size) && !memchr(word.text, '@', word.size);
+}
+
 static sprof_error *add_alias(pattern *state, sprof_name word) {
   uint64_t guid;
   bool is_guid = sprof_name_spells_guid(word, &guid);
   uint32_t id =
       sprof_profile_find_name(state->profile, is_guid ? (sprof_name){.guid = guid} : word);
   state->found_a_name |= id != SPROF_NONE;
+  state->missed_a_name |= id == SPROF_NONE && could_be_part(word);
   if (id == SPROF_NONE || !sprof_profile_name(state->profile, id).text == is_guid)
     return NULL;
   if (!state->alias_of_name)
@@ -105,14 +116,21 @@ static sprof_error *prepare_expression(pattern *state, const char *text, uint32_
     return NULL;
   SPROF_TRY(add_aliases(state, text, ""));
   bool is_a_name = state->found_a_name;
+  state->missed_a_name = false;
   SPROF_TRY(add_aliases(state, text, "^$|()"));
+  bool missed = state->missed_a_name;
   SPROF_TRY(add_aliases(state, text, "^$|(): @"));
   /* A word that is no name of the profile may be part of one, unless it is anchored. */
   bool anchored = text[0] == '^' && text[strlen(text) - 1] == '$';
   bool too_vague = has_letter_and(text, "[{*+?") ||
                    (!state->found_a_name && has_letter_and(text, anchored ? "." : NULL));
-  if (!bare || is_a_name || !too_vague)
+  if (!bare || is_a_name || (!too_vague && (anchored || !missed)))
     return NULL;
+  if (!too_vague)
+    return sprof_warn(state->host, sprof_fail(SPROF_ERROR_UNSUPPORTED,
+                                              "a word of the pattern '%s' is no whole name of the "
+                                              "profile, and a part of one cannot match MD5 hashes",
+                                              text));
   return sprof_fail(SPROF_ERROR_UNSUPPORTED,
                     "the pattern '%s' cannot match MD5 hashes; give whole names, as in ^NAME$, or "
                     "spell the hashes first",
@@ -205,7 +223,7 @@ static sprof_error *apply_pattern(const sprof_profile *profile, const char *text
   if (!text || !*text)
     return NULL;
   out->wanted |= mark & KEEP;
-  pattern state = {.profile = profile, .mark = mark};
+  pattern state = {.profile = profile, .mark = mark, .host = host};
   sprof_error *error = prepare(&state, text, sprof_host_threads(host));
   if (!error)
     error = match_all(&state, true, out->functions);

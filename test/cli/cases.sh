@@ -61,6 +61,8 @@ expect_same late spelled
 for pattern in 'dec.*' dec '^dec' '^d.code$' 'decode|read.+'; do
   refuses 'cannot match MD5 hashes' --function="$pattern" md5-mix.afdo
 done
+refuses 'no whole name' --strict --function='decode|read' md5-mix.afdo
+sprof merge --strict --function='decode|read_u32' md5-mix.afdo | cmp - <(sprof merge md5-mix.afdo)
 sprof merge --no-function='^absent$' md5-mix.afdo | cmp - <(sprof merge md5-mix.afdo)
 sprof merge --use-md5 uniq.prof -o uniq.out
 sections uniq.out
