@@ -19,6 +19,8 @@ const char *sprof_describe_foreign(sprof_span prefix) {
       {"2ELIFREP", recording},
       {"\177ELF", "this is an ELF file, not a sample profile"},
       {"BC\xc0\xde", "this is LLVM bitcode, not a sample profile"},
+      {"\x04\x22\x4d\x18", "this is lz4 data; decompress it, or use zstd, gzip, xz or bzip2"},
+      {"PK\x03\x04", "this is a zip archive; unpack it first"},
       {"\xff\xfe", wide},
       {"\xfe\xff", wide}};
   for (size_t i = 0; i < SPROF_COUNT_OF(foreign); i++)

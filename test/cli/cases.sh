@@ -109,6 +109,8 @@ silently_gives packed packed.prof.bz2
 { cat packed.expected && head -c 200000 /dev/urandom | base64 | sed 's/^/#/'; } |
   zstd --long=28 >long.zst
 silently_gives packed long.zst
+refuses lz4 <(printf '\x04\x22\x4d\x18\x64\x40')
+refuses 'zip archive' <(printf 'PK\x03\x04\x14\0')
 refuses 'instrumentation profile' instr.profdata
 expect_contains stderr llvm-profdata
 refuses 'perf recording' perf-header.data
