@@ -405,6 +405,10 @@ static sprof_error *slice_and_match(const subject *with) {
   THEN(sprof_reader_open("file", NULL, &reader));
   THEN(sprof_reader_slice(reader, &module, with->variant ? SPROF_SLICE_STALE : 0, &slice,
                           &obstacle));
+  sprof_profile *trimmed = NULL;
+  if (slice)
+    THEN(sprof_slice_trim(slice, &module, 0, &trimmed));
+  sprof_profile_release(trimmed);
   if (obstacle)
     THEN(sprof_reader_write_whole(reader, NULL, with->output));
   else

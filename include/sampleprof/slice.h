@@ -21,6 +21,11 @@ SPROF_API sprof_error *sprof_reader_slice(sprof_reader *reader, const sprof_modu
                                           uint32_t flags, sprof_profile **out,
                                           const char **obstacle);
 
+/* `slice` without the profiles of declared functions that cannot bear on the module's code, so
+ * that LLVM has less to read. `module` and `flags` are those that it was made with. */
+SPROF_API sprof_error *sprof_slice_trim(const sprof_profile *slice, const sprof_module *module,
+                                        uint32_t flags, sprof_profile **out);
+
 /* The slices that sprof_merge() of the inputs, written as extbinary, would give for `count`
  * modules. The inputs are opened as a set under `options`. The caller releases each of
  * `out[0..count)`; where no slice would be exact it is the whole merge. */

@@ -21,13 +21,15 @@ enum {
   CALLED_BY_OUTSIDER = 1 << 3,
   SEEN_BACKWARD = 1 << 4,
   SEEN_FORWARD = 1 << 5,
-  INLINER = 1 << 6 /* defined, and the loader may inline into it */
+  INLINER = 1 << 6,        /* defined, and the loader may inline into it */
+  LEADS_TO_MODULE = 1 << 7 /* its profile has a call from which a defined function is reached */
 };
 
 enum { CALLER, CALLEE };
 
 typedef struct call {
   uint32_t ends[2];
+  uint32_t owner; /* the function whose profile has it */
   bool is_outsiders;
 } call;
 
@@ -38,7 +40,8 @@ typedef struct survey {
   SPROF_ARRAY(call) calls;
   bool failed; /* out of memory */
 
-  bool is_outsider; /* the function in hand */
+  uint32_t owner; /* the function in hand */
+  bool is_outsider;
   bool has_outsider;
   bool outsider_holds_module; /* has a frame of a defined function */
   bool calls_unknown;         /* a defined function calls a name that the module lacks */
@@ -63,7 +66,8 @@ static void mark_module(survey *state, const sprof_module *module) {
 }
 
 static void note_call(survey *state, uint32_t caller, uint32_t callee) {
-  state->failed |= !SPROF_PUSH(state->calls, (call){{caller, callee}, state->is_outsider});
+  state->failed |=
+      !SPROF_PUSH(state->calls, (call){{caller, callee}, state->owner, state->is_outsider});
   state->calls_unknown |= state->marks[caller] & DEFINED && !(state->marks[callee] & IN_MODULE);
   if (state->is_outsider)
     state->marks[callee] |= CALLED_BY_OUTSIDER;
@@ -362,6 +366,60 @@ sprof_error *sprof_outsiders_check(const sprof_profile *whole, const sprof_modul
   sprof_error *error = note_functions(&state, symbols);
   if (!error)
     error = judge(&state, module, flags, obstacle);
+  free(state.calls.items);
+  free(state.marks);
+  return error;
+}
+
+static bool is_needed(void *context, sprof_name name) {
+  const survey *state = context;
+  return state->marks[sprof_profile_find_name(state->whole, name)] & (DEFINED | LEADS_TO_MODULE);
+}
+
+static sprof_error *mark_needed(survey *state) {
+  sprof_function *function;
+  sprof_error *error = sprof_function_new(&function);
+  for (uint32_t i = 0; !error && i < sprof_profile_function_count(state->whole); i++)
+    if (!(error = sprof_profile_decode(state->whole, i, function))) {
+      state->owner = sprof_function_frame(function, 0)->name;
+      note_frames(state, function);
+    }
+  sprof_function_free(function);
+  if (error || state->failed)
+    return error ? error : sprof_no_memory();
+  ancestry found = {0};
+  SPROF_TRY(find_ancestry(state, &found));
+  for (size_t i = 0; i < state->calls.count; i++)
+    if (state->marks[state->calls.items[i].ends[CALLEE]] & SEEN_BACKWARD)
+      state->marks[state->calls.items[i].owner] |= LEADS_TO_MODULE;
+  return NULL;
+}
+
+/* Of a declared function's line profile the loader uses only the calls, for its order. */
+sprof_error *sprof_slice_trim(const sprof_profile *slice, const sprof_module *module,
+                              uint32_t flags, sprof_profile **out) {
+  *out = NULL;
+  if (flags & SPROF_SLICE_STALE ||
+      sprof_profile_flags(slice) & (SPROF_PROFILE_PROBE | SPROF_PROFILE_CONTEXT)) {
+    *out = sprof_profile_retain(slice);
+    return NULL;
+  }
+  survey state = {.whole = slice, .name_count = sprof_profile_name_count(slice)};
+  if (!(state.marks = sprof_allocate_zeroed(state.name_count, 1)))
+    return sprof_no_memory();
+  mark_module(&state, module);
+  sprof_symbols *symbols = NULL;
+  sprof_error *error = mark_needed(&state);
+  if (!error && !(error = sprof_symbols_new(&symbols)))
+    error = sprof_symbols_add_module(symbols, module);
+  sprof_selection selection = {.size = sizeof selection,
+                               .symbols = symbols,
+                               .keep = is_needed,
+                               .keep_context = &state,
+                               .flags = SPROF_SELECT_FOR_COMPILER};
+  if (!error)
+    error = sprof_profile_select(slice, &selection, out);
+  sprof_symbols_free(symbols);
   free(state.calls.items);
   free(state.marks);
   return error;

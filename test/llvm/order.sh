@@ -6,16 +6,19 @@ source "$(dirname "$0")/lib.bash"
 use_llvm "${MAJOR:-22}"
 
 echo 'int leaf(int x) { return x + 1; }' >part.c
+echo 'int a(void), c(void), e(void); int (*others[])(void) = {a, c, e};' >declared.c
 for name in b d dd; do
   echo "int $name(int x) { return leaf(x); }" >>part.c
   printf '%s:1000:1\n 0: leaf:1000\n  0: 1000\n' $name >>own.prof
 done
-"$clang" -O2 -g1 -fprofile-sample-use=own.prof -c -emit-llvm -Xclang -disable-llvm-passes part.c
+cat part.c >>declared.c
+"$clang" -O2 -g1 -fprofile-sample-use=own.prof -c -emit-llvm -Xclang -disable-llvm-passes \
+  part.c declared.c
 
 # inlinings PROFILE [FLAG...]: the remarks, in the loader's order.
 inlinings() {
-  "$opt" part.bc -passes=sample-profile -sample-profile-file="$1" -pass-remarks=sample-profile-inline \
-    -disable-output "${@:2}" 2>&1
+  "$opt" "${module:-part.bc}" -passes=sample-profile -sample-profile-file="$1" \
+    -pass-remarks=sample-profile-inline -disable-output "${@:2}" 2>&1
 }
 inlinings own.prof >alone.txt
 expect_equal "$(grep -c "'leaf' inlined into" alone.txt)" 3
@@ -41,5 +44,10 @@ for ((seed = 1; seed <= ${SEEDS:-10}; seed++)); do
     expect_same slice.afdo app.prof
     ((++whole))
   fi
+
+  # The calls of declared functions count in extbinary too, so the plugin may not trim those away.
+  profdata app.prof -o app.afdo
+  expect_same <(module=declared.bc inlinings app.afdo) \
+    <(module=declared.bc inlinings app.afdo -load-pass-plugin="$plugin")
 done
 ((sliced && whole)) || fail "$sliced graphs were sliced and $whole were not"

@@ -163,7 +163,7 @@ static sprof_error *refuse_vtables(const server *state) {
 
 static sprof_error *serve(server *state, LLVMModuleRef module) {
   sprof_module *description = NULL;
-  sprof_profile *slice = NULL;
+  sprof_profile *slice = NULL, *trimmed = NULL;
   const char *obstacle = state->obstacle;
   uint32_t flags = state->conditions.matches_stale ? SPROF_SLICE_STALE : 0;
   sprof_error *error = obstacle ? NULL : sprof_llvm_describe(module, 0, &description);
@@ -172,10 +172,13 @@ static sprof_error *serve(server *state, LLVMModuleRef module) {
   if (slice && sprof_profile_flags(slice) & SPROF_PROFILE_VTABLES &&
       !state->conditions.knows_vtables)
     error = refuse_vtables(state);
+  if (!error && slice)
+    error = sprof_slice_trim(slice, description, flags, &trimmed);
   if (!error && state->slot >= 0)
-    error = slice ? fill(state, state->slot, slice) : serve_whole(state);
+    error = slice ? fill(state, state->slot, trimmed) : serve_whole(state);
   if (!error)
     log_loaded(state, module, slice, obstacle);
+  sprof_profile_release(trimmed);
   sprof_profile_release(slice);
   sprof_llvm_description_free(description);
   return error;
