@@ -30,6 +30,12 @@ include(GNUInstallDirs)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set(CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/${bin_to_lib})
 
+# Gives installed targets that path in the build tree too. CMake would otherwise keep room for it
+# with empty entries, which make the loader search the current directory.
+function(sampleprof_use_install_rpath)
+  set_target_properties(${ARGN} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+endfunction()
+
 # Gives a shared library its SONAME and symbol versions.
 function(sampleprof_version_library target)
   set(script ${PROJECT_SOURCE_DIR}/lib/sampleprof.map)

@@ -4,6 +4,7 @@ include(CMakePackageConfigHelpers)
 install(DIRECTORY include/sampleprof TYPE INCLUDE)
 install(TARGETS sampleprof sampleprof_static EXPORT sampleprof
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+sampleprof_use_install_rpath(sampleprof)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md TYPE DOC)
 
@@ -21,6 +22,7 @@ install(FILES ${PROJECT_BINARY_DIR}/sampleprof.pc DESTINATION ${CMAKE_INSTALL_LI
 
 if(SAMPLEPROF_TOOLS)
   foreach(tool sprof sprof-dump)
+    sampleprof_use_install_rpath(${tool})
     install(TARGETS ${tool})
     install(FILES tools/completion.bash RENAME ${tool}
             DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -32,6 +32,8 @@ function(sampleprof_add_llvm major include_dir library)
   target_link_options(${plugin} PRIVATE LINKER:--exclude-libs,ALL)
 
   if(SAMPLEPROF_INSTALL)
+    sampleprof_use_install_rpath(${shared} ${plugin})
+    set_target_properties(${shared} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
     install(TARGETS ${shared} EXPORT sampleprof)
     install(TARGETS ${plugin} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
   endif()

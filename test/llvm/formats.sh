@@ -77,6 +77,11 @@ for profile in app.afdo app.afdo.zst; do
 done
 expect_unlike_stock app.afdo shapes.cpp -Dtotal_area=area_of_n
 
+# Libraries in the folder of the compile are not loaded in place of the system's.
+mkdir decoys && touch decoys/lib{deflate.so.0,zstd.so.1,c.so.6}
+(cd decoys && "$clang" -O2 -c -fpass-plugin="$plugin" ../lexer.c &&
+  sprof slice ../app.afdo --module=../lexer.c.optimized.ll -o slice.afdo)
+
 # Unasked, the plugin prints nothing, and without a profile it does nothing.
 expect_status 0 compile out.o -fprofile-sample-use=app.afdo -fpass-plugin="$plugin" lexer.c
 expect_same stderr /dev/null
