@@ -170,7 +170,7 @@ static double time_workers(worker *workers, uint32_t threads, sprof_site **sites
     pthread_join(ids[i], NULL);
   double elapsed = now() - begin;
   pthread_barrier_destroy(&start);
-  return elapsed / ((double)PASSES * STREAM_LENGTH);
+  return elapsed / ((double)PASSES * (double)STREAM_LENGTH);
 }
 
 static double time_collector(worker *workers, uint32_t threads, uint32_t mode, double *skipped) {
@@ -298,7 +298,7 @@ static void report_accuracy(void) {
       divided += run_trial(&tests[i], &law, SPROF_TABLE_DIVIDED, seed);
     }
     printf("  %7u  %8.1f  %6u  %6.1f%%  %6.1f%%\n", tests[i].targets, tests[i].exponent,
-           tests[i].phases, 100.0 * first / TRIALS, 100.0 * divided / TRIALS);
+           tests[i].phases, 100.0 * first / (double)TRIALS, 100.0 * divided / (double)TRIALS);
   }
 }
 

@@ -7,11 +7,11 @@ time_process() {
   /usr/bin/time -f %M -o "$scratch/memory" "$@" >/dev/null || die "failed: ${*:1:6}"
   local micros=$((${EPOCHREALTIME/./} - start)) seconds
   local count=$((micros > 20000 ? 1000000 / micros : 50))
-  if ((count == 0 && runs == 1)); then
+  if ((micros > 3000000 && runs == 1)); then
     seconds=${micros}e-6
   else
     # Removing the last output is no part of the job.
-    hyperfine -N --style=none --runs=$((count + runs + 1)) --export-csv="$scratch/times" \
+    hyperfine -N --style=none --runs=$((count + runs + 3)) --export-csv="$scratch/times" \
       --prepare="rm -f ${scratch@Q}/out" --command-name=job "${*@Q}" >/dev/null 2>&1
     seconds=$(tail -n 1 "$scratch/times" | cut -d, -f4)
   fi
@@ -24,7 +24,7 @@ time_copy() {
 
 # time_harness PROGRAM PROFILE SYMBOLS: leaves what it found in $scratch/out.
 time_harness() {
-  local i count=$((runs > 11 ? runs : 11))
+  local i count=$((runs > 21 ? runs : 21))
   /usr/bin/time -f %M -o "$scratch/memory" "$@" | cut -d' ' -f2- >"$scratch/out"
   for ((i = 0; i < count; i++)); do "$@"; done | sort -n >"$scratch/times"
   echo "$(sed -n "$((count / 2 + 1))s/ .*//p" "$scratch/times") $(<"$scratch/memory")"

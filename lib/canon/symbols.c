@@ -85,10 +85,11 @@ sprof_error *sprof_symbols_add(sprof_symbols *symbols, const sprof_symbol *added
     return NULL;
 
   uint32_t original = enter(symbols, added->name);
-  uint32_t canonical[2];
-  uint32_t selected[2];
+  uint32_t canonical[2] = {original, original};
+  uint32_t selected[2] = {original, original};
+  bool has_suffix = added->name.text && memchr(added->name.text, '.', added->name.size);
   bool fits = original != SPROF_NONE && SPROF_RESERVE(symbols->symbols, 1U);
-  for (int uniq = 0; uniq < 2 && fits; uniq++)
+  for (int uniq = 0; uniq < 2 && fits && has_suffix; uniq++)
     fits = enter_cut(symbols, added->name, original, added->policy, uniq, &canonical[uniq]) &&
            enter_cut(symbols, added->name, original, SPROF_POLICY_SELECTED, uniq, &selected[uniq]);
   if (!fits)

@@ -14,7 +14,7 @@
 enum {
   /* A batch has at least this many inputs, and as many bytes as the sum, so that rewriting the sum
    * costs no more than reading the inputs. */
-  BATCH_MIN_INPUTS = 4,
+  BATCH_MIN_INPUTS = 8,
   /* Each input may be a mapping, of which a process has only so many. */
   BATCH_MAX_INPUTS = 4096,
   INPUT_OVERHEAD = 16 * 1024,

@@ -23,7 +23,7 @@ static void print_share(uint64_t size, uint64_t file_size, bool padded) {
   static const char bar[] = "####################";
   enum { WIDTH = sizeof bar - 1 };
   double share = size < file_size ? (double)size / (double)file_size : 1;
-  int length = (int)lround(share * WIDTH);
+  int length = (int)lround(share * (double)WIDTH);
   printf(" %5.1f%%", 100 * share);
   if (padded || length)
     printf(" %-*.*s", padded ? WIDTH : 0, length, bar);

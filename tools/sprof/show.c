@@ -59,6 +59,11 @@ static const cli_flag flags[] = {
     REFUSED("binary-ids"),
     REFUSED("covered"),
     REFUSED("debug-info"),
+    /* LLVM takes these for any command, and its show has no use for them. */
+    {"profile-summary-hot-count", 0, CLI_IGNORED, 0, "N", NULL, 0},
+    {"profile-summary-cold-count", 0, CLI_IGNORED, 0, "N", NULL, 0},
+    {"profile-summary-cutoff-hot", 0, CLI_IGNORED, 0, "MILLIONTHS", NULL, 0},
+    {"profile-summary-cutoff-cold", 0, CLI_IGNORED, 0, "MILLIONTHS", NULL, 0},
     REFUSED("detailed-summary-cutoffs"),
     REFUSED("ic-targets"),
     REFUSED("list-below-cutoff"),
