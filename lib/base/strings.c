@@ -168,7 +168,7 @@ static bool reserve_union(const sprof_strings *tables, size_t count, sprof_strin
   size_t most_bytes = 0;
   for (size_t t = 0; t < count; t++) {
     most_strings = (size_t)sprof_max(most_strings, tables[t].count);
-    if (tables[t].count && tables[t].ends == tables[t].starts + 1)
+    if (tables[t].count && sprof_strings_are_packed(&tables[t]))
       most_bytes =
           (size_t)sprof_max(most_bytes, tables[t].ends[tables[t].count - 1] - tables[t].starts[0]);
   }

@@ -20,6 +20,10 @@ static inline sprof_span sprof_strings_at(const sprof_strings *table, uint32_t i
   return (sprof_span){table->bytes + start, (size_t)(table->ends[id] - start - 1)};
 }
 
+static inline bool sprof_strings_are_packed(const sprof_strings *table) {
+  return !table->count || table->ends == table->starts + 1;
+}
+
 static inline void sprof_strings_prefetch(const sprof_strings *table, uint32_t id) {
   sprof_span text = sprof_strings_at(table, id);
   sprof_prefetch(text.data);

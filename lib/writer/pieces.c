@@ -96,7 +96,7 @@ void sprof_put_summary(sprof_buffer *buffer, const sprof_summary *summary) {
 void sprof_pieces_add_names(sprof_pieces *pieces, const sprof_strings *names, uint32_t first,
                             uint32_t end) {
   if (!sprof_names_guid_count(names)) {
-    bool packed = names->ends == names->starts + 1;
+    bool packed = sprof_strings_are_packed(names);
     for (uint32_t id = first, last; id < end; id = last + 1) {
       last = packed ? end - 1 : id;
       sprof_pieces_add(pieces, (sprof_span){names->bytes + names->starts[id],

@@ -227,7 +227,7 @@ static sprof_error *fill_metadata(sprof_image *image) {
 /* A load through the index does not read the names that it points to, so damage shows only now. */
 static sprof_error *check_scattered_names(const sprof_strings *names) {
   enum { AHEAD = 12 };
-  for (uint32_t id = 0; id < names->count && names->ends != names->starts + 1; id++) {
+  for (uint32_t id = 0; id < names->count && !sprof_strings_are_packed(names); id++) {
     sprof_strings_prefetch(names, (uint32_t)sprof_min(id + AHEAD, names->count - 1));
     sprof_span name = sprof_strings_at(names, id);
     if (!sprof_span_is_guid(name) && memchr(name.data, 0, name.size + 1) != name.data + name.size)

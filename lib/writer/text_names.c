@@ -87,7 +87,7 @@ static sprof_error *judge_batch(void *context, size_t item, uint32_t worker) {
   const sprof_strings *names = self->names;
   uint32_t first = (uint32_t)item * BATCH;
   uint32_t end = (uint32_t)sprof_min(first + BATCH, names->count);
-  bool suspect = names->ends != names->starts + 1 ||
+  bool suspect = !sprof_strings_are_packed(names) ||
                  has_punctuation((sprof_span){names->bytes + names->starts[first],
                                               (size_t)(names->starts[end] - names->starts[first])});
   for (uint32_t id = first; id < end; id++) {

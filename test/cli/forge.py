@@ -116,7 +116,8 @@ def costly(count):
     }
 
 
-for folder, files in ("refused", refused()), ("accepted", accepted()), ("costly", costly(int(sys.argv[1]))):
+folders = {"refused": refused(), "accepted": accepted(), "costly": costly(int(sys.argv[1]))}
+for folder, files in folders.items():
     Path(folder).mkdir()
     for file_name, file_bytes in files.items():
         Path(folder, file_name).write_bytes(file_bytes)
