@@ -1,14 +1,16 @@
 #!/usr/bin/env bash
-# A profile whose name table, and so every offset after it, passes 4 GiB. It takes about a minute,
+# A profile whose name table, and so every offset after it, passes 4 GiB. It takes a few minutes,
 # 15 GB of memory and 9 GB of disk, so it runs only with SAMPLEPROF_TEST_HUGE=1.
 # shellcheck source=test/cli/lib.bash
 source "$(dirname "$0")/lib.bash"
 [[ ${SAMPLEPROF_TEST_HUGE:-} ]] || { echo "skipped: SAMPLEPROF_TEST_HUGE is not set" && exit 77; }
 
-# 4,400 names of a mebibyte, with one short function before them and one after.
+# 4,400 names of a mebibyte, with one short function before them and one after. A run of one letter
+# would compress so well as to be refused for a bomb.
 write_part() {
   local filler i
-  filler=$(head -c 1048576 /dev/zero | tr '\0' x)
+  filler=$(for i in 1 2 3 4; do sha512sum <<<"$i" | cut -c1-128; done | tr -d '\n')
+  while ((${#filler} < 1 << 20)); do filler+=$filler; done
   for ((i = $1; i < 4400; i += 4)); do printf 'm%d%s:%d:1\n 1: %d\n' $i "$filler" $i $i; done
 }
 printf 'first:9:1\n 1: 9 zenith:9\nzenith:7:9\n 2: first:7\n  1: 7\n' >ends.prof
