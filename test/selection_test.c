@@ -192,6 +192,86 @@ static void other_modules_bodies_are_not_decoded(void **state) {
   free(bytes.data);
 }
 
+static void other_modules_raw_bodies_are_skipped(void **state) {
+  (void)state;
+  sprof_profile *whole = parse(flat);
+  blob bytes = encode(whole, SPROF_FORMAT_RAW, 0);
+  sprof_profile_release(whole);
+  /* The count of a's first line, its number of targets, and the name of the first. */
+  char *line = memmem(bytes.data, bytes.size, "\x1e\x02\x01\x14", 4);
+  assert_non_null(line);
+  line[2] = 0x7f;
+  assert_fails(try_decode(bytes, NULL, NULL, &whole), SPROF_ERROR_MALFORMED, "function bodies");
+
+  sprof_selection selection = {.size = sizeof selection, .symbols = symbols_of("b", NULL)};
+  sprof_profile *part = decode(bytes, &selection);
+  assert_text(part, only_b);
+  sprof_profile_release(part);
+  for (bytes.size--; bytes.data + bytes.size > line; bytes.size--)
+    assert_fails(try_decode(bytes, NULL, &selection, &part), SPROF_ERROR_MALFORMED, "bodies");
+  sprof_symbols_free((sprof_symbols *)selection.symbols);
+  free(bytes.data);
+}
+
+/* Loads b and c twice from one reader. Only the first load skips. */
+static void assert_skipping_changes_nothing(const char *text, sprof_read_options options) {
+  sprof_selection selection = {.size = sizeof selection, .symbols = symbols_of("b", "c", NULL)};
+  sprof_reader *reader;
+  sprof_profile *loads[2];
+  uint64_t counts[2];
+  options.size = sizeof options;
+  assert_ok(sprof_reader_open_memory(text, strlen(text), NULL, &options, &reader));
+  for (size_t i = 0; i < LENGTH_OF(loads); i++) {
+    assert_ok(sprof_reader_load(reader, &selection, &loads[i]));
+    counts[i] = sprof_reader_function_count(reader);
+  }
+  assert_int_equal(counts[0], counts[1]);
+  assert_int_equal(sprof_profile_flags(loads[0]), sprof_profile_flags(loads[1]));
+  assert_same_blob(encode(loads[0], SPROF_FORMAT_EXTBINARY, 0),
+                   encode(loads[1], SPROF_FORMAT_EXTBINARY, 0));
+  for (size_t i = 0; i < LENGTH_OF(loads); i++)
+    sprof_profile_release(loads[i]);
+  sprof_reader_free(reader);
+  sprof_symbols_free((sprof_symbols *)selection.symbols);
+}
+
+static void skipped_text_still_decides_the_summary_flags_and_names(void **state) {
+  (void)state;
+  static const char *const others[] = {
+      "a:9:9\n 1: 9 c:9\n",
+      "a:9:0\n 1: 9 x.__uniq.1:9\n",
+      "a:9:0\n 1: 9\n !CFGChecksum: 5\n",
+      "a:9:0\n 1: x:9\n  1: 9\n  !Attributes: 2\n",
+      "a:9:0\n 1: x:9\n  1: 9\n  !Attributes: 4\n",
+      "a:9:0\n 1: 9\n 1: vtables v:9\n",
+      "a:9:0\n 1: 4\n 1: 5\n",
+      "a:9:0\n 1: x:4\n  1: 4\n 1: x:5\n  1: 5\n",
+      "a:9:0\n 1: 4\n 2: x:1\n  1: 1\n 1: 4\n",
+      "a:4:4\n 1: 4\na:5:5\n 1: 5\n",
+      "b:4:4\n 1: 4\n",
+      "a:9:0\n 1: 9 12345678901234567890:9\n",
+  };
+  for (size_t i = 0; i < LENGTH_OF(others); i++) {
+    char text[128];
+    (void)snprintf(text, sizeof text, "%s%s", others[i], only_b);
+    assert_skipping_changes_nothing(text, (sprof_read_options){0});
+    assert_skipping_changes_nothing(others[i], (sprof_read_options){0});
+  }
+  assert_skipping_changes_nothing(
+      "a:9:0\n 1.1: 4\n 1.257: 5\n",
+      (sprof_read_options){.flags = SPROF_READ_ASSUME_FS, .discriminator_mask = 0xff});
+}
+
+static void a_slip_in_skipped_text_is_reported(void **state) {
+  (void)state;
+  char text[] = "b:30:2\n 1: 30\na:9:0\n 1 9\n";
+  sprof_selection selection = {.size = sizeof selection, .symbols = symbols_of("b", NULL)};
+  sprof_profile *part;
+  assert_fails(try_decode((blob){text, strlen(text)}, NULL, &selection, &part),
+               SPROF_ERROR_MALFORMED, "found ' 1 9'");
+  sprof_symbols_free((sprof_symbols *)selection.symbols);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_module_gets_its_own_functions),
@@ -204,6 +284,9 @@ int main(void) {
       cmocka_unit_test(a_site_that_loses_one_target_loses_all),
       cmocka_unit_test(a_slice_keeps_the_summary_of_its_source),
       cmocka_unit_test(other_modules_bodies_are_not_decoded),
+      cmocka_unit_test(other_modules_raw_bodies_are_skipped),
+      cmocka_unit_test(skipped_text_still_decides_the_summary_flags_and_names),
+      cmocka_unit_test(a_slip_in_skipped_text_is_reported),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -55,7 +55,8 @@ SPROF_API sprof_error *sprof_reader_open_memory(const void *bytes, size_t size, 
 /* Loaded profiles outlive their reader. */
 SPROF_API void sprof_reader_free(sprof_reader *reader);
 
-/* With `selection->symbols`, an extbinary file has only that module's functions decoded. */
+/* With `selection->symbols`, only that module's functions are loaded. In text and raw binary the
+ * others are skipped, which takes a pass over the file; a second load reads all of it, once. */
 SPROF_API sprof_error *sprof_reader_load(sprof_reader *reader, const sprof_selection *selection,
                                          sprof_profile **out);
 

@@ -36,11 +36,13 @@ static bool has_uniq(const uint8_t *at, const uint8_t *end) {
   return false;
 }
 
+bool sprof_span_has_uniq(sprof_span stored) {
+  return has_uniq(stored.data, stored.data + stored.size) && !sprof_span_is_guid(stored);
+}
+
 bool sprof_names_have_uniq(const sprof_strings *names) {
-  for (uint32_t id = 0; id < names->count; id++) {
-    sprof_span name = sprof_strings_at(names, id);
-    if (has_uniq(name.data, name.data + name.size) && !sprof_span_is_guid(name))
+  for (uint32_t id = 0; id < names->count; id++)
+    if (sprof_span_has_uniq(sprof_strings_at(names, id)))
       return true;
-  }
   return false;
 }

@@ -63,7 +63,8 @@ sprof_error *sprof_names_restore_guids(sprof_strings *names, sprof_pool *pool, b
 
 /* How many bare GUIDs an ascending table holds. */
 uint32_t sprof_names_guid_count(const sprof_strings *names);
-/* Whether any spelled name has the .__uniq. suffix. */
+/* Whether a spelled name, or any in a table, has the .__uniq. suffix. */
+bool sprof_span_has_uniq(sprof_span stored);
 bool sprof_names_have_uniq(const sprof_strings *names);
 
 /* As sprof_strings_union(), but a name and its GUID are one entry, which is spelled. */

@@ -156,6 +156,14 @@ uint32_t sprof_symbols_find_form(const sprof_symbols *symbols, sprof_span spelli
   return sprof_string_set_find(&symbols->spellings, spelling);
 }
 
+bool sprof_symbols_have_guids(const sprof_symbols *symbols) {
+  sprof_strings forms = sprof_symbols_forms(symbols);
+  for (uint32_t i = 0; i < forms.count; i++)
+    if (sprof_span_is_guid(sprof_strings_at(&forms, i)))
+      return true;
+  return false;
+}
+
 sprof_symbol sprof_symbols_at(const sprof_symbols *symbols, uint32_t index) {
   if (index >= symbols->symbols.count)
     return (sprof_symbol){0};

@@ -8,6 +8,8 @@
 sprof_strings sprof_symbols_forms(const sprof_symbols *symbols);
 /* The place of a spelling among them, or SPROF_NONE. */
 uint32_t sprof_symbols_find_form(const sprof_symbols *symbols, sprof_span spelling);
+/* Whether a symbol is known by its GUID alone. Only hashing every name could find it. */
+bool sprof_symbols_have_guids(const sprof_symbols *symbols);
 
 /* Whether a load takes the functions of this form: a canonical name or an alias, or for the
  * compiler also an original name or one cut under SPROF_POLICY_SELECTED. */

@@ -50,14 +50,18 @@ uint32_t sprof_draft_name(sprof_draft *draft, sprof_name name) {
   return sprof_string_set_intern(&draft->names, sprof_name_to_span(name, &key));
 }
 
-sprof_error *sprof_draft_add(sprof_draft *draft, const sprof_function *function) {
-  SPROF_TRY(sprof_store_add(&draft->store, function));
-  uint32_t encoding = draft->store.entries.items[draft->store.entries.count - 1].flags;
+void sprof_draft_note_flags(sprof_draft *draft, const sprof_function *function, uint32_t encoding) {
   draft->flags |= (encoding & SPROF_ENTRY_CHECKSUMS ? SPROF_PROFILE_PROBE : 0U) |
                   (encoding & SPROF_ENTRY_VTABLES ? SPROF_PROFILE_VTABLES : 0U);
   for (size_t i = 0; encoding & SPROF_ENTRY_ATTRIBUTES && i < function->frames.count; i++)
     if (function->frames.items[i].attributes & SPROF_ATTRIBUTE_SHOULD_INLINE)
       draft->flags |= SPROF_PROFILE_PREINLINED;
+}
+
+sprof_error *sprof_draft_add(sprof_draft *draft, const sprof_function *function) {
+  SPROF_TRY(sprof_store_add(&draft->store, function));
+  sprof_draft_note_flags(draft, function,
+                         draft->store.entries.items[draft->store.entries.count - 1].flags);
   return NULL;
 }
 

@@ -28,7 +28,9 @@ typedef struct sprof_draft {
 
 /* The id of a name, or SPROF_NONE without memory. */
 uint32_t sprof_draft_name(sprof_draft *draft, sprof_name name);
-/* Stores a function laid out in preorder, and sets the flags that its content implies. */
+/* Sets the flags that a function with this encoding implies. */
+void sprof_draft_note_flags(sprof_draft *draft, const sprof_function *function, uint32_t encoding);
+/* Stores a function laid out in preorder, and sets those flags. */
 sprof_error *sprof_draft_add(sprof_draft *draft, const sprof_function *function);
 /* Fills a zeroed struct with a loose profile that borrows from the draft and needs no release. */
 void sprof_draft_view(const sprof_draft *draft, sprof_profile *view);

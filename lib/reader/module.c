@@ -162,9 +162,7 @@ static sprof_error *read_module(job *self, const sprof_plan *plan,
   bool servable = plan->summary && plan->names && !plan->contexts_are_names;
   for (int half = 0; half < SPROF_HALVES; half++)
     servable &= !plan->bodies[half] || plan->offsets[half];
-  /* Only hashing every name could find a symbol that is known by its GUID alone. */
-  for (uint32_t i = 0; i < finds->forms.count && !(plan->flags & SPROF_PROFILE_MD5); i++)
-    servable &= !sprof_span_is_guid(sprof_strings_at(&finds->forms, i));
+  servable &= plan->flags & SPROF_PROFILE_MD5 || !sprof_symbols_have_guids(selection->symbols);
   if (!servable)
     return NULL;
 

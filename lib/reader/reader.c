@@ -143,16 +143,18 @@ static sprof_error *apply_options(sprof_reader *reader, sprof_profile **profile)
   return sprof_profile_deliver(*profile, error, profile);
 }
 
-static sprof_error *read_whole(sprof_reader *reader, sprof_profile **out) {
+/* All of the file, or with `symbols` what sprof_read_text() and sprof_read_raw() keep. */
+static sprof_error *read_file(sprof_reader *reader, const sprof_symbols *symbols,
+                              sprof_profile **out) {
   if (reader->format == SPROF_FORMAT_EXTBINARY)
     return sprof_read_extbinary(reader, out);
   sprof_span bytes;
   SPROF_TRY(sprof_source_view(reader->source, 0, sprof_source_size(reader->source), &bytes));
   if (reader->format == SPROF_FORMAT_TEXT)
-    return sprof_read_text(reader, bytes, out);
+    return sprof_read_text(reader, bytes, symbols, out);
   if (reader->format == SPROF_FORMAT_GCOV)
     return sprof_read_gcov(reader, bytes, out);
-  return sprof_read_raw(reader, bytes, out);
+  return sprof_read_raw(reader, bytes, symbols, out);
 }
 
 /* Leaves `*out` NULL if the file must be read whole. */
@@ -172,14 +174,39 @@ static sprof_error *load_module(sprof_reader *reader, const sprof_selection *sel
   return error;
 }
 
+/* Skipping takes a pass over the whole file, so a reader that is asked again reads it all once. A
+ * mask adds counts up, and the summary of text is of those sums. */
+static bool can_skip(const sprof_reader *reader, const sprof_symbols *symbols) {
+  bool masks = reader->options.flags & SPROF_READ_ASSUME_FS && reader->options.discriminator_mask;
+  return (reader->format == SPROF_FORMAT_RAW || (reader->format == SPROF_FORMAT_TEXT && !masks)) &&
+         !reader->has_skipped && !sprof_symbols_have_guids(symbols);
+}
+
+/* Leaves `*out` NULL if the file must be read whole. */
+static sprof_error *load_by_skipping(sprof_reader *reader, const sprof_selection *selection,
+                                     sprof_profile **out) {
+  sprof_profile *part = NULL;
+  SPROF_TRY(read_file(reader, selection->symbols, &part));
+  if (!part)
+    return NULL;
+  reader->has_skipped = true;
+  SPROF_TRY(apply_options(reader, &part));
+  sprof_error *error = sprof_select(part, selection, NULL, &reader->host, out);
+  sprof_profile_release(part);
+  return error;
+}
+
 static sprof_error *load(sprof_reader *reader, const sprof_selection *selection,
                          sprof_profile **out) {
-  if (selection->symbols && reader->format == SPROF_FORMAT_EXTBINARY && !reader->whole)
+  bool by_module = selection->symbols && !reader->whole;
+  if (by_module && reader->format == SPROF_FORMAT_EXTBINARY)
     SPROF_TRY(load_module(reader, selection, out));
+  else if (by_module && can_skip(reader, selection->symbols))
+    SPROF_TRY(load_by_skipping(reader, selection, out));
   if (*out)
     return NULL;
   if (!reader->whole) {
-    SPROF_TRY(read_whole(reader, &reader->whole));
+    SPROF_TRY(read_file(reader, NULL, &reader->whole));
     SPROF_TRY(apply_options(reader, &reader->whole));
     reader->function_count = reader->whole->entry_count;
   }

@@ -26,6 +26,7 @@ struct sprof_reader {
   sprof_layout layout;
   uint64_t function_count;
   sprof_profile *whole; /* kept once it is loaded */
+  bool has_skipped;     /* a load has passed over the functions of a text or raw file */
 };
 
 /* As sprof_reader_open(), but a header that is damaged is no failure: `*out` then holds as much of
@@ -54,10 +55,15 @@ sprof_error *sprof_reader_warn(const sprof_reader *reader, sprof_error *warning)
 
 /* Each reads the whole of `bytes` into a canonical profile. The caller adds the path to errors,
  * and applies the options' flags and mask. */
-sprof_error *sprof_read_text(sprof_reader *reader, sprof_span bytes, sprof_profile **out);
 sprof_error *sprof_read_gcov(sprof_reader *reader, sprof_span bytes, sprof_profile **out);
-sprof_error *sprof_read_raw(sprof_reader *reader, sprof_span bytes, sprof_profile **out);
 sprof_error *sprof_read_extbinary(sprof_reader *reader, sprof_profile **out);
+
+/* The same, but with `symbols`, which are all spelled, these skip other modules' functions. The
+ * profile keeps the file's flags and summary. It is NULL if the text must be read whole. */
+sprof_error *sprof_read_text(sprof_reader *reader, sprof_span bytes, const sprof_symbols *symbols,
+                             sprof_profile **out);
+sprof_error *sprof_read_raw(sprof_reader *reader, sprof_span bytes, const sprof_symbols *symbols,
+                            sprof_profile **out);
 
 /* A profile that has all that a selection by module could take, and tables that hold little else.
  * `*out` is NULL if the file must be read whole. `form_ids`, unless NULL, gets the id there of each

@@ -16,6 +16,7 @@ typedef struct job {
   sprof_reader *reader;
   sprof_span text;
   sprof_text_part parts[MAX_PARTS];
+  sprof_skim skims[MAX_PARTS];
   size_t count;
 } job;
 
@@ -149,20 +150,45 @@ static sprof_error *combine_parts(const job *self, sprof_profile **out) {
   return error;
 }
 
-sprof_error *sprof_read_text(sprof_reader *reader, sprof_span bytes, sprof_profile **out) {
-  *out = NULL;
+static sprof_error *start_skims(job *self, const sprof_symbols *symbols) {
+  sprof_census *census = sprof_census_new((uint32_t)self->count, 0);
+  for (uint32_t i = 0; i < self->count; i++) {
+    self->skims[i] = (sprof_skim){.symbols = symbols, .census = census, .worker = i};
+    self->parts[i].skim = &self->skims[i];
+  }
+  return census ? NULL : sprof_no_memory();
+}
+
+static sprof_error *read_parts(job *self, const sprof_symbols *symbols, sprof_profile **out) {
+  if (symbols)
+    SPROF_TRY(start_skims(self, symbols));
+  SPROF_TRY(sprof_parallel_for((uint32_t)self->count, self->count, parse_part, self));
+  if (symbols)
+    SPROF_TRY(sprof_skims_gather(self->skims, self->count));
+  if (self->skims->gave_up)
+    return NULL;
+  SPROF_TRY(first_fault(self));
+  if (!self->reader->has_skipped)
+    SPROF_TRY(warn_of_indent(self));
+  SPROF_TRY(combine_parts(self, out));
+  if (!symbols)
+    return NULL;
+  SPROF_TRY(sprof_skim_complete(self->skims, *out));
+  self->reader->function_count = (*out)->stored_summary->function_count;
+  return NULL;
+}
+
+sprof_error *sprof_read_text(sprof_reader *reader, sprof_span bytes, const sprof_symbols *symbols,
+                             sprof_profile **out) {
   job self = {.reader = reader, .text = bytes};
   cut(&self);
-  sprof_error *error = sprof_parallel_for((uint32_t)self.count, self.count, parse_part, &self);
-  if (!error)
-    error = first_fault(&self);
-  if (!error)
-    error = warn_of_indent(&self);
-  if (!error)
-    error = combine_parts(&self, out);
+  sprof_profile *profile = NULL;
+  sprof_error *error = read_parts(&self, symbols, &profile);
+  sprof_census_free(self.skims->census);
   for (size_t i = 0; i < self.count; i++) {
+    free(self.skims[i].headers.items);
     sprof_draft_free(&self.parts[i].draft);
     sprof_error_free(self.parts[i].error);
   }
-  return error;
+  return sprof_profile_deliver(profile, error, out);
 }

@@ -62,8 +62,15 @@ static sprof_error *intern_names(parser *self) {
   function->key = self->context.size ? sprof_string_set_append(&self->draft->contexts,
                                                                sprof_buffer_span(&self->context))
                                      : function->frames.items[0].name;
-  self->names.count = self->context.size = 0;
   return function->key == SPROF_NONE ? sprof_no_memory() : NULL;
+}
+
+/* A skim counts the function next, so its repeats must add up now. */
+static sprof_error *keep_function(parser *self) {
+  SPROF_TRY(intern_names(self));
+  if (self->scattered || (self->part->skim && !sprof_function_is_ordered(&self->function)))
+    SPROF_TRY(sprof_function_normalize(&self->function, (sprof_rules){0}, NULL));
+  return sprof_draft_add(self->draft, &self->function);
 }
 
 static sprof_error *finish_function(parser *self) {
@@ -71,10 +78,15 @@ static sprof_error *finish_function(parser *self) {
     return NULL;
   close_frames(self, 0);
   self->function.frames.items[0].end = (uint32_t)self->function.frames.count;
-  SPROF_TRY(intern_names(self));
-  if (self->scattered)
-    SPROF_TRY(sprof_function_normalize(&self->function, (sprof_rules){0}, NULL));
-  return sprof_draft_add(self->draft, &self->function);
+  sprof_skim *skim = self->part->skim;
+  bool skipped = false;
+  if (skim)
+    SPROF_TRY(sprof_skim_function(skim, self->draft, &self->function, &self->names,
+                                  !self->scattered, &skipped));
+  if (!skipped)
+    SPROF_TRY(keep_function(self));
+  self->names.count = self->context.size = 0;
+  return skim ? sprof_census_count(skim->census, skim->worker, &self->function) : NULL;
 }
 
 static sprof_error *open_frame(parser *self, sprof_location site, uint32_t name, uint64_t total) {
@@ -348,9 +360,9 @@ void sprof_parse_text(sprof_text_part *part) {
   const uint8_t *at = part->text.data;
   const uint8_t *end = at + part->text.size;
   /* Moving a large block stalls every thread, so the names get a likely share of the text now. */
-  if (!sprof_buffer_reserve(&part->draft.names.bytes, part->text.size / 3))
+  if (!part->skim && !sprof_buffer_reserve(&part->draft.names.bytes, part->text.size / 3))
     part->error = sprof_no_memory();
-  while (at != end && !part->error)
+  while (at != end && !part->error && !(part->skim && part->skim->gave_up))
     part->error =
         parse_block(&self, &at, after_line(at + sprof_min(BLOCK_SIZE, (size_t)(end - at)), end));
   if (!part->error)

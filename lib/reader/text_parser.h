@@ -2,11 +2,12 @@
 #ifndef SPROF_READER_TEXT_PARSER_H
 #define SPROF_READER_TEXT_PARSER_H
 
-#include "model/draft.h"
+#include "reader/text_skim.h"
 
 /* Places are the starts of lines, or NULL. A zeroed part with its text set is ready. */
 typedef struct sprof_text_part {
   sprof_span text;
+  sprof_skim *skim; /* NULL to keep all functions */
   sprof_draft draft;
   sprof_error *error;
   const uint8_t *error_place;

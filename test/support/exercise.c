@@ -143,26 +143,6 @@ static bool load_and_query(const void *bytes, size_t size, const sprof_selection
 
 bool exercise_whole(const void *bytes, size_t size) { return load_and_query(bytes, size, NULL); }
 
-static bool keep_most(void *context, sprof_name name) {
-  (void)context;
-  return sprof_name_guid(name) % 4 != 0;
-}
-
-bool exercise_module(const void *bytes, size_t size) {
-  static const char *const names[] = {"main", "f.llvm.1", "g", "parse.__uniq.1", "emit", "malloc"};
-  sprof_symbols *symbols;
-  REQUIRE_OK(sprof_symbols_new(&symbols));
-  for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-    REQUIRE_OK(sprof_symbols_add(symbols, &(sprof_symbol){.name = sprof_name_of(names[i])}));
-  sprof_selection selection = {.size = sizeof selection, .symbols = symbols};
-  bool accepted = load_and_query(bytes, size, &selection);
-  selection.keep = keep_most;
-  selection.flags = size % 8; /* any mix of the three */
-  accepted |= load_and_query(bytes, size, &selection);
-  sprof_symbols_free(symbols);
-  return accepted;
-}
-
 static bool note_loss(void *lost, const sprof_error *warning) {
   require_printable(warning);
   *(bool *)lost = true;
@@ -194,6 +174,47 @@ static bool same_bytes(sprof_output *a, sprof_output *b) {
   sprof_output_free(a);
   sprof_output_free(b);
   return same;
+}
+
+static bool keep_most(void *context, sprof_name name) {
+  (void)context;
+  return sprof_name_guid(name) % 4 != 0;
+}
+
+/* Only text and raw binary are held to this: the tables of a damaged extbinary may disagree. */
+static void require_skipping_is_exact(const void *bytes, size_t size,
+                                      const sprof_selection *selection) {
+  uint32_t format = exercise_format(bytes, size);
+  sprof_profile *whole;
+  if ((format != SPROF_FORMAT_TEXT && format != SPROF_FORMAT_RAW) ||
+      !succeeded(load(bytes, size, NULL, &whole)))
+    return;
+  sprof_profile *loaded;
+  sprof_profile *selected;
+  bool lost;
+  REQUIRE_OK(load(bytes, size, selection, &loaded));
+  REQUIRE_OK(sprof_profile_select(whole, selection, &selected));
+  REQUIRE(same_bytes(written(loaded, (sprof_write_options){0}, &lost),
+                     written(selected, (sprof_write_options){0}, &lost)));
+  sprof_profile_release(selected);
+  sprof_profile_release(loaded);
+  sprof_profile_release(whole);
+}
+
+bool exercise_module(const void *bytes, size_t size) {
+  static const char *const names[] = {"main", "f.llvm.1", "g", "parse.__uniq.1", "emit", "malloc"};
+  sprof_symbols *symbols;
+  REQUIRE_OK(sprof_symbols_new(&symbols));
+  for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+    REQUIRE_OK(sprof_symbols_add(symbols, &(sprof_symbol){.name = sprof_name_of(names[i])}));
+  sprof_selection selection = {.size = sizeof selection, .symbols = symbols};
+  bool accepted = load_and_query(bytes, size, &selection);
+  require_skipping_is_exact(bytes, size, &selection);
+  selection.keep = keep_most;
+  selection.flags = size % 8; /* any mix of the three */
+  accepted |= load_and_query(bytes, size, &selection);
+  sprof_symbols_free(symbols);
+  return accepted;
 }
 
 /* The functions as text, once every name is hashed, so that a name and its GUID are the same. */
