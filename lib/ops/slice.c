@@ -104,21 +104,18 @@ static sprof_error *search_step(search *state, const sprof_profile *slice, uint3
   return error;
 }
 
-/* What rules out a slice, given the one by the module's names. */
+/* What rules out a slice, given the one by the module's names. `whole` is NULL unless LLVM would
+ * load all of the file. */
 static sprof_error *find_obstacle(sprof_reader *reader, const search *state,
-                                  const sprof_profile *slice, uint32_t flags,
-                                  const char **obstacle) {
-  uint32_t support, format = sprof_reader_format(reader);
+                                  const sprof_profile *slice, const sprof_profile *whole,
+                                  uint32_t flags, const char **obstacle) {
+  uint32_t support;
   SPROF_TRY(sprof_reader_llvm_support(reader, slice, &support));
   if (support == SPROF_LLVM_MAY_MISREAD)
     *obstacle = "LLVM may read it in its own way; sprof convert writes it plainly";
-  if (*obstacle || format == SPROF_FORMAT_EXTBINARY || format == SPROF_FORMAT_COMPACT)
+  if (*obstacle || !whole)
     return NULL;
-  sprof_profile *whole;
-  SPROF_TRY(sprof_reader_load(reader, NULL, &whole));
-  sprof_error *error = sprof_outsiders_check(whole, state->module, state->symbols, flags, obstacle);
-  sprof_profile_release(whole);
-  return error;
+  return sprof_outsiders_check(whole, state->module, state->symbols, flags, obstacle);
 }
 
 sprof_error *sprof_reader_slice(sprof_reader *reader, const sprof_module *module, uint32_t flags,
@@ -129,11 +126,17 @@ sprof_error *sprof_reader_slice(sprof_reader *reader, const sprof_module *module
   sprof_error *error = search_start(&state, module);
   sprof_selection selection = {
       .size = sizeof selection, .symbols = state.symbols, .flags = SPROF_SELECT_FOR_COMPILER};
+  uint32_t format = sprof_reader_format(reader);
+  sprof_profile *whole = NULL;
+  /* Loaded first, so that the slices come from it and the file is read once. */
+  if (!error && !(flags & SPROF_SLICE_AS_EXTBINARY) && format != SPROF_FORMAT_EXTBINARY &&
+      format != SPROF_FORMAT_COMPACT)
+    error = sprof_reader_load(reader, NULL, &whole);
   while (!error && !*obstacle && !*out) {
     sprof_profile *slice;
     error = sprof_reader_load(reader, &selection, &slice);
     if (!error && !state.hops && !(flags & SPROF_SLICE_AS_EXTBINARY))
-      error = find_obstacle(reader, &state, slice, flags, obstacle);
+      error = find_obstacle(reader, &state, slice, whole, flags, obstacle);
     if (!error && !*obstacle)
       error = search_step(&state, slice, flags);
     if (!error && state.is_done)
@@ -143,6 +146,7 @@ sprof_error *sprof_reader_slice(sprof_reader *reader, const sprof_module *module
     if (!error && search_is_too_wide(&state))
       *obstacle = "too many of its functions could be this module's under a former name";
   }
+  sprof_profile_release(whole);
   sprof_symbols_free(state.symbols);
   return error;
 }
