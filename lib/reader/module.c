@@ -181,6 +181,7 @@ sprof_error *sprof_read_module(sprof_reader *reader, const sprof_selection *sele
                                uint32_t *form_ids, sprof_profile **out) {
   *out = NULL;
   sprof_plan plan;
+  sprof_source_expect_functions(reader->source, sprof_symbols_count(selection->symbols));
   SPROF_TRY(sprof_plan_read(reader, &plan));
   job self = {.finds = {reader, &plan, .forms = sprof_symbols_forms(selection->symbols)}};
   self.form_ids = form_ids;

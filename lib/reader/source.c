@@ -56,6 +56,15 @@ uint64_t sprof_source_size(const sprof_source *source) {
   return source->seekable ? sprof_seekable_size(source->seekable) : source->input.bytes.size;
 }
 
+/* A function touches about ten places, and the kernel reads at least 128 KiB around each. Where
+ * that is the whole file anyway, let it cache the file in huge pages, which later loads map in a
+ * fraction of the time. */
+void sprof_source_expect_functions(sprof_source *source, uint32_t count) {
+  enum { READ_PER_FUNCTION = 1 << 20 };
+  if (!source->seekable && source->input.mapped_size / READ_PER_FUNCTION < count)
+    sprof_advise_huge_pages(source->input.block, source->input.mapped_size);
+}
+
 static sprof_error *locate(sprof_source *source, uint64_t offset, uint64_t size, bool lasting,
                            sprof_span *out) {
   uint64_t total = sprof_source_size(source);

@@ -26,6 +26,9 @@ const char *sprof_source_compression(const sprof_source *source);
 sprof_error *sprof_source_view(sprof_source *source, uint64_t offset, uint64_t size,
                                sprof_span *out);
 
+/* Tells the kernel that `count` functions are about to be fetched from all over the file. */
+void sprof_source_expect_functions(sprof_source *source, uint32_t count);
+
 /* Whether bytes are inflated as they are asked for. */
 bool sprof_source_is_lazy(const sprof_source *source);
 /* As a view, but those of a lazy source take no lasting memory, and last until the next peek. */
