@@ -126,7 +126,29 @@ static bool put_functions(sprof_buffer *out, const sprof_overlap *overlap) {
   return ok;
 }
 
+/* A part of a name cannot be found among hashes, and an empty list would not say so. */
+static sprof_error *warn_of_hashes(const sprof_overlap *overlap) {
+  const sprof_overlap_options *options = &overlap->options;
+  if (!options->name || !*options->name || !(overlap->profiles[1]->flags & SPROF_PROFILE_MD5))
+    return NULL;
+  sprof_buffer key = {0};
+  bool found = false;
+  for (uint32_t i = 0; !found && i < overlap->profiles[1]->entry_count; i++)
+    found = is_named(overlap, i, &key);
+  bool failed = key.failed;
+  sprof_buffer_free(&key);
+  if (failed)
+    return sprof_no_memory();
+  if (found)
+    return NULL;
+  return sprof_warn(options->host, sprof_fail(SPROF_ERROR_UNSUPPORTED,
+                                              "'%s' is no whole name of %s, and a part of one "
+                                              "cannot match MD5 hashes",
+                                              options->name, options->test_label));
+}
+
 sprof_error *sprof_overlap_write(const sprof_overlap *overlap, sprof_output *output) {
+  SPROF_TRY(warn_of_hashes(overlap));
   const uint64_t samples[] = {overlap->totals.score.base_samples,
                               overlap->totals.score.test_samples};
   const char *labels[] = {overlap->options.base_label, overlap->options.test_label};

@@ -54,6 +54,11 @@ sprof merge --use-md5 md5-twice.prof -o md5-twice.out
 gives md5-twice md5-twice.out
 sprof overlap inline.prof md5-mix.afdo >report
 expect_contains report 'Whole program profile similarity: 100.000%'
+sprof overlap --function=decode inline.prof md5-mix.afdo >report 2>warnings
+expect_contains report 'Function-level details'
+expect_lacks warnings 'MD5'
+sprof overlap --function=deco md5-mix.afdo md5-mix.afdo >report 2>warnings
+expect_contains warnings "'deco' is no whole name of md5-mix.afdo"
 sprof merge --text --function='^decode$' --names-from=inline.prof md5-mix.afdo -o spelled
 sprof merge --function='^decode$' md5-mix.afdo | sprof merge --text --names-from=inline.prof - >late
 head -n 5 inline.prof | expect_same - spelled
