@@ -46,6 +46,17 @@ bool sprof_array_grow(void *items_address, size_t *capacity, size_t count, size_
   return true;
 }
 
+bool sprof_array_renew(void *items_address, size_t *capacity, size_t room, size_t item_size) {
+  void *items = NULL;
+  if (!sprof_array_grow((void *)&items, capacity, 0, room, item_size))
+    return false;
+  void *old;
+  memcpy((void *)&old, items_address, sizeof old);
+  memcpy(items_address, (const void *)&items, sizeof items);
+  free(old);
+  return true;
+}
+
 bool sprof_pool_adopt(sprof_pool *pool, void *block) {
   if (block && SPROF_PUSH(pool->blocks, block))
     return true;

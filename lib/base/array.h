@@ -20,6 +20,11 @@
    sprof_array_grow((void *)&(array).items, &(array).capacity, (array).count, (more),              \
                     sizeof *(array).items))
 
+/* The same for an empty array. It copies nothing, so pages that go unused are never touched. */
+#define SPROF_RESERVE_EMPTY(array, room)                                                           \
+  ((room) <= (array).capacity ||                                                                   \
+   sprof_array_renew((void *)&(array).items, &(array).capacity, (room), sizeof *(array).items))
+
 #define SPROF_PUSH(array, ...)                                                                     \
   (SPROF_RESERVE(array, 1U) && ((array).items[(array).count++] = (__VA_ARGS__), true))
 
@@ -27,6 +32,7 @@
 
 bool sprof_array_grow(void *items_address, size_t *capacity, size_t count, size_t more,
                       size_t item_size);
+bool sprof_array_renew(void *items_address, size_t *capacity, size_t room, size_t item_size);
 
 /* malloc and calloc for `count` items, of which there may be none: NULL always means failure.
  * Large blocks get huge pages, since page faults would otherwise cost more than filling them. */

@@ -16,7 +16,7 @@ typedef struct numbers {
 } numbers;
 
 static bool unpack(sprof_span bytes, sprof_function *function, numbers *out) {
-  if (!SPROF_RESERVE(function->numbers, bytes.size + SPROF_UNPACK_SLACK + PADDING))
+  if (!SPROF_RESERVE_EMPTY(function->numbers, bytes.size + SPROF_UNPACK_SLACK + PADDING))
     return false;
   uint64_t *items = function->numbers.items;
   size_t count = sprof_unpack(sprof_cpu_level(), bytes, items);
@@ -143,9 +143,9 @@ static size_t take_body(numbers in, sprof_bounds bounds, uint32_t encoding,
   const uint64_t *first = in.at;
   size_t count = (size_t)(in.end - first);
   sprof_function_clear(function);
-  if (!SPROF_RESERVE(function->frames, count / 6 + 2) ||
-      !SPROF_RESERVE(function->lines, count / 4 + 1) ||
-      !SPROF_RESERVE(function->targets, count / 2 + EAGER_TARGETS) || first[1] >= bounds.keys)
+  if (!SPROF_RESERVE_EMPTY(function->frames, count / 6 + 2) ||
+      !SPROF_RESERVE_EMPTY(function->lines, count / 4 + 1) ||
+      !SPROF_RESERVE_EMPTY(function->targets, count / 2 + EAGER_TARGETS) || first[1] >= bounds.keys)
     return 0;
   function->head = *in.at++;
   function->key = (uint32_t)*in.at++;
