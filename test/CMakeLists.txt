@@ -9,7 +9,7 @@ if(SAMPLEPROF_CMOCKA)
   target_link_libraries(test_helpers PUBLIC sampleprof_static ${SAMPLEPROF_CMOCKA} m)
 
   add_custom_target(unit_tests)
-  file(GLOB sources CONFIGURE_DEPENDS *_test.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*_test.c tools/*_test.c)
   if(NOT SAMPLEPROF_TOOLS)
     list(FILTER sources EXCLUDE REGEX /json_test.c$)
   endif()

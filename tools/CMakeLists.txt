@@ -16,8 +16,9 @@ target_link_libraries(sprof_common PUBLIC $<TARGET_FILE:sampleprof_static> ${arc
 target_link_options(sprof_common INTERFACE LINKER:--as-needed)
 
 foreach(tool sprof sprof-dump)
-  file(GLOB sources CONFIGURE_DEPENDS ${tool}/*.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${tool}/*.c)
   add_executable(${tool} ${sources})
+  target_include_directories(${tool} PRIVATE ${tool})
   target_link_libraries(${tool} PRIVATE sprof_common)
 endforeach()
 
@@ -26,9 +27,9 @@ find_library(SAMPLEPROF_TOOL_iberty iberty REQUIRED)
 mark_as_advanced(SAMPLEPROF_TOOL_iberty)
 target_link_libraries(sprof PRIVATE ${SAMPLEPROF_TOOL_iberty})
 
-file(GLOB sources CONFIGURE_DEPENDS sprof/page/*)
+file(GLOB sources CONFIGURE_DEPENDS sprof/report/page/*)
 set(page ${CMAKE_CURRENT_BINARY_DIR}/report_page.c)
 add_custom_command(OUTPUT ${page} DEPENDS ${sources} VERBATIM
                    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${page}
-                           -P ${CMAKE_CURRENT_SOURCE_DIR}/sprof/page/embed.cmake)
+                           -P ${CMAKE_CURRENT_SOURCE_DIR}/sprof/report/page/embed.cmake)
 target_sources(sprof PRIVATE ${page})

@@ -1,7 +1,7 @@
 /* Each lane works through one name, a block at a time, and takes the next name when it is done. */
 #include "canon/md5_lanes.h"
 
-#include "base/cpu.h"
+#include "base/simd/cpu.h"
 #include "canon/names.h"
 
 enum { LANES = 16, BLOCK = 64, WORDS = 16, LENGTH_AT = 56 };

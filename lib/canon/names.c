@@ -1,8 +1,8 @@
 /* GUIDs, and tables in which a name and its GUID are one. */
 #include "canon/names.h"
 
-#include "base/cpu.h"
 #include "base/parallel.h"
+#include "base/simd/cpu.h"
 #include "canon/guid_index.h"
 #include "canon/md5_lanes.h"
 

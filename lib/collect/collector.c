@@ -2,7 +2,7 @@
 #include "collect/collector.h"
 
 #include "collect/site.h"
-#include "model/context.h"
+#include "format/context.h"
 
 #include <stdalign.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Reading a whole collector: its totals, and its counts as a profile. */
 #include "collect/collector.h"
-#include "model/context.h"
+#include "format/context.h"
 
 #include <inttypes.h>
 #include <sampleprof/builder.h>

@@ -1,8 +1,8 @@
 /* The public builder: a draft, and the function that is open in it. */
-#include "model/context.h"
+#include "format/context.h"
+#include "format/extbinary.h"
 #include "model/draft.h"
-#include "model/format.h"
-#include "model/scratch.h"
+#include "model/function/scratch.h"
 
 #include <sampleprof/builder.h>
 #include <stdlib.h>

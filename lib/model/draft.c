@@ -1,8 +1,8 @@
 /* Collecting encoded functions. */
 #include "model/draft.h"
 
-#include "model/codec.h"
-#include "model/combine.h"
+#include "model/combine/combine.h"
+#include "model/function/codec.h"
 
 #include <stdlib.h>
 

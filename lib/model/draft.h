@@ -2,7 +2,7 @@
 #ifndef SPROF_MODEL_DRAFT_H
 #define SPROF_MODEL_DRAFT_H
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 /* Encoded functions in order of arrival. A zeroed store is empty. */
 typedef struct sprof_store {

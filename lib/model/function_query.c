@@ -1,5 +1,5 @@
 /* Questions about a decoded function. */
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 uint32_t sprof_function_frame_count(const sprof_function *function) {
   return (uint32_t)function->frames.count;

@@ -1,7 +1,7 @@
 /* The functions that ThinLTO should import so that a profile's inlining can be repeated. */
 #include "canon/symbols.h"
-#include "model/context.h"
-#include "model/profile.h"
+#include "format/context.h"
+#include "model/profile/profile.h"
 
 typedef struct importer {
   const sprof_symbols *symbols;

@@ -3,11 +3,11 @@
 #include "model/select.h"
 
 #include "canon/symbols.h"
-#include "model/census.h"
-#include "model/combine.h"
-#include "model/context.h"
+#include "format/context.h"
+#include "model/combine/combine.h"
+#include "model/combine/each_function.h"
+#include "model/profile/count_tally.h"
 #include "model/summary.h"
-#include "model/walk.h"
 
 #include <stdlib.h>
 

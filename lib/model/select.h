@@ -2,7 +2,7 @@
 #ifndef SPROF_MODEL_SELECT_H
 #define SPROF_MODEL_SELECT_H
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 /* Copies and checks a caller's selection, which may be NULL. */
 sprof_error *sprof_selection_copy(sprof_selection *copy, const sprof_selection *selection);

@@ -2,11 +2,11 @@
 #include "model/summary.h"
 
 #include "base/parallel.h"
-#include "model/census.h"
-#include "model/codec.h"
-#include "model/combine.h"
-#include "model/groups.h"
-#include "model/sum.h"
+#include "model/combine/combine.h"
+#include "model/combine/groups.h"
+#include "model/function/add_functions.h"
+#include "model/function/codec.h"
+#include "model/profile/count_tally.h"
 
 #include <stdlib.h>
 

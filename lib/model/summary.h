@@ -2,7 +2,7 @@
 #ifndef SPROF_MODEL_SUMMARY_H
 #define SPROF_MODEL_SUMMARY_H
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 /* The summary of the profile's own counts, whatever its file stored. The profile owns it. */
 sprof_error *sprof_profile_fresh_summary(const sprof_profile *profile, const sprof_host *host,

@@ -2,8 +2,8 @@
  *
  * It stores no totals, so each count is added to its frame and to every caller. Its length words
  * are wrong from version 2 on, and are not used. */
-#include "model/gcov.h"
-#include "model/combine.h"
+#include "format/gcov.h"
+#include "model/combine/combine.h"
 #include "model/draft.h"
 #include "reader/reader.h"
 

@@ -1,8 +1,8 @@
 /* Raw binary, and the compact binary of LLVM 16 and older. */
 #include "canon/symbols.h"
-#include "model/format.h"
-#include "reader/bodies.h"
-#include "reader/tables.h"
+#include "format/extbinary.h"
+#include "reader/extbinary/bodies.h"
+#include "reader/extbinary/tables.h"
 
 #include <inttypes.h>
 

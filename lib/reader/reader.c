@@ -2,9 +2,9 @@
 #include "reader/reader.h"
 
 #include "canon/symbols.h"
+#include "model/combine/each_function.h"
 #include "model/select.h"
 #include "model/summary.h"
-#include "model/walk.h"
 
 #include <stdlib.h>
 

@@ -3,8 +3,8 @@
 #define SPROF_READER_READER_H
 
 #include "base/cursor.h"
-#include "model/profile.h"
-#include "reader/source.h"
+#include "model/profile/profile.h"
+#include "reader/source/source.h"
 
 #include <sampleprof/reader.h>
 

@@ -1,7 +1,7 @@
 /* GCC's AutoFDO format, in the order of create_gcov: functions and call targets by name, and the
  * empty name first in the table. */
-#include "model/gcov.h"
-#include "model/walk.h"
+#include "format/gcov.h"
+#include "model/combine/each_function.h"
 #include "writer/writer.h"
 
 #include <inttypes.h>

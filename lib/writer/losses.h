@@ -2,7 +2,7 @@
 #ifndef SPROF_WRITER_LOSSES_H
 #define SPROF_WRITER_LOSSES_H
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 #include <sampleprof/writer.h>
 

@@ -1,7 +1,7 @@
 /* Writing raw binary. */
-#include "base/output.h"
-#include "model/format.h"
-#include "writer/pieces.h"
+#include "base/io/output.h"
+#include "format/extbinary.h"
+#include "writer/extbinary/span_list.h"
 #include "writer/writer.h"
 
 sprof_error *sprof_write_raw(const sprof_profile *profile, const sprof_write_options *options,

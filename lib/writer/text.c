@@ -1,11 +1,11 @@
 /* Writing the text format. */
 #include "base/cursor.h"
-#include "base/foreign.h"
-#include "base/input.h"
+#include "base/io/input.h"
+#include "base/io/other_formats.h"
 #include "base/parallel.h"
-#include "model/context.h"
-#include "model/format.h"
-#include "model/walk.h"
+#include "format/context.h"
+#include "format/extbinary.h"
+#include "model/combine/each_function.h"
 #include "writer/text_names.h"
 #include "writer/writer.h"
 

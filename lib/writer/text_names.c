@@ -3,7 +3,7 @@
 
 #include "base/parallel.h"
 #include "canon/names.h"
-#include "model/text_slips.h"
+#include "format/text_slips.h"
 
 #include <stdlib.h>
 

@@ -1,12 +1,12 @@
 /* What all output formats share: options, the summary, and tables without unused names. */
-#include "base/output.h"
-#include "model/census.h"
-#include "model/combine.h"
-#include "model/context.h"
+#include "base/io/output.h"
+#include "format/context.h"
+#include "model/combine/combine.h"
+#include "model/combine/each_function.h"
+#include "model/profile/count_tally.h"
 #include "model/summary.h"
-#include "model/walk.h"
+#include "writer/extbinary/seekable.h"
 #include "writer/losses.h"
-#include "writer/seekable.h"
 #include "writer/writer.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef SPROF_WRITER_WRITER_H
 #define SPROF_WRITER_WRITER_H
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 #include <sampleprof/writer.h>
 

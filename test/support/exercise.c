@@ -1,7 +1,7 @@
 /* Putting untrusted bytes through the library. */
 #include "exercise.h"
 
-#include "model/format.h"
+#include "format/extbinary.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,0 +1,69 @@
+/* Mapping or reading an input. */
+#include "base/io/input.h"
+
+#include "base/buffer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static sprof_error *read_all(int fd, size_t expected, sprof_content *out) {
+  enum { LEAST_READ = 64 << 10 };
+  sprof_buffer content = {0};
+  for (size_t room = expected + LEAST_READ; sprof_buffer_reserve(&content, room); room = 1) {
+    ssize_t got = read(fd, content.data + content.size, content.capacity - content.size);
+    if (got == 0) {
+      *out = (sprof_content){.bytes = sprof_buffer_span(&content), .block = content.data};
+      return NULL;
+    }
+    if (got > 0)
+      content.size += (size_t)got;
+    else if (errno != EINTR)
+      break;
+  }
+  sprof_error *error = content.failed ? sprof_no_memory() : sprof_fail_errno(NULL, "read");
+  sprof_buffer_free(&content);
+  return error;
+}
+
+sprof_error *sprof_input_open_fd(int fd, bool copy, sprof_content *out) {
+  *out = (sprof_content){0};
+  struct stat status;
+  if (fstat(fd, &status))
+    return sprof_fail_errno(NULL, "read");
+  off_t start = S_ISREG(status.st_mode) ? lseek(fd, 0, SEEK_CUR) : -1;
+  if (start < 0 || start >= status.st_size)
+    return read_all(fd, 0, out);
+  size_t size = (size_t)status.st_size;
+  if (copy)
+    return read_all(fd, size - (size_t)start, out);
+
+  uint8_t *block = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+  if (block == MAP_FAILED)
+    return sprof_fail_errno(NULL, "map");
+  *out = (sprof_content){{block + start, size - (size_t)start}, block, size};
+  return NULL;
+}
+
+sprof_error *sprof_input_open(const char *path, bool copy, sprof_content *out) {
+  if (strcmp(path, "-") == 0)
+    return sprof_input_open_fd(STDIN_FILENO, copy, out);
+  *out = (sprof_content){0};
+  int fd = open(path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0)
+    return sprof_fail_errno(NULL, "open");
+  sprof_error *error = sprof_input_open_fd(fd, copy, out);
+  close(fd);
+  return error;
+}
+
+void sprof_input_close(sprof_content *input) {
+  if (input->mapped_size)
+    munmap(input->block, input->mapped_size);
+  else
+    free(input->block);
+  *input = (sprof_content){0};
+}

@@ -1,0 +1,205 @@
+/* Writing to a descriptor or to memory. */
+#include "base/io/output.h"
+
+#include "base/array.h"
+#include "base/escape.h"
+#include "base/io/atomic_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct sprof_output {
+  int fd; /* -1 for memory */
+  bool terminal;
+  bool committed;
+  uint64_t written;
+  uint64_t allocated;
+  sprof_replacement *file; /* if it was opened by path */
+  sprof_buffer memory;
+  char *label;
+};
+
+static sprof_error *new_output(const char *label, sprof_output **out) {
+  size_t size = label ? strlen(label) + 1 : 0;
+  *out = calloc(1, sizeof **out + size);
+  if (!*out)
+    return sprof_no_memory();
+  (*out)->fd = -1;
+  if (label)
+    (*out)->label = memcpy(*out + 1, label, size);
+  return NULL;
+}
+
+static void attach(sprof_output *output, int fd) {
+  output->fd = fd;
+  output->terminal = isatty(fd);
+}
+
+sprof_error *sprof_output_open_memory(sprof_output **out) { return new_output(NULL, out); }
+
+sprof_error *sprof_output_open_fd(int fd, const char *label, sprof_output **out) {
+  *out = NULL;
+  if (fd < 0)
+    return sprof_error_in_file(sprof_fail(SPROF_ERROR_ARGUMENT, "the descriptor is negative"),
+                               label);
+  SPROF_TRY(new_output(label, out));
+  attach(*out, fd);
+  return NULL;
+}
+
+sprof_error *sprof_output_open(const char *path, sprof_output **out) {
+  if (strcmp(path, "-") == 0)
+    return sprof_output_open_fd(STDOUT_FILENO, "standard output", out);
+  SPROF_TRY(new_output(path, out));
+  sprof_replacement *file = (*out)->file = malloc(sizeof *file);
+  sprof_error *error = file ? sprof_replacement_open(file, path) : sprof_no_memory();
+  if (file && !error) {
+    attach(*out, file->fd);
+    return NULL;
+  }
+  sprof_output_free(*out);
+  *out = NULL;
+  return sprof_error_in_file(error, path);
+}
+
+static bool write_all(int fd, const uint8_t *bytes, size_t size) {
+  while (size) {
+    ssize_t done = write(fd, bytes, size);
+    if (done >= 0) {
+      bytes += done;
+      size -= (size_t)done;
+    } else if (errno == EAGAIN) {
+      (void)poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+    } else if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/* A closed pipe must be an error, not the end of the host process. */
+static sprof_error *write_to_fd(const sprof_output *output, const uint8_t *bytes, size_t size) {
+  sigset_t broken_pipe;
+  sigset_t before;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+  sprof_error *error = NULL;
+  if (!write_all(output->fd, bytes, size)) {
+    error = sprof_fail_errno(output->label, "write");
+    (void)sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
+  }
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  return error;
+}
+
+static sprof_error *write_to_terminal(sprof_output *output, const uint8_t *bytes, size_t size) {
+  sprof_buffer *shown = &output->memory;
+  for (size_t i = 0; i < size;) {
+    size_t length =
+        bytes[i] == '\n' || bytes[i] == '\t' ? 1 : sprof_printable_length(bytes + i, size - i);
+    if (length)
+      sprof_put(shown, bytes + i, length);
+    else
+      sprof_put_format(shown, "\\x%02x", bytes[i]);
+    i += length ? length : 1;
+  }
+  SPROF_TRY(sprof_buffer_error(shown));
+  size = shown->size;
+  shown->size = 0;
+  return write_to_fd(output, shown->data, size);
+}
+
+/* Blocks that are allocated in one call are cheaper to fill, and spare ext4 the flush that it
+ * forces on a rename. A refusal costs nothing: the write will tell. */
+static void allocate_ahead(sprof_output *output, uint64_t size) {
+  enum { WORTH_ALLOCATING = 32 << 10 };
+  if (!output->file || output->file->in_place || size < WORTH_ALLOCATING ||
+      output->written + size <= output->allocated)
+    return;
+  (void)fallocate(output->fd, FALLOC_FL_KEEP_SIZE, (off_t)output->written, (off_t)size);
+  output->allocated = output->written + size;
+}
+
+sprof_error *sprof_output_write(sprof_output *output, const void *bytes, size_t size) {
+  if (output->committed)
+    return sprof_fail(SPROF_ERROR_ARGUMENT, "the output is already committed");
+  if (output->fd < 0) {
+    sprof_put(&output->memory, bytes, size);
+    return sprof_buffer_error(&output->memory);
+  }
+  if (output->terminal)
+    return write_to_terminal(output, bytes, size);
+  allocate_ahead(output, size);
+  output->written += size;
+  return write_to_fd(output, bytes, size);
+}
+
+/* Every write but the last is whole, aligned chunks. The page cache then takes a large file as huge
+ * pages, which are cheaper to fill now and to map later. */
+sprof_error *sprof_output_write_pieces(sprof_output *output, const sprof_span *pieces,
+                                       size_t count) {
+  enum { HUGE_CHUNK = 2 << 20, SMALL_CHUNK = 64 << 10, AHEAD = 8 };
+  uint64_t total = 0;
+  for (size_t i = 0; i < count; i++)
+    total += pieces[i].size;
+  size_t chunk_size = total < 2 * HUGE_CHUNK ? SMALL_CHUNK : HUGE_CHUNK;
+  uint8_t *chunk = sprof_allocate(chunk_size, 1);
+  sprof_error *error = chunk ? NULL : sprof_no_memory();
+  allocate_ahead(output, total);
+  size_t filled = 0;
+  for (size_t i = 0; i < count && !error; i++) {
+    if (count - i > AHEAD)
+      sprof_prefetch(pieces[i + AHEAD].data);
+    for (size_t done = 0, size; done < pieces[i].size && !error; done += size) {
+      size_t left = pieces[i].size - done;
+      if (!filled && left >= chunk_size) {
+        size = left - left % chunk_size;
+        error = sprof_output_write(output, pieces[i].data + done, size);
+        continue;
+      }
+      size = (size_t)sprof_min(left, chunk_size - filled);
+      memcpy(chunk + filled, pieces[i].data + done, size);
+      filled = (filled + size) % chunk_size;
+      error = filled ? NULL : sprof_output_write(output, chunk, chunk_size);
+    }
+  }
+  if (!error)
+    error = sprof_output_write(output, chunk, filled);
+  free(chunk);
+  return error;
+}
+
+const void *sprof_output_bytes(const sprof_output *output, size_t *size) {
+  *size = output->memory.size;
+  return output->memory.data ? (const void *)output->memory.data : "";
+}
+
+sprof_buffer sprof_output_take(sprof_output *output) {
+  sprof_buffer taken = output->memory;
+  output->memory = (sprof_buffer){0};
+  return taken;
+}
+
+bool sprof_output_is_terminal(const sprof_output *output) { return output->terminal; }
+const char *sprof_output_label(const sprof_output *output) { return output->label; }
+
+sprof_error *sprof_output_commit(sprof_output *output) {
+  bool pending = output->file && !output->committed;
+  output->committed = true;
+  return pending ? sprof_error_in_file(sprof_replacement_commit(output->file), output->label)
+                 : NULL;
+}
+
+void sprof_output_free(sprof_output *output) {
+  if (!output)
+    return;
+  if (output->file)
+    sprof_replacement_close(output->file);
+  free(output->file);
+  sprof_buffer_free(&output->memory);
+  free(output);
+}

@@ -1,0 +1,20 @@
+/* What the writers need of an output beyond the public calls. */
+#ifndef SPROF_BASE_IO_OUTPUT_H
+#define SPROF_BASE_IO_OUTPUT_H
+
+#include "base/buffer.h"
+
+#include <sampleprof/io.h>
+
+bool sprof_output_is_terminal(const sprof_output *output);
+/* The path for messages, or NULL. */
+const char *sprof_output_label(const sprof_output *output);
+
+/* Hands over what a memory output holds, and leaves it empty. */
+sprof_buffer sprof_output_take(sprof_output *output);
+
+/* Writes `count` pieces end to end, gathering the small ones. */
+sprof_error *sprof_output_write_pieces(sprof_output *output, const sprof_span *pieces,
+                                       size_t count);
+
+#endif

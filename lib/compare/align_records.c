@@ -1,0 +1,230 @@
+/* Walking the records of two versions of a function in step. */
+#include "compare/align_records.h"
+
+#include "format/context.h"
+
+#include <sampleprof/edit.h>
+#include <stdlib.h>
+
+sprof_error *sprof_sides_join(sprof_join *join, const sprof_profile *old_profile,
+                              const sprof_profile *new_profile, const sprof_host *host) {
+  const sprof_profile *given[2] = {old_profile, new_profile};
+  bool flatten =
+      sprof_profile_has_contexts(old_profile) != sprof_profile_has_contexts(new_profile) &&
+      old_profile->entry_count && new_profile->entry_count;
+  *join = (sprof_join){0};
+  for (uint32_t side = 0; side < 2; side++) {
+    sprof_profile *profile = NULL;
+    if (flatten)
+      SPROF_TRY(sprof_profile_flatten(given[side], host, &profile));
+    join->profiles[side] = flatten ? profile : sprof_profile_retain(given[side]);
+  }
+  return sprof_join_build(join, join->profiles[SPROF_OLD], join->profiles[SPROF_NEW], host);
+}
+
+void sprof_sides_free(sprof_join *join) {
+  sprof_join_free(join);
+  sprof_profile_release((sprof_profile *)join->profiles[SPROF_OLD]);
+  sprof_profile_release((sprof_profile *)join->profiles[SPROF_NEW]);
+}
+
+uint32_t sprof_sides_frame(const sprof_join *join, uint32_t side, uint32_t index, uint32_t position,
+                           sprof_location *site) {
+  const sprof_profile *profile = join->profiles[side];
+  uint32_t key = profile->entries[index].key;
+  *site = (sprof_location){0};
+  if (!sprof_profile_has_contexts(profile))
+    return join->name_maps[side][key];
+  sprof_span context = sprof_strings_at(&profile->contexts, key);
+  *site = sprof_context_site(context, position);
+  return join->name_maps[side][sprof_context_name(context, position)];
+}
+
+sprof_u128 sprof_sum_of_totals(const sprof_profile *profile) {
+  sprof_u128 sum = 0;
+  for (uint32_t i = 0; i < profile->entry_count; i++)
+    sum += profile->entries[i].total;
+  return sum;
+}
+
+/* Records of one kind, ascending by location and then name, that are yet to be paired. */
+typedef struct run {
+  uint32_t at;
+  uint32_t end;
+} run;
+
+/* What a node needs of a record, and where the record after it is. */
+typedef struct record {
+  sprof_location location;
+  uint64_t count;
+  uint32_t name;
+  uint32_t next;
+} record;
+
+static record record_at(const sprof_pairing *pairing, uint32_t side, uint32_t kind, uint32_t at) {
+  const sprof_function *function = &pairing->functions[side];
+  if (kind == SPROF_NODE_LINE) {
+    const sprof_line *line = &function->lines.items[at];
+    return (record){line->location, line->count, SPROF_NONE, at + 1};
+  }
+  if (kind == SPROF_NODE_TARGET) {
+    const sprof_target *target = &pairing->targets.items[at];
+    return (record){{0}, target->count, target->name, at + 1};
+  }
+  if (kind == SPROF_NODE_VTABLE) {
+    const sprof_vtable *vtable = &function->vtables.items[at];
+    return (record){vtable->location, vtable->count, vtable->name, at + 1};
+  }
+  const sprof_frame *frame = &function->frames.items[at];
+  return (record){frame->site, frame->total, frame->name, frame->end};
+}
+
+static bool precedes(record a, record b) {
+  uint64_t left = sprof_location_key(a.location);
+  uint64_t right = sprof_location_key(b.location);
+  return left < right || (left == right && a.name < b.name);
+}
+
+static void add_node(sprof_pairing *pairing, const sprof_node *node) {
+  pairing->failed |= !SPROF_PUSH(pairing->nodes, *node);
+}
+
+/* Adds the node of the next record of either side, or of both, and gives its place in each. */
+static bool add_next(sprof_pairing *pairing, uint32_t kind, uint32_t depth, run runs[2],
+                     uint32_t places[2]) {
+  record next[2] = {0};
+  bool has[2];
+  for (uint32_t side = 0; side < 2; side++) {
+    has[side] = runs[side].at < runs[side].end;
+    if (has[side])
+      next[side] = record_at(pairing, side, kind, runs[side].at);
+  }
+  if (pairing->failed || (!has[SPROF_OLD] && !has[SPROF_NEW]))
+    return false;
+
+  sprof_node node = sprof_node_of(kind, depth, SPROF_NONE);
+  for (uint32_t side = 0; side < 2; side++) {
+    places[side] = SPROF_NONE;
+    if (!has[side] || (has[1 - side] && precedes(next[1 - side], next[side])))
+      continue;
+    node.present[side] = true;
+    node.count[side] = next[side].count;
+    node.location = next[side].location;
+    node.name = next[side].name;
+    places[side] = runs[side].at;
+    runs[side].at = next[side].next;
+  }
+  add_node(pairing, &node);
+  return true;
+}
+
+static int compare_target_names(const void *a, const void *b) {
+  uint32_t left = ((const sprof_target *)a)->name;
+  uint32_t right = ((const sprof_target *)b)->name;
+  return (left > right) - (left < right);
+}
+
+/* Appends a line's targets to the pairing's own, in name order. */
+static run sort_targets(sprof_pairing *pairing, uint32_t side, uint32_t place) {
+  const sprof_function *function = &pairing->functions[side];
+  if (place == SPROF_NONE || !function->lines.items[place].target_count)
+    return (run){0};
+  const sprof_line *line = &function->lines.items[place];
+  if (!SPROF_RESERVE(pairing->targets, line->target_count)) {
+    pairing->failed = true;
+    return (run){0};
+  }
+  uint32_t start = (uint32_t)pairing->targets.count;
+  sprof_target *targets = pairing->targets.items + start;
+  memcpy(targets, function->targets.items + line->first_target,
+         line->target_count * sizeof *targets);
+  qsort(targets, line->target_count, sizeof *targets, compare_target_names);
+  pairing->targets.count += line->target_count;
+  return (run){start, start + line->target_count};
+}
+
+static void add_all(sprof_pairing *pairing, uint32_t kind, uint32_t depth, run runs[2]) {
+  uint32_t places[2];
+  while (add_next(pairing, kind, depth, runs, places))
+    continue;
+}
+
+static void add_lines(sprof_pairing *pairing, uint32_t depth, run lines[2]) {
+  uint32_t places[2];
+  while (add_next(pairing, SPROF_NODE_LINE, depth, lines, places)) {
+    pairing->targets.count = 0;
+    run targets[2];
+    for (uint32_t side = 0; side < 2; side++)
+      targets[side] = sort_targets(pairing, side, places[side]);
+    add_all(pairing, SPROF_NODE_TARGET, depth + 1, targets);
+  }
+}
+
+/* Adds a value that every frame has, unless it is 0 on both sides. */
+static void add_value(sprof_pairing *pairing, uint32_t kind, uint32_t depth,
+                      const uint32_t frames[2], const uint64_t values[2]) {
+  if (!values[SPROF_OLD] && !values[SPROF_NEW])
+    return;
+  sprof_node node = sprof_node_of(kind, depth, SPROF_NONE);
+  for (uint32_t side = 0; side < 2; side++) {
+    node.present[side] = frames[side] != SPROF_NONE;
+    node.count[side] = values[side];
+  }
+  add_node(pairing, &node);
+}
+
+/* Adds what two frames hold. It recurses at most SPROF_MAX_INLINE_DEPTH times. */
+static void add_inside(sprof_pairing *pairing, uint32_t depth, const uint32_t frames[2]) {
+  run lines[2] = {0}, vtables[2] = {0}, inlinees[2] = {0};
+  uint64_t heads[2] = {0}, checksums[2] = {0}, attributes[2] = {0};
+  for (uint32_t side = 0; side < 2; side++) {
+    if (frames[side] == SPROF_NONE)
+      continue;
+    const sprof_frame *frame = &pairing->functions[side].frames.items[frames[side]];
+    lines[side] = (run){frame->first_line, frame->first_line + frame->line_count};
+    vtables[side] = (run){frame->first_vtable, frame->first_vtable + frame->vtable_count};
+    inlinees[side] = (run){frames[side] + 1, frame->end};
+    heads[side] = frames[side] == 0 ? pairing->functions[side].head : 0;
+    checksums[side] = frame->checksum;
+    attributes[side] = frame->attributes;
+  }
+  add_value(pairing, SPROF_NODE_HEAD, depth, frames, heads);
+  add_value(pairing, SPROF_NODE_CHECKSUM, depth, frames, checksums);
+  add_value(pairing, SPROF_NODE_ATTRIBUTES, depth, frames, attributes);
+  add_lines(pairing, depth, lines);
+  add_all(pairing, SPROF_NODE_VTABLE, depth, vtables);
+  uint32_t places[2];
+  while (add_next(pairing, SPROF_NODE_INLINEE, depth, inlinees, places))
+    add_inside(pairing, depth + 1, places);
+}
+
+sprof_error *sprof_pairing_fill(sprof_pairing *pairing, const sprof_join *join,
+                                const uint32_t function[2]) {
+  run roots[2] = {0};
+  for (uint32_t side = 0; side < 2; side++) {
+    if (function[side] == SPROF_NONE)
+      continue;
+    SPROF_TRY(sprof_join_decode(join, side, function[side], &pairing->functions[side]));
+    roots[side].end = 1;
+  }
+  pairing->nodes.count = 0;
+  uint32_t places[2];
+  if (add_next(pairing, SPROF_NODE_FUNCTION, 0, roots, places))
+    add_inside(pairing, 1, places);
+  if (pairing->failed)
+    return sprof_no_memory();
+
+  sprof_node *nodes = pairing->nodes.items;
+  memcpy(nodes[0].function, function, sizeof nodes[0].function);
+  for (size_t i = 1; i < pairing->nodes.count; i++)
+    if (nodes[i].kind == SPROF_NODE_LINE)
+      nodes[0].peak = sprof_max(nodes[0].peak, nodes[i].count[SPROF_NEW]);
+  return NULL;
+}
+
+void sprof_pairing_free(sprof_pairing *pairing) {
+  sprof_function_destroy(&pairing->functions[SPROF_OLD]);
+  sprof_function_destroy(&pairing->functions[SPROF_NEW]);
+  free(pairing->nodes.items);
+  free(pairing->targets.items);
+}

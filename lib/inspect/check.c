@@ -1,0 +1,92 @@
+/* Checking a file: the order of the stages, and what can be said of its format alone. */
+#include "inspect/check.h"
+
+#include <inttypes.h>
+
+bool sprof_check_found(sprof_check *check, uint32_t severity, sprof_error *finding) {
+  if (!finding)
+    return false;
+  finding = sprof_error_in_file(finding, check->inspector->reader->label);
+  int32_t code = sprof_error_code(finding);
+  if (!check->failure && (code == SPROF_ERROR_NO_MEMORY || code == SPROF_ERROR_IO)) {
+    check->failure = finding;
+    return true;
+  }
+  check->fault_count += severity == SPROF_FINDING_FAULT;
+  if (!check->failure)
+    check->report(check->context, severity, finding);
+  sprof_error_free(finding);
+  return true;
+}
+
+void sprof_check_say(sprof_check *check, uint32_t severity, const sprof_section *section,
+                     const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  sprof_error *finding =
+      sprof_fail_va(severity == SPROF_FINDING_FAULT ? SPROF_ERROR_MALFORMED : SPROF_ERROR_LOSS,
+                    format, arguments);
+  va_end(arguments);
+  if (section)
+    finding = sprof_error_at_offset(finding, sprof_section_name(section->type), section->offset);
+  sprof_check_found(check, severity, finding);
+}
+
+static bool pass_on_warning(void *context, const sprof_error *warning) {
+  const sprof_check *check = context;
+  check->report(check->context, SPROF_FINDING_WARNING, warning);
+  return true;
+}
+
+/* The loader's warnings are findings too. */
+static sprof_error *load(sprof_check *check, sprof_profile **out) {
+  sprof_reader *reader = check->inspector->reader;
+  sprof_host host = reader->host;
+  reader->host = (sprof_host){.size = sizeof host,
+                              .threads = host.threads,
+                              .on_warning = pass_on_warning,
+                              .context = check};
+  sprof_error *error = sprof_reader_load(reader, NULL, out);
+  reader->host = host;
+  return error;
+}
+
+static void check_format(sprof_check *check, const sprof_profile *profile) {
+  const sprof_file_info *info = &check->inspector->info;
+  if (info->format == SPROF_FORMAT_COMPACT)
+    sprof_check_say(check, SPROF_FINDING_WARNING, NULL,
+                    "LLVM 17 and later cannot read compact binary; rewrite it with sprof convert");
+  if (info->version > SPROF_FILE_VERSION)
+    sprof_check_say(check, SPROF_FINDING_WARNING, NULL,
+                    "LLVM 22 and earlier refuse version %" PRIu64 "; rewrite it with sprof convert",
+                    info->version);
+  if (info->compression)
+    sprof_check_say(check, SPROF_FINDING_NOTE, NULL,
+                    "the compiler reads a %s file only through the sampleprof plugin",
+                    info->compression);
+  if (!profile->entry_count)
+    sprof_check_say(check, SPROF_FINDING_WARNING, NULL, "the profile holds no function");
+  sprof_span text;
+  if (info->format == SPROF_FORMAT_TEXT &&
+      !sprof_check_found(check, SPROF_FINDING_FAULT,
+                         sprof_source_view(check->inspector->reader->source, 0, info->size, &text)))
+    sprof_check_text(check, text);
+}
+
+sprof_error *sprof_inspector_check(sprof_inspector *inspector, sprof_finding_fn report,
+                                   void *context) {
+  sprof_check check = {.inspector = inspector, .report = report, .context = context};
+  sprof_check_sections(&check);
+  /* The loader would only repeat the first fault. */
+  if (check.fault_count || check.failure)
+    return check.failure;
+  sprof_profile *profile;
+  if (!sprof_check_found(&check, SPROF_FINDING_FAULT, load(&check, &profile))) {
+    sprof_check_summary(&check, profile);
+    sprof_check_names(&check, profile);
+    sprof_check_index(&check, profile);
+    check_format(&check, profile);
+    sprof_profile_release(profile);
+  }
+  return check.failure;
+}

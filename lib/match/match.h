@@ -1,0 +1,34 @@
+/* The inside of a match: what the program makes of each name in the profile. */
+#ifndef SPROF_MATCH_MATCH_H
+#define SPROF_MATCH_MATCH_H
+
+#include "base/strings.h"
+
+#include <sampleprof/match.h>
+
+/* In rising order, so that the best verdict of any module stands. */
+enum { SPROF_NAME_ABSENT, SPROF_NAME_NEAR, SPROF_NAME_AMBIGUOUS, SPROF_NAME_DEFINED };
+
+typedef struct sprof_name_verdict {
+  sprof_name near;  /* the function that has the name, or nearly */
+  sprof_name rival; /* the other one, if it is ambiguous */
+  uint32_t module;
+  uint8_t verdict;
+  bool is_declared;
+} sprof_name_verdict;
+
+/* The id of a program's name in the profile, under a policy, or SPROF_NONE. */
+uint32_t sprof_match_id(const sprof_profile *profile, sprof_name name, uint32_t policy);
+
+/* Fills `verdicts`, which are zeroed and one for each name of the profile. */
+sprof_error *sprof_match_names(const sprof_profile *profile, const sprof_module *modules,
+                               size_t count, sprof_name_verdict *verdicts);
+
+/* As sprof_put_name(), escaped for display. */
+void sprof_match_put_name(sprof_buffer *out, sprof_name name);
+
+/* Says why a name that is not defined missed, and what would mend it. */
+void sprof_match_explain(sprof_buffer *out, const sprof_profile *profile, uint32_t id,
+                         const sprof_name_verdict *verdict);
+
+#endif

@@ -1,0 +1,232 @@
+/* Adding up the functions of several profiles, or of one, by key. */
+#include "model/combine/combine.h"
+
+#include "base/parallel.h"
+#include "model/combine/groups.h"
+#include "model/combine/merge_tables.h"
+#include "model/function/add_functions.h"
+#include "model/function/codec.h"
+#include "model/profile/count_tally.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* An overflow if the conflict's count is 0. */
+typedef struct incident {
+  uint32_t key;
+  const char *label;
+  sprof_conflict conflict;
+} incident;
+
+typedef SPROF_ARRAY(incident) incidents;
+
+typedef struct worker {
+  sprof_sum sum;
+  sprof_pool pool;
+  SPROF_OWN_CACHE_LINES;
+} worker;
+
+typedef struct job {
+  const sprof_part *parts;
+  size_t count;
+  sprof_profile *profile;
+  sprof_id_maps *maps;
+  sprof_groups groups;
+  worker *workers;
+  sprof_census *census; /* taken while each function is at hand, unless there are contexts */
+  incidents *incidents; /* of each batch, so that warnings come in one order */
+} job;
+
+/* Moves what went wrong since the last call from the sum to the log. */
+static sprof_error *log_incidents(sprof_sum *sum, uint32_t key, const char *label, incidents *log) {
+  if (sum->conflict.count && !SPROF_PUSH(*log, (incident){key, label, sum->conflict}))
+    return sprof_no_memory();
+  bool repeat = log->count && log->items[log->count - 1].key == key &&
+                !log->items[log->count - 1].conflict.count;
+  if (sum->total.overflowed && !repeat && !SPROF_PUSH(*log, (incident){.key = key, .label = label}))
+    return sprof_no_memory();
+  sum->conflict.count = 0;
+  sum->conflict.samples = 0;
+  sum->total.overflowed = false;
+  return NULL;
+}
+
+static sprof_error *add_member(const job *self, const sprof_member *member, sprof_sum *sum) {
+  const sprof_part *part = &self->parts[member->part];
+  const sprof_id_maps *maps = &self->maps[member->part];
+  sprof_function *term = sprof_sum_next(sum);
+  SPROF_TRY(sprof_decode_entry(part->profile, member->entry, term));
+  sprof_function_map_names(term, maps->names);
+  if (!maps->keeps_order)
+    SPROF_TRY(sprof_function_tidy(term, sum->rules, &sum->conflict));
+  if (part->weight.numerator != part->weight.denominator)
+    SPROF_TRY(sprof_function_scale(term, part->weight));
+  return sprof_sum_add(sum);
+}
+
+static sprof_error *combine_batch(void *context, size_t batch, uint32_t number) {
+  const job *self = context;
+  const sprof_groups *groups = &self->groups;
+  sprof_sum *sum = &self->workers[number].sum;
+  incidents *log = &self->incidents[batch];
+  for (uint32_t g = groups->batches.items[batch]; g < groups->batches.items[batch + 1]; g++) {
+    uint32_t key = groups->members[groups->starts[g]].group;
+    for (uint32_t m = groups->starts[g]; m < groups->starts[g + 1]; m++) {
+      const char *label = self->parts[groups->members[m].part].label;
+      sprof_groups_prefetch(groups, m);
+      SPROF_TRY(sprof_error_in_file(add_member(self, &groups->members[m], sum), label));
+      SPROF_TRY(log_incidents(sum, key, label, log));
+    }
+    SPROF_TRY(sprof_sum_finish(sum));
+    SPROF_TRY(log_incidents(sum, key, self->count == 1 ? self->parts->label : NULL, log));
+    sum->total.key = key;
+    if (self->census)
+      SPROF_TRY(sprof_census_add(self->census, number, &sum->total));
+    SPROF_TRY(
+        sprof_entry_encode(&sum->total, &self->workers[number].pool, &self->profile->entries[g]));
+  }
+  return NULL;
+}
+
+/* The messages start with LLVM's words, which scripts look for. */
+static sprof_error *describe(const sprof_profile *profile, const incident *what, uint64_t unit) {
+  sprof_label function = sprof_key_label(profile, what->key);
+  const sprof_conflict *conflict = &what->conflict;
+  if (!conflict->count)
+    return sprof_fail(SPROF_ERROR_OVERFLOW, "%s: Counter overflow: a count stopped at %" PRIu64,
+                      function.text, UINT64_MAX);
+  return sprof_fail(SPROF_ERROR_CONFLICT,
+                    "%s: Function hash mismatch: %s has CFG checksum %" PRIu64 " here but %" PRIu64
+                    " earlier, so %" PRIu64 " samples are dropped",
+                    function.text,
+                    sprof_label_of(sprof_names_at(&profile->names, conflict->name)).text,
+                    conflict->dropped_checksum, conflict->kept_checksum,
+                    conflict->samples / unit + (conflict->samples % unit != 0));
+}
+
+static sprof_error *plan(job *self) {
+  size_t total = 0;
+  for (size_t p = 0; p < self->count; p++)
+    total += self->parts[p].profile->entry_count;
+  sprof_member *members = sprof_allocate(total, sizeof *members);
+  for (size_t p = 0, at = 0; members && p < self->count; p++) {
+    const sprof_profile *part = self->parts[p].profile;
+    for (uint32_t i = 0; i < part->entry_count; i++)
+      members[at++] =
+          (sprof_member){&part->entries[i], (uint32_t)p, self->maps[p].keys[part->entries[i].key]};
+  }
+  bool fits = members && sprof_groups_plan(members, total, sprof_profile_keys(self->profile)->count,
+                                           &self->groups);
+  free(members);
+  return fits ? NULL : sprof_no_memory();
+}
+
+static sprof_error *combine_functions(job *self, sprof_rules rules, const sprof_host *host) {
+  sprof_profile *profile = self->profile;
+  uint32_t threads = sprof_host_threads(host);
+  size_t batches = self->groups.batches.count - 1;
+  profile->entry_count = self->groups.count;
+  profile->entries = sprof_pool_allocate(&profile->pool, profile->entry_count, sizeof(sprof_entry));
+  self->workers = sprof_allocate_zeroed(threads, sizeof *self->workers);
+  self->incidents = sprof_allocate_zeroed(batches, sizeof *self->incidents);
+  sprof_error *error = NULL;
+  if (profile->entries && self->workers && self->incidents) {
+    bool eager = self->count > 1 && rules.check_checksums && profile->flags & SPROF_PROFILE_PROBE;
+    for (uint32_t i = 0; i < threads; i++)
+      self->workers[i].sum = (sprof_sum){.rules = rules, .eager = eager};
+    error = sprof_parallel_for(threads, batches, combine_batch, self);
+  } else {
+    error = sprof_no_memory();
+  }
+
+  for (uint32_t i = 0; self->workers && i < threads; i++) {
+    if (!error && !sprof_pool_absorb(&profile->pool, &self->workers[i].pool))
+      error = sprof_no_memory();
+    sprof_pool_free(&self->workers[i].pool);
+    sprof_sum_free(&self->workers[i].sum);
+  }
+  for (size_t batch = 0; self->incidents && batch < batches; batch++) {
+    const incidents *log = &self->incidents[batch];
+    for (size_t i = 0; !error && i < log->count; i++)
+      error = sprof_warn(host, sprof_error_in_file(describe(profile, &log->items[i],
+                                                            sprof_max(self->parts->unit, 1)),
+                                                   log->items[i].label));
+    free(log->items);
+  }
+  free(self->workers);
+  free(self->incidents);
+  return error;
+}
+
+sprof_error *sprof_combine(const sprof_part *parts, size_t count, sprof_rules rules,
+                           const sprof_host *host, sprof_profile **out) {
+  sprof_pool scratch = {0};
+  job self = {.parts = parts,
+              .count = count,
+              .profile = sprof_profile_new(0),
+              .maps = sprof_pool_allocate(&scratch, count, sizeof *self.maps)};
+  sprof_error *error = self.profile && self.maps ? NULL : sprof_no_memory();
+  if (!error)
+    error = sprof_unite(parts, count, sprof_host_threads(host), self.profile, &scratch, self.maps);
+  if (!error)
+    error = plan(&self);
+  if (!error)
+    error = sprof_census_begin(self.profile, sprof_host_threads(host), &self.census);
+  if (!error)
+    error = combine_functions(&self, rules, host);
+  if (!error && self.census)
+    error = sprof_census_keep(self.census, self.profile);
+  sprof_census_free(self.census);
+  sprof_groups_free(&self.groups);
+  sprof_pool_free(&scratch);
+  return sprof_profile_deliver(self.profile, error ? error : sprof_profile_seal(self.profile), out);
+}
+
+sprof_error *sprof_profile_rename(const sprof_profile *profile, const sprof_strings *names,
+                                  sprof_rules rules, const sprof_host *host, sprof_profile **out) {
+  sprof_profile view = {0};
+  sprof_profile_view(profile, &view);
+  view.names = *names;
+  return sprof_combine(&(sprof_part){.profile = &view}, 1, rules, host, out);
+}
+
+/* Each unused name is renamed to a used neighbour, which keeps the table in order. */
+sprof_error *sprof_profile_prune(const sprof_profile *profile, const uint64_t *used,
+                                 const sprof_host *host, sprof_profile **out) {
+  *out = NULL;
+  const sprof_strings *old = &profile->names;
+  uint32_t stand_in = 0;
+  while (stand_in < old->count && !sprof_bits_have(used, stand_in))
+    stand_in++;
+  uint32_t count = stand_in < old->count ? old->count : 0;
+  uint64_t *offsets = sprof_allocate(count, 2 * sizeof *offsets);
+  if (!offsets)
+    return sprof_no_memory();
+  for (uint32_t id = 0; id < count; id++) {
+    stand_in = sprof_bits_have(used, id) ? id : stand_in;
+    offsets[id] = old->starts[stand_in];
+    offsets[count + id] = old->ends[stand_in];
+  }
+  sprof_strings names = {old->bytes, offsets, offsets + count, count};
+  sprof_error *error = sprof_profile_rename(profile, &names, (sprof_rules){0}, host, out);
+  free(offsets);
+  return error;
+}
+
+sprof_error *sprof_profile_settle(sprof_profile *profile, sprof_rules rules, const sprof_host *host,
+                                  sprof_profile **out) {
+  uint64_t *seen = sprof_bits_new(sprof_profile_keys(profile)->count);
+  if (!seen)
+    return sprof_profile_deliver(profile, sprof_no_memory(), out);
+  for (uint32_t i = 0; i < profile->entry_count && !profile->loose; i++) {
+    const sprof_entry *entry = &profile->entries[i];
+    profile->loose = sprof_bits_have(seen, entry->key) || entry->flags & SPROF_ENTRY_OVERFLOWED;
+    sprof_bits_add(seen, entry->key);
+  }
+  free(seen);
+  if (!profile->loose)
+    return sprof_profile_deliver(profile, sprof_profile_seal(profile), out);
+  sprof_error *error = sprof_combine(&(sprof_part){.profile = profile}, 1, rules, host, out);
+  sprof_profile_release(profile);
+  return error;
+}

@@ -1,0 +1,121 @@
+/* Uniting the tables of several profiles. */
+#include "model/combine/merge_tables.h"
+
+#include "format/context.h"
+
+typedef struct job {
+  const sprof_part *parts;
+  size_t count;
+  uint32_t threads;
+  sprof_profile *profile;
+  sprof_pool *scratch;
+  sprof_id_maps *maps;
+  sprof_strings *tables; /* one for each part, used again for each union */
+  uint32_t **places;
+} job;
+
+static bool ascends(const uint32_t *map, uint32_t count) {
+  bool ascending = true;
+  for (uint32_t i = 1; i < count; i++)
+    ascending &= map[i - 1] < map[i];
+  return ascending;
+}
+
+static sprof_error *unite_names(job *self) {
+  for (size_t p = 0; p < self->count; p++) {
+    self->tables[p] = self->parts[p].profile->names;
+    self->places[p] = sprof_pool_allocate(self->scratch, self->tables[p].count, sizeof(uint32_t));
+    if (!self->places[p])
+      return sprof_no_memory();
+  }
+  SPROF_TRY(sprof_names_union(self->tables, self->places, self->count, self->threads,
+                              &self->profile->pool, &self->profile->names));
+  for (size_t p = 0; p < self->count; p++)
+    self->maps[p] = (sprof_id_maps){self->places[p], self->places[p],
+                                    !self->parts[p].profile->loose &&
+                                        ascends(self->places[p], self->tables[p].count)};
+  return NULL;
+}
+
+/* The part's contexts that have a function, under the new name ids. `keys` gets their places. */
+static bool rename_contexts(const sprof_profile *part, const uint32_t *names, uint32_t *keys,
+                            sprof_string_set *out) {
+  memset(keys, 0xff, part->contexts.count * sizeof *keys);
+  for (uint32_t i = 0; i < part->entry_count; i++)
+    keys[part->entries[i].key] = 0;
+  size_t size = 0;
+  for (uint32_t key = 0; key < part->contexts.count; key++)
+    size += keys[key] ? 0 : sprof_strings_at(&part->contexts, key).size + 1;
+  if (!sprof_buffer_reserve(&out->bytes, size))
+    return false;
+  for (uint32_t key = 0; key < part->contexts.count; key++) {
+    if (keys[key] == SPROF_NONE)
+      continue;
+    sprof_span context = sprof_strings_at(&part->contexts, key);
+    keys[key] = sprof_string_set_append(out, context);
+    if (keys[key] == SPROF_NONE)
+      return false;
+    sprof_context_map_names(out->bytes.data + out->offsets.items[keys[key]], context.size, names);
+  }
+  return true;
+}
+
+static sprof_error *unite_contexts(job *self) {
+  for (size_t p = 0; p < self->count; p++) {
+    const sprof_profile *part = self->parts[p].profile;
+    sprof_id_maps *maps = &self->maps[p];
+    maps->keys = sprof_pool_allocate(self->scratch, part->contexts.count, sizeof(uint32_t));
+    self->places[p] = sprof_pool_allocate(self->scratch, part->contexts.count, sizeof(uint32_t));
+    sprof_string_set renamed = {0};
+    bool fits = maps->keys && self->places[p] &&
+                rename_contexts(part, maps->names, maps->keys, &renamed) &&
+                sprof_string_set_settle(&renamed, self->scratch, &self->tables[p]);
+    sprof_string_set_free(&renamed);
+    if (!fits)
+      return sprof_no_memory();
+  }
+  SPROF_TRY(sprof_strings_union(self->tables, self->places, self->count, self->threads,
+                                &self->profile->pool, &self->profile->contexts));
+  for (size_t p = 0; p < self->count; p++) {
+    uint32_t *keys = self->maps[p].keys;
+    for (uint32_t key = 0; key < self->parts[p].profile->contexts.count; key++)
+      if (keys[key] != SPROF_NONE)
+        keys[key] = self->places[p][keys[key]];
+  }
+  return NULL;
+}
+
+/* The uniq flag cannot be told from GUIDs, so it is inherited from a part that has them. */
+static void unite_flags(job *self) {
+  sprof_profile *profile = self->profile;
+  const uint32_t derived = SPROF_PROFILE_MD5 | SPROF_PROFILE_UNIQ;
+  profile->keeps_uniq = self->count == 0;
+  for (size_t p = 0; p < self->count; p++) {
+    const sprof_profile *part = self->parts[p].profile;
+    profile->flags |= part->flags & (profile->names.count ? ~derived : ~0U);
+    if (part->flags & SPROF_PROFILE_MD5 || sprof_names_guid_count(&profile->names))
+      profile->flags |= part->flags & SPROF_PROFILE_UNIQ;
+    profile->keeps_uniq |= part->keeps_uniq;
+    profile->has_symbol_list |= part->has_symbol_list;
+  }
+  if (sprof_names_guid_count(&profile->names))
+    profile->flags |= SPROF_PROFILE_MD5;
+  if (sprof_names_have_uniq(&profile->names))
+    profile->flags |= SPROF_PROFILE_UNIQ;
+}
+
+sprof_error *sprof_unite(const sprof_part *parts, size_t count, uint32_t threads,
+                         sprof_profile *profile, sprof_pool *scratch, sprof_id_maps *maps) {
+  job self = {parts, count, threads, profile, scratch, maps, NULL, NULL};
+  self.tables = sprof_pool_allocate(scratch, count, sizeof *self.tables);
+  self.places = (uint32_t **)sprof_pool_allocate(scratch, count, sizeof *self.places);
+  if (!self.tables || !self.places)
+    return sprof_no_memory();
+  SPROF_TRY(unite_names(&self));
+  unite_flags(&self);
+  if (sprof_profile_has_contexts(profile))
+    SPROF_TRY(unite_contexts(&self));
+  for (size_t p = 0; p < count; p++)
+    self.tables[p] = parts[p].profile->symbols;
+  return sprof_names_union(self.tables, NULL, count, threads, &profile->pool, &profile->symbols);
+}

@@ -1,0 +1,181 @@
+/* Merging canonical functions: a walk down two ordered trees at once. It is the fast path of
+ * grafting one onto the other and normalizing. */
+#include "model/function/add_functions.h"
+
+#include "model/function/scratch.h"
+
+typedef struct job {
+  const sprof_function *left;
+  const sprof_function *right;
+  sprof_scratch *scratch;
+  sprof_rules rules;
+  sprof_conflict *conflict;
+  bool failed;
+} job;
+
+SPROF_INLINE sprof_line *copy_line(sprof_function *result, const sprof_function *from,
+                                   const sprof_line *line, uint32_t frame) {
+  sprof_line *copy = &result->lines.items[result->lines.count++];
+  *copy = *line;
+  copy->first_target = (uint32_t)result->targets.count;
+  copy->frame = frame;
+  sprof_scratch_copy_targets(result, from, line);
+  return copy;
+}
+
+static void copy_vtables(sprof_function *result, const sprof_function *from,
+                         const sprof_frame *source, uint32_t frame) {
+  for (uint32_t i = 0; i < source->vtable_count; i++) {
+    sprof_vtable *copy = &result->vtables.items[result->vtables.count++];
+    *copy = from->vtables.items[source->first_vtable + i];
+    copy->frame = frame;
+  }
+}
+
+static void copy_subtree(sprof_function *result, const sprof_function *from, uint32_t root,
+                         uint32_t parent) {
+  uint32_t shift = (uint32_t)result->frames.count - root;
+  for (uint32_t i = root; i < from->frames.items[root].end; i++) {
+    const sprof_frame *source = &from->frames.items[i];
+    sprof_frame *copy = &result->frames.items[result->frames.count++];
+    *copy = *source;
+    copy->parent = i == root ? parent : source->parent + shift;
+    copy->end += shift;
+    copy->first_line = (uint32_t)result->lines.count;
+    copy->first_vtable = (uint32_t)result->vtables.count;
+    for (uint32_t k = 0; k < source->line_count; k++)
+      copy_line(result, from, &from->lines.items[source->first_line + k], i + shift);
+    copy_vtables(result, from, source, i + shift);
+  }
+}
+
+static void merge_lines(job *self, const sprof_frame *left, const sprof_frame *right,
+                        uint32_t frame) {
+  sprof_function *result = &self->scratch->result;
+  const sprof_line *as = self->left->lines.items;
+  const sprof_line *bs = self->right->lines.items;
+  uint32_t a = left->first_line;
+  uint32_t b = right->first_line;
+  uint32_t a_end = a + left->line_count;
+  uint32_t b_end = b + right->line_count;
+  while (a != a_end && b != b_end) {
+    uint64_t a_key = sprof_location_key(as[a].location);
+    uint64_t b_key = sprof_location_key(bs[b].location);
+    if (a_key == b_key) {
+      sprof_line *sum = copy_line(result, self->left, &as[a++], frame);
+      const sprof_line *other = &bs[b++];
+      sum->count = sprof_add(sum->count, other->count, &result->overflowed);
+      sum->flags |= other->flags;
+      if (other->target_count | other->flags) {
+        sprof_scratch_copy_targets(result, self->right, other);
+        self->failed |= !sprof_scratch_settle_targets(self->scratch);
+      }
+    } else if (a_key < b_key) {
+      copy_line(result, self->left, &as[a++], frame);
+    } else {
+      copy_line(result, self->right, &bs[b++], frame);
+    }
+  }
+  while (a != a_end)
+    copy_line(result, self->left, &as[a++], frame);
+  while (b != b_end)
+    copy_line(result, self->right, &bs[b++], frame);
+}
+
+/* The recursion is as deep as the inlining, which decoding has bounded. */
+static void merge_frames(job *self, uint32_t a, uint32_t b, uint32_t parent) {
+  sprof_function *result = &self->scratch->result;
+  const sprof_frame *as = self->left->frames.items;
+  const sprof_frame *bs = self->right->frames.items;
+  uint32_t index = (uint32_t)result->frames.count++;
+  sprof_frame *sum = &result->frames.items[index];
+  *sum = as[a];
+  sprof_frames_add(sum, &bs[b], self->rules, &result->overflowed);
+  sum->parent = parent;
+  sum->first_line = (uint32_t)result->lines.count;
+  merge_lines(self, &as[a], &bs[b], index);
+  sum->line_count = (uint32_t)result->lines.count - sum->first_line;
+  sum->first_vtable = (uint32_t)result->vtables.count;
+  if (as[a].vtable_count | bs[b].vtable_count) {
+    copy_vtables(result, self->left, &as[a], index);
+    copy_vtables(result, self->right, &bs[b], index);
+    sprof_scratch_settle_vtables(self->scratch, sum);
+  }
+
+  const sprof_u128 past = ~(sprof_u128)0;
+  uint32_t a_end = as[a++].end;
+  uint32_t b_end = bs[b++].end;
+  for (sum->inlinee_count = 0; a != a_end || b != b_end; sum->inlinee_count++) {
+    sprof_u128 a_key = a != a_end ? sprof_frame_key(&as[a]) : past;
+    sprof_u128 b_key = b != b_end ? sprof_frame_key(&bs[b]) : past;
+    if (a_key == b_key && (as[a].checksum == bs[b].checksum ||
+                           !sprof_frames_conflict(&as[a], &bs[b], self->rules, self->conflict)))
+      merge_frames(self, a, b, index);
+    else if (a_key <= b_key)
+      copy_subtree(result, self->left, a, index);
+    else
+      copy_subtree(result, self->right, b, index);
+    a = a_key <= b_key ? as[a].end : a;
+    b = b_key <= a_key ? bs[b].end : b;
+  }
+  sum->end = (uint32_t)result->frames.count;
+}
+
+/* Adds what lies outside the frames, unless the roots conflict. */
+static bool add_heads(sprof_function *into, const sprof_function *from, sprof_rules rules,
+                      sprof_conflict *conflict) {
+  if (sprof_frames_conflict(into->frames.items, from->frames.items, rules, conflict))
+    return false;
+  into->head = sprof_add(into->head, from->head, &into->overflowed);
+  into->overflowed |= from->overflowed;
+  into->flat &= from->flat;
+  return true;
+}
+
+sprof_error *sprof_function_merge(sprof_function *into, const sprof_function *from,
+                                  sprof_rules rules, sprof_conflict *conflict) {
+  if (!add_heads(into, from, rules, conflict))
+    return NULL;
+  job self = {into, from, sprof_scratch_prepare(into, from), rules, conflict, false};
+  if (self.scratch)
+    merge_frames(&self, 0, 0, SPROF_NONE);
+  if (!self.scratch || self.failed)
+    return sprof_no_memory();
+  sprof_scratch_publish(into);
+  return NULL;
+}
+
+static size_t record_count(const sprof_function *function) {
+  return function->frames.count + function->lines.count + function->targets.count +
+         function->vtables.count;
+}
+
+/* A merge copies the total, so once that dwarfs a term, terms are piled up and sorted at the end.
+ */
+sprof_error *sprof_sum_add(sprof_sum *sum) {
+  if (!sum->terms++)
+    return NULL;
+  sum->deferred |= !sum->eager && record_count(&sum->total) > 16 * record_count(&sum->term) + 256;
+  if (!sum->deferred)
+    return sprof_function_merge(&sum->total, &sum->term, sum->rules, &sum->conflict);
+  if (!add_heads(&sum->total, &sum->term, sum->rules, &sum->conflict))
+    return NULL;
+  sprof_frame *root = sum->total.frames.items;
+  if (!root->checksum)
+    root->checksum = sum->term.frames.items[0].checksum;
+  if (sprof_function_graft(&sum->total, SPROF_NONE, root->site, &sum->term, 0) == SPROF_NONE)
+    return sprof_no_memory();
+  return NULL;
+}
+
+sprof_error *sprof_sum_finish(sprof_sum *sum) {
+  bool deferred = sum->deferred;
+  sum->terms = 0;
+  sum->deferred = false;
+  return deferred ? sprof_function_normalize(&sum->total, sum->rules, &sum->conflict) : NULL;
+}
+
+void sprof_sum_free(sprof_sum *sum) {
+  sprof_function_destroy(&sum->total);
+  sprof_function_destroy(&sum->term);
+}

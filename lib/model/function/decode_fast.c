@@ -1,0 +1,235 @@
+/* Mispredicted branches are most of the cost of decoding, so the loops here have few. Values are
+ * range-checked together, by OR or maximum, and the numbers are followed by zeros, so that a record
+ * may be read before it is known to be whole. */
+#include "model/function/decode_fast.h"
+
+#include "base/simd/cpu.h"
+#include "base/simd/unpack.h"
+
+enum { PADDING = 16, EAGER_TARGETS = 2, FIRST_WINDOW = 384 };
+
+typedef struct numbers {
+  const uint64_t *at;
+  const uint64_t *end;
+  uint64_t wide;     /* has a bit above 31 if a location is out of range */
+  uint64_t top_name; /* the highest name id */
+} numbers;
+
+static bool unpack(sprof_span bytes, sprof_function *function, numbers *out) {
+  if (!SPROF_RESERVE_EMPTY(function->numbers, bytes.size + SPROF_UNPACK_SLACK + PADDING))
+    return false;
+  uint64_t *items = function->numbers.items;
+  size_t count = sprof_unpack(sprof_cpu_level(), bytes, items);
+  if (count == SIZE_MAX)
+    return false;
+  memset(items + count, 0, PADDING * sizeof *items);
+  *out = (numbers){items, items + count, 0, 0};
+  return true;
+}
+
+/* Whether `count` records of `size` numbers can follow. */
+SPROF_INLINE bool can_follow(const numbers *in, uint64_t count, size_t size) {
+  return in->at <= in->end && count <= (size_t)(in->end - in->at) / size;
+}
+
+SPROF_INLINE sprof_location take_location(numbers *in, unsigned line_bits) {
+  uint64_t line = *in->at++;
+  uint64_t discriminator = *in->at++;
+  in->wide |= line | line << (32 - line_bits) | discriminator;
+  return (sprof_location){(uint32_t)line, (uint32_t)discriminator};
+}
+
+SPROF_INLINE uint32_t take_name(numbers *in) {
+  in->top_name = sprof_max(in->top_name, *in->at);
+  return (uint32_t)*in->at++;
+}
+
+/* A target's name is stored in full, across `name` and `reserved`, and is checked at the end. */
+SPROF_INLINE void store_target(sprof_target *target, const uint64_t *at) {
+  *target = (sprof_target){at[1], (uint32_t)at[0], (uint32_t)(at[0] >> 32)};
+}
+
+SPROF_INLINE bool take_lines(numbers *in, bool flagged, sprof_function *function, uint32_t frame,
+                             uint64_t count) {
+  sprof_line *line = function->lines.items + function->lines.count;
+  sprof_target *targets = function->targets.items;
+  size_t first = function->targets.count;
+  function->lines.count += count;
+  for (; count; count--, line++) {
+    sprof_location location = take_location(in, 16);
+    uint64_t samples = *in->at++;
+    uint64_t target_count = *in->at++;
+    if (!can_follow(in, target_count, 2))
+      return false;
+    for (size_t i = 0; i < EAGER_TARGETS; i++)
+      store_target(&targets[first + i], in->at + 2 * i);
+    if (SPROF_UNLIKELY(target_count > EAGER_TARGETS))
+      for (size_t i = EAGER_TARGETS; i < target_count; i++)
+        store_target(&targets[first + i], in->at + 2 * i);
+    in->at += 2 * target_count;
+    *line = (sprof_line){location,        samples,
+                         (uint32_t)first, (uint32_t)target_count,
+                         frame,           flagged ? (uint32_t)*in->at++ : 0};
+    first += target_count;
+  }
+  function->targets.count = first;
+  return true;
+}
+
+SPROF_INLINE bool take_vtables(numbers *in, sprof_function *function, uint32_t frame) {
+  uint32_t first = (uint32_t)function->vtables.count;
+  for (uint64_t sites = *in->at++; sites; sites--) {
+    sprof_location location = take_location(in, 16);
+    uint64_t count = *in->at++;
+    if (!count || !can_follow(in, count, 2))
+      return false;
+    for (; count; count--) {
+      uint32_t name = take_name(in);
+      if (!sprof_function_add_vtable(function, frame, location, name, *in->at++))
+        return false;
+    }
+  }
+  function->frames.items[frame].first_vtable = first;
+  function->frames.items[frame].vtable_count = (uint32_t)function->vtables.count - first;
+  return in->at <= in->end;
+}
+
+/* While a frame is open, its `end` counts the inlinees that are still to come. */
+SPROF_INLINE bool take_frames(numbers *in, uint32_t encoding, sprof_function *function) {
+  sprof_frame *frames = function->frames.items;
+  sprof_frame next = {.name = function->key, .parent = SPROF_NONE};
+  for (uint32_t count = 0; next.depth <= SPROF_MAX_INLINE_DEPTH;) {
+    uint32_t index = count++;
+    uint64_t total = *in->at++;
+    uint64_t lines = *in->at++;
+    uint32_t first_line = (uint32_t)function->lines.count;
+    if (!can_follow(in, lines, 4) ||
+        !take_lines(in, encoding & SPROF_ENTRY_LINE_FLAGS, function, index, lines))
+      return false;
+    uint64_t inlinees = *in->at++;
+    if (!can_follow(in, inlinees, 6))
+      return false;
+    frames[index] = (sprof_frame){.site = next.site,
+                                  .total = total,
+                                  .name = next.name,
+                                  .parent = next.parent,
+                                  .end = (uint32_t)inlinees,
+                                  .depth = next.depth,
+                                  .inlinee_count = (uint32_t)inlinees,
+                                  .first_line = first_line,
+                                  .line_count = (uint32_t)lines};
+    while (!frames[index].end) {
+      frames[index].end = count;
+      if (encoding & SPROF_ENTRY_VTABLES && !take_vtables(in, function, index))
+        return false;
+      if (index == 0) {
+        function->frames.count = count;
+        return true;
+      }
+      index = frames[index].parent;
+    }
+    frames[index].end--;
+    next.parent = index;
+    next.depth = frames[index].depth + 1;
+    next.site = take_location(in, 32);
+    next.name = take_name(in);
+  }
+  return false;
+}
+
+/* Returns how many numbers the body takes, or 0. No array can outgrow what the numbers allow. */
+static size_t take_body(numbers in, sprof_bounds bounds, uint32_t encoding,
+                        sprof_function *function) {
+  const uint64_t *first = in.at;
+  size_t count = (size_t)(in.end - first);
+  sprof_function_clear(function);
+  if (!SPROF_RESERVE_EMPTY(function->frames, count / 6 + 2) ||
+      !SPROF_RESERVE_EMPTY(function->lines, count / 4 + 1) ||
+      !SPROF_RESERVE_EMPTY(function->targets, count / 2 + EAGER_TARGETS) || first[1] >= bounds.keys)
+    return 0;
+  function->head = *in.at++;
+  function->key = (uint32_t)*in.at++;
+  if (encoding & (SPROF_ENTRY_VTABLES | SPROF_ENTRY_LINE_FLAGS)
+          ? !take_frames(&in, encoding, function)
+          : !take_frames(&in, 0, function))
+    return 0;
+  const sprof_target *targets = function->targets.items;
+  for (size_t i = 0; i < function->targets.count; i++)
+    in.top_name = sprof_max(in.top_name, targets[i].name | (uint64_t)targets[i].reserved << 32);
+  return in.wide >> 32 || in.top_name >= bounds.names ? 0 : (size_t)(in.at - first);
+}
+
+/* A body of unknown size is tried in a window that grows until it fits. */
+size_t sprof_decode_body_fast(sprof_span bytes, bool exact, sprof_bounds bounds, uint32_t encoding,
+                              sprof_function *function) {
+  enum { LAST_WINDOW = 16 << 20 };
+  for (size_t size = exact ? INT32_MAX : FIRST_WINDOW;; size *= 4) {
+    sprof_span window = {bytes.data, (size_t)sprof_min(size, bytes.size)};
+    numbers in;
+    if (!unpack(window, function, &in))
+      return 0;
+    size_t used = take_body(in, bounds, encoding, function);
+    if (used && in.at + used == in.end && window.data[window.size - 1] < 0x80)
+      return window.size;
+    if (used)
+      return sprof_packed_size(window, used);
+    if (size >= bytes.size || size >= LAST_WINDOW)
+      return 0;
+  }
+}
+
+bool sprof_decode_metadata_fast(sprof_span bytes, uint32_t encoding, sprof_function *function) {
+  bool nested = encoding & SPROF_ENTRY_NESTED;
+  bool checksums = encoding & SPROF_ENTRY_CHECKSUMS;
+  bool attributes = encoding & SPROF_ENTRY_ATTRIBUTES;
+  size_t count = nested ? function->frames.count : 1;
+  numbers in;
+  if (!unpack(bytes, function, &in) ||
+      (size_t)(in.end - in.at) != count * (3U + nested + checksums + attributes) - 3)
+    return false;
+  uint64_t differs = 0;
+  const uint64_t *at = in.at;
+  for (size_t i = 0; i < count; i++) {
+    const sprof_frame *frame = &function->frames.items[i];
+    if (i) {
+      differs |=
+          (at[0] ^ frame->site.line) | (at[1] ^ frame->site.discriminator) | (at[2] ^ frame->name);
+      at += 3;
+    }
+    at += checksums;
+    differs |= attributes ? *at++ >> 32 : 0;
+    differs |= nested ? *at++ ^ frame->inlinee_count : 0;
+  }
+  for (size_t i = 0; i < count && !differs; i++, in.at += 3U + nested) {
+    function->frames.items[i].checksum = checksums ? *in.at++ : 0;
+    function->frames.items[i].attributes = attributes ? (uint32_t)*in.at++ : 0;
+  }
+  return !differs;
+}
+
+/* Passes `count` numbers, at most eight, or returns NULL. */
+SPROF_INLINE const uint8_t *pass(const uint8_t *at, const uint8_t *end, unsigned count) {
+  for (; count && end - at >= 8; at += 8) {
+    for (uint64_t stops = ~sprof_load64(at) & UINT64_C(0x8080808080808080); stops;
+         stops &= stops - 1)
+      if (!--count)
+        return at + (unsigned)__builtin_ctzll(stops) / 8 + 1;
+  }
+  return count ? NULL : at;
+}
+
+size_t sprof_measure_metadata(sprof_span bytes, uint32_t encoding) {
+  const uint8_t *end = bytes.data + bytes.size;
+  unsigned fields =
+      (unsigned)!!(encoding & SPROF_ENTRY_CHECKSUMS) + !!(encoding & SPROF_ENTRY_ATTRIBUTES);
+  const uint8_t *at = pass(bytes.data, end, fields);
+  for (size_t pending = 0; at && encoding & SPROF_ENTRY_NESTED; pending--) {
+    if (at == end || *at >= 0x80)
+      return 0;
+    pending += *at++;
+    if (!pending)
+      break;
+    at = pass(at, end, 3 + fields);
+  }
+  return at ? (size_t)(at - bytes.data) : 0;
+}

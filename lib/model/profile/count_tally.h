@@ -1,0 +1,39 @@
+/* What one pass over a profile's functions finds: the counts for a summary, and the names in use.
+ */
+#ifndef SPROF_MODEL_PROFILE_COUNT_TALLY_H
+#define SPROF_MODEL_PROFILE_COUNT_TALLY_H
+
+#include "model/profile/profile.h"
+
+typedef struct sprof_census sprof_census;
+
+/* For `threads` workers. NULL without memory. */
+sprof_census *sprof_census_new(uint32_t threads, uint32_t name_count);
+void sprof_census_free(sprof_census *census);
+
+/* The census of a whole profile. With `contextless`, contexts with one leaf count as one function.
+ * The caller frees `*out`, after a failure too. */
+sprof_error *sprof_census_take(const sprof_profile *profile, bool contextless,
+                               const sprof_host *host, sprof_census **out);
+
+/* For a profile being made, whose functions all pass by anyway. `*out` is NULL for one with
+ * contexts, whose summary needs them merged. _keep() leaves the findings in the profile, which then
+ * needs no other pass to be written. */
+sprof_error *sprof_census_begin(const sprof_profile *profile, uint32_t threads, sprof_census **out);
+sprof_error *sprof_census_keep(sprof_census *census, sprof_profile *profile);
+
+/* Both of the next two. */
+sprof_error *sprof_census_add(sprof_census *census, uint32_t worker,
+                              const sprof_function *function);
+sprof_error *sprof_census_count(sprof_census *census, uint32_t worker,
+                                const sprof_function *function);
+/* Leaves out frame 0, whose name sprof_census_used_names() takes from the keys. */
+void sprof_census_note_names(sprof_census *census, uint32_t worker, const sprof_function *function);
+
+/* The summary of the functions counted, for the caller to free. */
+sprof_error *sprof_census_summary(sprof_census *census, sprof_summary **out);
+/* The set of names noted and of those in the profile's keys, which the census owns. `*all` says
+ * whether the profile has no other name and no context without a function. */
+uint64_t *sprof_census_used_names(sprof_census *census, const sprof_profile *profile, bool *all);
+
+#endif

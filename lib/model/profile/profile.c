@@ -1,0 +1,176 @@
+/* The life of a profile. */
+#include "model/profile/profile.h"
+
+#include "base/sort.h"
+#include "format/context.h"
+
+#include <stdlib.h>
+
+sprof_profile *sprof_profile_new(uint32_t flags) {
+  sprof_profile *profile = calloc(1, sizeof *profile);
+  if (profile) {
+    atomic_init(&profile->references, 1);
+    profile->flags = flags;
+    profile->keeps_uniq = true;
+  }
+  return profile;
+}
+
+sprof_profile *sprof_profile_retain(const sprof_profile *profile) {
+  sprof_profile *shared = (sprof_profile *)profile;
+  if (shared)
+    atomic_fetch_add_explicit(&shared->references, 1, memory_order_relaxed);
+  return shared;
+}
+
+void sprof_profile_release(sprof_profile *profile) {
+  if (!profile || atomic_fetch_sub_explicit(&profile->references, 1, memory_order_acq_rel) != 1)
+    return;
+  free(atomic_load(&profile->computed_summary));
+  free(atomic_load(&profile->name_guids));
+  free(atomic_load(&profile->symbol_guids));
+  sprof_pool_free(&profile->pool);
+  if (profile->owner.release)
+    profile->owner.release(profile->owner.object);
+  free(profile);
+}
+
+static void release_profile(void *profile) { sprof_profile_release(profile); }
+
+sprof_owner sprof_profile_owner(const sprof_profile *profile) {
+  return (sprof_owner){sprof_profile_retain(profile), release_profile};
+}
+
+void sprof_profile_view(const sprof_profile *source, sprof_profile *view) {
+  view->flags = source->flags;
+  view->loose = source->loose;
+  view->keeps_uniq = source->keeps_uniq;
+  view->has_symbol_list = source->has_symbol_list;
+  view->is_slice = source->is_slice;
+  view->names = source->names;
+  view->contexts = source->contexts;
+  view->symbols = source->symbols;
+  view->entries = source->entries;
+  view->entry_count = source->entry_count;
+  view->entry_of_key = source->entry_of_key;
+  view->stored_summary = source->stored_summary;
+}
+
+sprof_profile *sprof_profile_derive(const sprof_profile *source) {
+  sprof_profile *profile = sprof_profile_new(0);
+  if (profile) {
+    sprof_profile_view(source, profile);
+    profile->owner = sprof_profile_owner(source);
+  }
+  return profile;
+}
+
+static bool in_function_order(const sprof_entry *entries, uint32_t count) {
+  bool ordered = true;
+  for (uint32_t i = 1; i < count && ordered; i++)
+    ordered = entries[i - 1].total != entries[i].total ? entries[i - 1].total > entries[i].total
+                                                       : entries[i - 1].key < entries[i].key;
+  return ordered;
+}
+
+static void index_keys(sprof_profile *profile) {
+  for (uint32_t i = 0; i < profile->entry_count; i++)
+    profile->entry_of_key[profile->entries[i].key] = i;
+}
+
+static bool sort_entries(sprof_profile *profile, uint32_t key_count) {
+  uint32_t count = profile->entry_count;
+  sprof_pair *pairs = sprof_allocate(count, sizeof *pairs);
+  sprof_entry *sorted = sprof_allocate(count, sizeof *sorted);
+  bool fits = pairs && sorted;
+  if (fits) {
+    for (uint32_t key = 0, at = 0; key < key_count; key++) {
+      uint32_t index = profile->entry_of_key[key];
+      if (index != SPROF_NONE)
+        pairs[at++] = (sprof_pair){~profile->entries[index].total, index};
+    }
+    sprof_sort_pairs_with(pairs, (sprof_pair *)sorted, count);
+    for (uint32_t i = 0; i < count; i++)
+      sorted[i] = profile->entries[pairs[i].value];
+    memcpy(profile->entries, sorted, count * sizeof *sorted);
+  }
+  free(pairs);
+  free(sorted);
+  return fits;
+}
+
+sprof_error *sprof_profile_seal(sprof_profile *profile) {
+  uint32_t key_count = sprof_profile_keys(profile)->count;
+  profile->entry_of_key = sprof_pool_allocate(&profile->pool, key_count, sizeof(uint32_t));
+  if (!profile->entry_of_key)
+    return sprof_no_memory();
+  memset(profile->entry_of_key, 0xff, key_count * sizeof(uint32_t));
+  index_keys(profile);
+  if (in_function_order(profile->entries, profile->entry_count))
+    return NULL;
+  if (!sort_entries(profile, key_count))
+    return sprof_no_memory();
+  index_keys(profile);
+  return NULL;
+}
+
+sprof_error *sprof_profile_deliver(sprof_profile *profile, sprof_error *error,
+                                   sprof_profile **out) {
+  if (error)
+    sprof_profile_release(profile);
+  *out = error ? NULL : profile;
+  return error;
+}
+
+sprof_error *sprof_profile_subset(const sprof_profile *profile, const bool *keep,
+                                  sprof_profile **out) {
+  uint32_t count = 0;
+  for (uint32_t i = 0; i < profile->entry_count; i++)
+    count += keep[i];
+  sprof_profile *subset = sprof_profile_derive(profile);
+  sprof_entry *entries = subset ? sprof_pool_allocate(&subset->pool, count, sizeof *entries) : NULL;
+  if (!entries)
+    return sprof_profile_deliver(subset, sprof_no_memory(), out);
+  for (uint32_t i = 0, at = 0; at < count; i++)
+    if (keep[i])
+      entries[at++] = profile->entries[i];
+  subset->entries = entries;
+  subset->entry_count = count;
+  subset->stored_summary = NULL;
+  subset->is_slice = false;
+  return sprof_profile_deliver(subset, sprof_profile_seal(subset), out);
+}
+
+uint32_t sprof_profile_leaf(const sprof_profile *profile, uint32_t key) {
+  if (!sprof_profile_has_contexts(profile))
+    return key;
+  return sprof_context_leaf(sprof_strings_at(&profile->contexts, key));
+}
+
+void sprof_put_key(sprof_buffer *buffer, const sprof_profile *profile, uint32_t key) {
+  if (sprof_profile_has_contexts(profile)) {
+    sprof_span context = sprof_strings_at(&profile->contexts, key);
+    for (uint32_t i = 0; i + 1 < sprof_context_length(context); i++) {
+      sprof_put_name(buffer, sprof_names_at(&profile->names, sprof_context_name(context, i)));
+      sprof_put_byte(buffer, ':');
+      sprof_put_location(buffer, sprof_context_site(context, i));
+      sprof_put_text(buffer, " @ ");
+    }
+  }
+  sprof_put_name(buffer, sprof_names_at(&profile->names, sprof_profile_leaf(profile, key)));
+}
+
+sprof_label sprof_key_label(const sprof_profile *profile, uint32_t key) {
+  sprof_buffer text = {0};
+  sprof_put_key(&text, profile, key);
+  sprof_label label = sprof_label_of(
+      text.failed ? sprof_name_of("?") : (sprof_name){(const char *)text.data, text.size, 0});
+  sprof_buffer_free(&text);
+  return label;
+}
+
+const char *sprof_profile_kind(uint32_t flags) {
+  if (flags & SPROF_PROFILE_CONTEXT)
+    return flags & SPROF_PROFILE_PROBE ? "context-sensitive probe-based" : "context-sensitive";
+  return flags & SPROF_PROFILE_PROBE ? "probe-based" : "line-based";
+}

@@ -1,0 +1,225 @@
+/* Reading a whole extbinary file. The offset table says where each body should lie, so all can be
+ * checked in parallel. If that fails, the bodies are read in sequence, as LLVM reads them, to find
+ * out whether they or the table are wrong. */
+#include "base/sort.h"
+#include "format/extbinary.h"
+#include "reader/extbinary/bodies.h"
+#include "reader/extbinary/checksums.h"
+#include "reader/text/fields.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+typedef struct job {
+  sprof_reader *reader;
+  sprof_plan plan;
+  sprof_profile *profile;
+  sprof_cursor bodies[SPROF_HALVES];
+  sprof_cursor metadata;
+  SPROF_ARRAY(sprof_pair) listed[SPROF_HALVES]; /* offset and key, by offset */
+  sprof_entries entries;
+} job;
+
+/* Gives each name of an LLVM 13 table the context that it spells, under the same id. */
+static sprof_error *split_context_names(sprof_profile *profile) {
+  sprof_spans spelled = {0};
+  sprof_string_set names = {0};
+  sprof_string_set contexts = {0};
+  sprof_buffer context = {0};
+  sprof_error *error = NULL;
+  for (uint32_t id = 0, place; id < profile->names.count && !error; id++)
+    error = sprof_spans_add_name(&spelled, sprof_strings_at(&profile->names, id), &place);
+  for (uint32_t id = 0; id < profile->names.count && !error; id++) {
+    sprof_span name = sprof_strings_at(&profile->names, id);
+    error = sprof_parse_context(sprof_is_bracketed(name) ? sprof_unbracket(name) : name, &spelled,
+                                &context);
+    if (!error && sprof_string_set_append(&contexts, sprof_buffer_span(&context)) == SPROF_NONE)
+      error = sprof_no_memory();
+  }
+  for (size_t i = 0; i < spelled.count && !error; i++)
+    if (sprof_string_set_append(&names, spelled.items[i]) == SPROF_NONE)
+      error = sprof_no_memory();
+  free(spelled.items);
+  bool settled = sprof_string_set_settle(&names, &profile->pool, &profile->names);
+  settled &= sprof_string_set_settle(&contexts, &profile->pool, &profile->contexts);
+  sprof_buffer_free(&context);
+  profile->loose = true;
+  return error || settled ? error : sprof_no_memory();
+}
+
+static sprof_error *read_tables(job *self) {
+  sprof_reader *reader = self->reader;
+  const sprof_plan *plan = &self->plan;
+  sprof_profile *profile = self->profile;
+  sprof_cursor in;
+  if (plan->names) {
+    SPROF_TRY(sprof_section_open(reader, plan->names, &in));
+    sprof_read_names(&in, plan->names->flags, &profile->pool, &profile->names);
+    SPROF_TRY(sprof_cursor_finish(&in));
+  }
+  if (plan->contexts) {
+    SPROF_TRY(sprof_section_open(reader, plan->contexts, &in));
+    sprof_read_contexts(&in, profile->names.count, &profile->pool, &profile->contexts);
+    if (profile->contexts.count && !sprof_profile_has_contexts(profile))
+      sprof_cursor_fail(&in, "there are contexts, but the summary lacks the context flag");
+    SPROF_TRY(sprof_cursor_finish(&in));
+  }
+  if (plan->symbols) {
+    SPROF_TRY(sprof_section_open(reader, plan->symbols, &in));
+    sprof_read_symbols(&in, plan->symbols->flags, reader->options.symbol_list_cutoff,
+                       &profile->pool, &profile->symbols);
+    SPROF_TRY(sprof_cursor_finish(&in));
+  }
+  return plan->contexts_are_names ? split_context_names(profile) : NULL;
+}
+
+static sprof_error *read_offsets(job *self, int half) {
+  SPROF_TRY(sprof_plan_open(self->reader, self->plan.bodies[half], &self->bodies[half]));
+  if (!self->plan.offsets[half])
+    return NULL;
+  sprof_offsets table;
+  SPROF_TRY(sprof_plan_open_offsets(self->reader, &self->plan, half,
+                                    sprof_profile_keys(self->profile)->count,
+                                    sprof_cursor_left(&self->bodies[half]), &table));
+  if (!SPROF_RESERVE(self->listed[half], table.left))
+    return sprof_no_memory();
+  uint32_t key;
+  uint64_t offset;
+  while (sprof_offsets_next(&table, &key, &offset))
+    self->listed[half].items[self->listed[half].count++] = (sprof_pair){offset, key};
+  SPROF_TRY(sprof_cursor_finish(&table.in));
+  return sprof_sort_pairs(self->listed[half].items, self->listed[half].count) ? NULL
+                                                                              : sprof_no_memory();
+}
+
+static uint32_t encoding_of(const job *self, int half) {
+  return self->plan.body_encoding | (half ? SPROF_ENTRY_FLAT : 0U);
+}
+
+/* Takes each body to run up to the next offset. False if the table cannot be right. */
+static bool trust_offsets(job *self, int half) {
+  const sprof_pair *listed = self->listed[half].items;
+  size_t count = self->listed[half].count;
+  size_t size = sprof_cursor_left(&self->bodies[half]);
+  bool plausible = count ? listed[0].key == 0 : size == 0;
+  for (size_t i = 0; i < count; i++) {
+    uint64_t body_size = (i + 1 < count ? listed[i + 1].key : size) - listed[i].key;
+    plausible &= body_size <= INT32_MAX;
+    self->entries.items[self->entries.count++] =
+        (sprof_entry){.body = self->bodies[half].start + listed[i].key,
+                      .body_size = (uint32_t)body_size,
+                      .key = (uint32_t)listed[i].value,
+                      .flags = encoding_of(self, half)};
+  }
+  return plausible;
+}
+
+static sprof_error *walk_and_compare(job *self, int half) {
+  size_t first = self->entries.count;
+  sprof_cursor in = self->bodies[half];
+  SPROF_TRY(sprof_walk_bodies(&in, self->profile, encoding_of(self, half), &self->entries));
+  const sprof_entry *entries = self->entries.items;
+  for (size_t i = 0, at = first; i < self->listed[half].count; i++) {
+    sprof_pair listed = self->listed[half].items[i];
+    while (at < self->entries.count && entries[at].body < in.start + listed.key)
+      at++;
+    if (at == self->entries.count || entries[at].body != in.start + listed.key ||
+        entries[at].key != listed.value)
+      return sprof_error_at_offset(
+          sprof_fail(SPROF_ERROR_MALFORMED,
+                     "the offset table puts '%s' here, but its body does not start here",
+                     sprof_key_label(self->profile, (uint32_t)listed.value).text),
+          in.section, in.origin + listed.key);
+  }
+  return NULL;
+}
+
+/* A record goes to the first entry with its key. One for no function is skipped, as in LLVM. They
+ * come in no useful order, so they are handed out in runs, whose cache misses overlap. */
+static sprof_error *attach_metadata(job *self) {
+  enum { RUN = 64 };
+  sprof_profile *profile = self->profile;
+  profile->entries = self->entries.items;
+  profile->entry_count = (uint32_t)self->entries.count;
+  if (!self->plan.metadata)
+    return NULL;
+  SPROF_TRY(sprof_section_open(self->reader, self->plan.metadata, &self->metadata));
+  uint32_t key_count = sprof_profile_keys(profile)->count;
+  uint32_t *places = sprof_allocate_zeroed(key_count, sizeof *places);
+  if (!places)
+    return sprof_no_memory();
+  for (uint32_t i = profile->entry_count; i; i--)
+    places[profile->entries[i - 1].key] = i;
+  sprof_cursor in = self->metadata;
+  while (sprof_cursor_left(&in)) {
+    sprof_entry records[RUN];
+    size_t count = 0;
+    while (count < RUN && sprof_cursor_left(&in))
+      sprof_plan_next_metadata(&self->plan, &in, profile->names.count, key_count,
+                               &records[count++]);
+    for (size_t i = 0; i < count && !in.error; i++) {
+      if (!places[records[i].key])
+        continue;
+      sprof_entry *entry = &profile->entries[places[records[i].key] - 1];
+      entry->metadata = records[i].metadata;
+      entry->metadata_size = records[i].metadata_size;
+      entry->flags |= self->plan.metadata_encoding;
+    }
+  }
+  free(places);
+  return sprof_cursor_error(&in);
+}
+
+static sprof_error *read_functions(job *self) {
+  for (int half = 0; half < SPROF_HALVES; half++)
+    SPROF_TRY(read_offsets(self, half));
+  size_t listed = self->listed[0].count + self->listed[1].count;
+  if (listed > INT32_MAX || !SPROF_RESERVE(self->entries, listed + 1))
+    return sprof_no_memory();
+  bool agree = trust_offsets(self, 0) && trust_offsets(self, 1);
+  if (agree) {
+    SPROF_TRY(attach_metadata(self));
+    SPROF_TRY(sprof_check_bodies(self->reader, self->profile, &self->metadata, &agree));
+  }
+  if (agree)
+    return NULL;
+  self->entries.count = 0;
+  for (int half = 0; half < SPROF_HALVES; half++)
+    SPROF_TRY(walk_and_compare(self, half));
+  SPROF_TRY(attach_metadata(self));
+  return sprof_check_bodies(self->reader, self->profile, &self->metadata, &agree);
+}
+
+static sprof_error *warn_of_unknown_sections(const sprof_reader *reader) {
+  for (size_t i = 0; i < reader->layout.section_count; i++) {
+    const sprof_section *section = &reader->layout.sections[i];
+    if (sprof_section_is_unknown(section))
+      SPROF_TRY(sprof_reader_warn(reader, sprof_fail(SPROF_ERROR_LOSS,
+                                                     "skipping the %" PRIu64
+                                                     " bytes of a section of unknown type %" PRIu64,
+                                                     section->size, section->type)));
+  }
+  return NULL;
+}
+
+static sprof_error *read_file(job *self) {
+  SPROF_TRY(sprof_plan_read(self->reader, &self->plan));
+  SPROF_TRY(sprof_verify_checksums(self->reader, &self->plan));
+  SPROF_TRY(sprof_plan_start(self->reader, &self->plan, &self->profile));
+  SPROF_TRY(read_tables(self));
+  SPROF_TRY(read_functions(self));
+  return warn_of_unknown_sections(self->reader);
+}
+
+sprof_error *sprof_read_extbinary(sprof_reader *reader, sprof_profile **out) {
+  job self = {.reader = reader};
+  sprof_error *error = read_file(&self);
+  for (int half = 0; half < SPROF_HALVES; half++)
+    free(self.listed[half].items);
+  if (error)
+    free(self.entries.items);
+  else if (!sprof_pool_adopt(&self.profile->pool, self.entries.items))
+    error = sprof_no_memory();
+  return error ? sprof_profile_deliver(self.profile, error, out)
+               : sprof_settle_file(reader, self.profile, out);
+}

@@ -1,0 +1,203 @@
+/* From what a finder found to a profile. */
+#include "reader/module/module.h"
+
+#include "base/id_set.h"
+#include "canon/symbols.h"
+#include "format/context.h"
+#include "model/draft.h"
+#include "reader/extbinary/bodies.h"
+
+#include <stdlib.h>
+
+typedef struct job {
+  sprof_finds finds;
+  sprof_profile *profile;
+  sprof_function function;
+  sprof_id_set used; /* the file's ids of the names that the profile needs */
+  uint32_t *places;  /* of each of those in our table, by rank; NULL if that is the rank itself */
+  sprof_string_set contexts;
+  sprof_buffer context;
+  uint32_t *form_ids;
+} job;
+
+uint64_t *sprof_finds_guids(sprof_finds *finds) {
+  uint64_t *guids = sprof_pool_allocate(&finds->scratch, finds->forms.count, sizeof *guids);
+  if (guids)
+    sprof_names_guids(&finds->forms, 1, guids);
+  return guids;
+}
+
+static sprof_span context_of(const job *self, const sprof_candidate *candidate) {
+  sprof_strings contexts = sprof_string_set_view(&self->finds.contexts);
+  return contexts.count ? sprof_strings_at(&contexts, candidate->context) : (sprof_span){0};
+}
+
+static sprof_error *decode(job *self, sprof_candidate *candidate) {
+  const sprof_finds *finds = &self->finds;
+  sprof_cursor in = candidate->body;
+  sprof_decode_body(&in, candidate->exact, finds->bounds, finds->plan->body_encoding,
+                    &self->function);
+  if (!in.error && self->function.key != candidate->key) {
+    in = candidate->body;
+    sprof_cursor_fail(&in, "function %u should start here, but this is function %u", candidate->key,
+                      self->function.key);
+  }
+  SPROF_TRY(candidate->exact ? sprof_cursor_finish(&in) : sprof_cursor_error(&in));
+  candidate->body.end = in.at;
+  candidate->exact = true;
+  self->function.flat = candidate->flat;
+  in = candidate->metadata;
+  if (in.at)
+    sprof_decode_metadata(&in, finds->bounds.names, finds->plan->metadata_encoding,
+                          &self->function);
+  return sprof_cursor_finish(&in);
+}
+
+static bool note_function(job *self, sprof_span context) {
+  const sprof_function *function = &self->function;
+  bool fits = true;
+  for (uint32_t i = 0; i < sprof_context_length(context); i++)
+    fits &= sprof_id_set_add(&self->used, sprof_context_name(context, i));
+  for (size_t i = context.size > 0; i < function->frames.count; i++)
+    fits &= sprof_id_set_add(&self->used, function->frames.items[i].name);
+  for (size_t i = 0; i < function->targets.count; i++)
+    fits &= sprof_id_set_add(&self->used, function->targets.items[i].name);
+  for (size_t i = 0; i < function->vtables.count; i++)
+    fits &= sprof_id_set_add(&self->used, function->vtables.items[i].name);
+  return fits;
+}
+
+static sprof_error *note_names(job *self) {
+  enum { AHEAD = 8 };
+  const sprof_finds *finds = &self->finds;
+  bool fits = sprof_id_set_init(&self->used, finds->bounds.names);
+  for (size_t i = 0; fits && i < finds->module_names.count; i++)
+    fits = sprof_id_set_add(&self->used, finds->module_names.items[i].id);
+  for (size_t i = 0; fits && i < finds->functions.count; i++) {
+    sprof_candidate *candidate = &finds->functions.items[i];
+    if (finds->functions.count - i > AHEAD) {
+      sprof_span soon = sprof_cursor_rest(&candidate[AHEAD].body);
+      sprof_entry_prefetch(&(sprof_entry){.body = soon.data,
+                                          .body_size = (uint32_t)sprof_min(soon.size, INT32_MAX)});
+    }
+    SPROF_TRY(decode(self, candidate));
+    fits = note_function(self, context_of(self, candidate));
+  }
+  return fits ? NULL : sprof_no_memory();
+}
+
+static sprof_error *make_names(job *self) {
+  sprof_finds *finds = &self->finds;
+  sprof_profile *profile = self->profile;
+  uint32_t *ids = sprof_pool_allocate(&finds->scratch, self->used.count, sizeof *ids);
+  if (!ids)
+    return sprof_no_memory();
+  sprof_id_set_number(&self->used, ids);
+  sprof_strings names;
+  SPROF_TRY(finds->fetch_names(finds->finder, ids, self->used.count, &profile->pool, &names));
+  profile->names = names;
+  if (finds->names_ascend || sprof_strings_ascend(&names))
+    return NULL;
+  self->places = ids;
+  return sprof_strings_union(&names, &ids, 1, 1, &profile->pool, &profile->names);
+}
+
+/* The bound holds even if the mapped file has changed since its names were noted. */
+static uint32_t our_id(const job *self, uint32_t id) {
+  uint32_t rank = (uint32_t)sprof_min(sprof_id_set_rank(&self->used, id), self->used.count - 1);
+  return self->places ? self->places[rank] : rank;
+}
+
+static sprof_error *move_function(job *self, sprof_candidate *candidate, sprof_entry *out) {
+  sprof_function *function = &self->function;
+  sprof_span context = context_of(self, candidate);
+  SPROF_TRY(decode(self, candidate));
+  if (context.size)
+    function->frames.items[0].name = sprof_context_leaf(context);
+  for (size_t i = 0; i < function->frames.count; i++)
+    function->frames.items[i].name = our_id(self, function->frames.items[i].name);
+  for (size_t i = 0; i < function->targets.count; i++)
+    function->targets.items[i].name = our_id(self, function->targets.items[i].name);
+  for (size_t i = 0; i < function->vtables.count; i++)
+    function->vtables.items[i].name = our_id(self, function->vtables.items[i].name);
+  self->context.size = 0;
+  for (uint32_t i = 0; i < sprof_context_length(context); i++)
+    sprof_context_put(&self->context, our_id(self, sprof_context_name(context, i)),
+                      sprof_context_site(context, i));
+  function->key = context.size
+                      ? sprof_string_set_append(&self->contexts, sprof_buffer_span(&self->context))
+                      : function->frames.items[0].name;
+  if (function->key == SPROF_NONE || self->context.failed)
+    return sprof_no_memory();
+  SPROF_TRY(sprof_function_tidy(function, (sprof_rules){0}, NULL));
+  return sprof_entry_encode(function, &self->profile->pool, out);
+}
+
+static sprof_error *extract(job *self) {
+  sprof_finds *finds = &self->finds;
+  sprof_profile *profile = self->profile;
+  SPROF_TRY(note_names(self));
+  SPROF_TRY(make_names(self));
+  for (size_t i = 0; self->form_ids && i < finds->module_names.count; i++)
+    self->form_ids[finds->module_names.items[i].form] =
+        our_id(self, finds->module_names.items[i].id);
+  profile->entries =
+      sprof_pool_allocate(&profile->pool, finds->functions.count, sizeof(sprof_entry));
+  if (!profile->entries)
+    return sprof_no_memory();
+  for (size_t i = 0; i < finds->functions.count; i++)
+    SPROF_TRY(move_function(self, &finds->functions.items[i], &profile->entries[i]));
+  profile->entry_count = (uint32_t)finds->functions.count;
+  if (!sprof_string_set_settle(&self->contexts, &profile->pool, &profile->contexts))
+    return sprof_no_memory();
+  profile->loose = !sprof_strings_ascend(&profile->contexts);
+  sprof_strings symbols = sprof_string_set_view(&finds->symbols);
+  return sprof_strings_union(&symbols, NULL, 1, 1, &profile->pool, &profile->symbols);
+}
+
+/* Leaves no profile if the file must be read whole. */
+static sprof_error *read_module(job *self, const sprof_plan *plan,
+                                const sprof_selection *selection) {
+  sprof_finds *finds = &self->finds;
+  bool servable = plan->summary && plan->names && !plan->contexts_are_names;
+  for (int half = 0; half < SPROF_HALVES; half++)
+    servable &= !plan->bodies[half] || plan->offsets[half];
+  servable &= plan->flags & SPROF_PROFILE_MD5 || !sprof_symbols_have_guids(selection->symbols);
+  if (!servable)
+    return NULL;
+
+  SPROF_TRY(sprof_plan_start(finds->reader, plan, &self->profile));
+  SPROF_TRY(sprof_find_by_index(finds));
+  if (!finds->fetch_names)
+    SPROF_TRY(sprof_find_by_scan(finds, selection));
+  if (finds->fetch_names)
+    return extract(self);
+  sprof_profile_release(self->profile);
+  self->profile = NULL;
+  return NULL;
+}
+
+sprof_error *sprof_read_module(sprof_reader *reader, const sprof_selection *selection,
+                               uint32_t *form_ids, sprof_profile **out) {
+  *out = NULL;
+  sprof_plan plan;
+  sprof_source_expect_functions(reader->source, sprof_symbols_count(selection->symbols));
+  SPROF_TRY(sprof_plan_read(reader, &plan));
+  job self = {.finds = {reader, &plan, .forms = sprof_symbols_forms(selection->symbols)}};
+  self.form_ids = form_ids;
+  for (uint32_t form = 0; form_ids && form < self.finds.forms.count; form++)
+    form_ids[form] = SPROF_NONE;
+  sprof_error *error = read_module(&self, &plan, selection);
+  sprof_pool_free(&self.finds.scratch);
+  free(self.finds.module_names.items);
+  free(self.finds.functions.items);
+  sprof_string_set_free(&self.finds.contexts);
+  sprof_string_set_free(&self.finds.symbols);
+  sprof_function_destroy(&self.function);
+  sprof_id_set_free(&self.used);
+  sprof_string_set_free(&self.contexts);
+  sprof_buffer_free(&self.context);
+  if (error || !self.profile)
+    return sprof_profile_deliver(self.profile, error, out);
+  return sprof_settle_part(reader, self.profile, out);
+}

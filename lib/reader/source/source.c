@@ -1,0 +1,98 @@
+/* A reference-counted input. */
+#include "reader/source/source.h"
+
+#include "reader/source/seekable.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct sprof_source {
+  atomic_size_t references;
+  sprof_content input;
+  sprof_seekable *seekable; /* if set, `input` is still compressed */
+  const char *compression;
+  uint32_t threads;
+  sprof_pool pool;
+};
+
+sprof_error *sprof_source_new(sprof_content *input, const sprof_read_options *options,
+                              sprof_source **out) {
+  sprof_source *source = *out = calloc(1, sizeof *source);
+  if (!source) {
+    sprof_input_close(input);
+    return sprof_no_memory();
+  }
+  atomic_init(&source->references, 1);
+  source->input = *input;
+  source->compression = sprof_compressor_of(input->bytes);
+  source->threads = sprof_host_threads(options->host);
+  if (source->compression && strcmp(source->compression, "zstd") == 0)
+    SPROF_TRY(sprof_seekable_open(input->bytes, options->max_inflated_size, &source->seekable));
+  return source->seekable ? NULL
+                          : sprof_input_decompress(&source->input, options->max_inflated_size);
+}
+
+void sprof_source_release(sprof_source *source) {
+  if (!source || atomic_fetch_sub_explicit(&source->references, 1, memory_order_acq_rel) != 1)
+    return;
+  sprof_seekable_free(source->seekable);
+  sprof_input_close(&source->input);
+  sprof_pool_free(&source->pool);
+  free(source);
+}
+
+static void release_source(void *source) { sprof_source_release(source); }
+
+sprof_owner sprof_source_owner(sprof_source *source) {
+  atomic_fetch_add_explicit(&source->references, 1, memory_order_relaxed);
+  return (sprof_owner){source, release_source};
+}
+
+sprof_pool *sprof_source_pool(sprof_source *source) { return &source->pool; }
+const char *sprof_source_compression(const sprof_source *source) { return source->compression; }
+bool sprof_source_is_lazy(const sprof_source *source) { return source->seekable; }
+
+uint64_t sprof_source_size(const sprof_source *source) {
+  return source->seekable ? sprof_seekable_size(source->seekable) : source->input.bytes.size;
+}
+
+/* A function touches about ten places, and the kernel reads at least 128 KiB around each. Where
+ * that is the whole file anyway, let it cache the file in huge pages, which later loads map in a
+ * fraction of the time. */
+void sprof_source_expect_functions(sprof_source *source, uint32_t count) {
+  enum { READ_PER_FUNCTION = 1 << 20 };
+  if (!source->seekable && source->input.mapped_size / READ_PER_FUNCTION < count)
+    sprof_advise_huge_pages(source->input.block, source->input.mapped_size);
+}
+
+static sprof_error *locate(sprof_source *source, uint64_t offset, uint64_t size, bool lasting,
+                           sprof_span *out) {
+  uint64_t total = sprof_source_size(source);
+  *out = (sprof_span){(const uint8_t *)"", 0};
+  if (offset > total || size > total - offset)
+    return sprof_fail(SPROF_ERROR_MALFORMED,
+                      "%" PRIu64 " bytes at offset %" PRIu64 " end past the end of the file, which "
+                      "has %" PRIu64 "; it is truncated or damaged",
+                      size, offset, total);
+  if (!size)
+    return NULL;
+  const uint8_t *bytes = NULL;
+  if (!source->seekable)
+    bytes = source->input.bytes.data + offset;
+  else if (lasting)
+    SPROF_TRY(sprof_seekable_view(source->seekable, offset, (size_t)size, source->threads, &bytes));
+  else
+    SPROF_TRY(sprof_seekable_peek(source->seekable, offset, (size_t)size, &bytes));
+  *out = (sprof_span){bytes, (size_t)size};
+  return NULL;
+}
+
+sprof_error *sprof_source_view(sprof_source *source, uint64_t offset, uint64_t size,
+                               sprof_span *out) {
+  return locate(source, offset, size, true, out);
+}
+
+sprof_error *sprof_source_peek(sprof_source *source, uint64_t offset, uint64_t size,
+                               sprof_span *out) {
+  return locate(source, offset, size, false, out);
+}

@@ -1,0 +1,38 @@
+/* The bytes of a profile, after any compression of the whole file has been taken off. */
+#ifndef SPROF_READER_SOURCE_SOURCE_H
+#define SPROF_READER_SOURCE_SOURCE_H
+
+#include "base/io/input.h"
+#include "model/profile/profile.h"
+
+#include <sampleprof/reader.h>
+
+typedef struct sprof_source sprof_source;
+
+/* Takes over `input`. The caller releases `*out`, after a failure too. */
+sprof_error *sprof_source_new(sprof_content *input, const sprof_read_options *options,
+                              sprof_source **out);
+void sprof_source_release(sprof_source *source);
+/* A new reference, for a profile that points into the source. */
+sprof_owner sprof_source_owner(sprof_source *source);
+/* Memory that lives as long as the source. */
+sprof_pool *sprof_source_pool(sprof_source *source);
+
+uint64_t sprof_source_size(const sprof_source *source);
+/* "zstd", "gzip", "xz", "bzip2", or NULL. */
+const char *sprof_source_compression(const sprof_source *source);
+
+/* Bytes that stay valid as long as the source. A range past the end is an error. */
+sprof_error *sprof_source_view(sprof_source *source, uint64_t offset, uint64_t size,
+                               sprof_span *out);
+
+/* Tells the kernel that `count` functions are about to be fetched from all over the file. */
+void sprof_source_expect_functions(sprof_source *source, uint32_t count);
+
+/* Whether bytes are inflated as they are asked for. */
+bool sprof_source_is_lazy(const sprof_source *source);
+/* As a view, but those of a lazy source take no lasting memory, and last until the next peek. */
+sprof_error *sprof_source_peek(sprof_source *source, uint64_t offset, uint64_t size,
+                               sprof_span *out);
+
+#endif

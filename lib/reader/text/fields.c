@@ -1,0 +1,143 @@
+/* Numbers, locations, counted names, comments and contexts. */
+#include "reader/text/fields.h"
+
+#include "canon/names.h"
+#include "format/context.h"
+#include "format/extbinary.h"
+#include "format/text_slips.h"
+
+bool sprof_take_number(sprof_span *text, uint64_t *value) {
+  enum { SAFE_DIGITS = 19 };
+  size_t size = 0;
+  uint64_t number = 0;
+  for (; size < text->size && sprof_is_digit(text->data[size]); size++)
+    number = 10 * number + (uint64_t)(text->data[size] - '0');
+  if (!size ||
+      (size > SAFE_DIGITS && !sprof_parse_decimal((const char *)text->data, size, &number)))
+    return false;
+  *value = number;
+  sprof_skip(text, size);
+  return true;
+}
+
+bool sprof_take_location(sprof_span *text, sprof_location *location) {
+  sprof_span rest = *text;
+  uint64_t line;
+  uint64_t discriminator = 0;
+  if (!sprof_take_number(&rest, &line) ||
+      (sprof_take_word(&rest, ".") && !sprof_take_number(&rest, &discriminator)) ||
+      (line | discriminator) > UINT32_MAX)
+    return false;
+  *location = (sprof_location){(uint32_t)line, (uint32_t)discriminator};
+  *text = rest;
+  return true;
+}
+
+bool sprof_take_counted_name(sprof_span *text, sprof_span *name, uint64_t *count) {
+  if (!text->size || *text->data == ':')
+    return false;
+  const uint8_t *end = text->data + text->size;
+  bool has_colon = false;
+  for (const uint8_t *colon = text->data; (colon = memchr(colon, ':', (size_t)(end - colon)));
+       has_colon = true) {
+    sprof_span rest = sprof_between(++colon, end);
+    if (sprof_take_number(&rest, count) && (!rest.size || sprof_is_blank(*rest.data))) {
+      *name = sprof_between(text->data, colon - 1);
+      if (has_colon && sprof_hides_a_count(*name))
+        return false;
+      *text = rest;
+      return true;
+    }
+  }
+  return false;
+}
+
+bool sprof_drop_count(sprof_span *text, uint64_t *count) {
+  size_t size = text->size;
+  while (size && sprof_is_digit(text->data[size - 1]))
+    size--;
+  sprof_span digits = {text->data + size, text->size - size};
+  while (size && sprof_is_blank(text->data[size - 1]))
+    size--;
+  if (!size || text->data[size - 1] != ':' || !sprof_take_number(&digits, count))
+    return false;
+  text->size = size - 1;
+  return true;
+}
+
+/* Names may hold '#' too. It starts a comment only after a number and a blank, and not in a word
+ * like "#f:10", which is a call to an Arm64EC symbol. */
+sprof_span sprof_drop_comment(sprof_span line) {
+  const uint8_t *end = line.data + line.size;
+  for (const uint8_t *hash = line.data; (hash = memchr(hash, '#', (size_t)(end - hash))); hash++) {
+    const uint8_t *before = hash;
+    while (before != line.data && sprof_is_blank(before[-1]))
+      before--;
+    sprof_span kept = sprof_between(line.data, before);
+    if (before == hash || !kept.size || !(sprof_is_digit(before[-1]) || *line.data == '!'))
+      continue;
+    sprof_span word = {hash, 0};
+    while (word.data + word.size != end && !sprof_is_blank(word.data[word.size]))
+      word.size++;
+    uint64_t count;
+    if (!sprof_drop_count(&word, &count))
+      return kept;
+  }
+  return line;
+}
+
+/* Takes ":LINE.DISCRIMINATOR" off a frame that ends in one. LLVM writes a line above the
+ * function's first as a negative number here. */
+static sprof_error *drop_site(sprof_span *frame, sprof_location *site) {
+  const uint8_t *colon = memrchr(frame->data, ':', frame->size);
+  if (!colon)
+    return NULL;
+  sprof_span rest = sprof_between(colon + 1, frame->data + frame->size);
+  bool negative = sprof_take_word(&rest, "-");
+  sprof_location found;
+  if (!sprof_take_location(&rest, &found) || rest.size)
+    return NULL;
+  if (found.line > SPROF_MAX_LINE)
+    return sprof_fail(SPROF_ERROR_MALFORMED, "line offset %u in a context is above %d", found.line,
+                      SPROF_MAX_LINE);
+  *site =
+      (sprof_location){negative ? -found.line & SPROF_MAX_LINE : found.line, found.discriminator};
+  *frame = sprof_between(frame->data, colon);
+  return NULL;
+}
+
+/* The next " @ ", where a tab counts as a space, or NULL. */
+static const uint8_t *find_separator(sprof_span text) {
+  const uint8_t *end = text.data + text.size;
+  for (const uint8_t *at = text.data; (at = memchr(at, '@', (size_t)(end - at))); at++)
+    if (at != text.data && at + 1 != end && sprof_is_blank(at[-1]) && sprof_is_blank(at[1]))
+      return at - 1;
+  return NULL;
+}
+
+sprof_error *sprof_spans_add_name(sprof_spans *names, sprof_span name, uint32_t *place) {
+  if (name.size > SPROF_MAX_NAME_SIZE)
+    return sprof_name_check(sprof_name_from_span(name));
+  *place = (uint32_t)names->count;
+  return names->count < INT32_MAX && SPROF_PUSH(*names, name) ? NULL : sprof_no_memory();
+}
+
+sprof_error *sprof_parse_context(sprof_span text, sprof_spans *names, sprof_buffer *out) {
+  out->size = 0;
+  for (size_t length = 1;; length++) {
+    SPROF_TRY(sprof_context_check_length(length));
+    const uint8_t *separator = find_separator(text);
+    sprof_span frame = separator ? sprof_between(text.data, separator) : text;
+    sprof_skip_blanks(&frame);
+    while (frame.size && sprof_is_blank(frame.data[frame.size - 1]))
+      frame.size--;
+    sprof_location site = {0};
+    SPROF_TRY(drop_site(&frame, &site));
+    uint32_t id = 0;
+    SPROF_TRY(sprof_spans_add_name(names, frame, &id));
+    sprof_context_put(out, id, separator ? site : (sprof_location){0});
+    if (!separator)
+      return sprof_buffer_error(out);
+    text = sprof_between(separator + 3, text.data + text.size);
+  }
+}

@@ -1,0 +1,384 @@
+/* The lines of the text format. Each function is built in preorder as its lines come, which is
+ * already canonical for a file that a tool wrote. */
+#include "reader/text/parser.h"
+
+#include "base/io/input.h"
+#include "format/context.h"
+#include "format/extbinary.h"
+#include "model/function/scratch.h"
+#include "reader/text/fields.h"
+
+#include <stdlib.h>
+
+/* The bytes that need care are looked for once in each block, while it is in cache. */
+enum { BLOCK_SIZE = 64 << 10 };
+
+typedef struct parser {
+  sprof_text_part *part;
+  sprof_draft *draft;
+  sprof_function function;
+  sprof_buffer context; /* empty for a plain function */
+  sprof_spans names;    /* until the function is whole, its ids are places here */
+  SPROF_ARRAY(uint32_t) ids;
+  sprof_span line;       /* the one in hand, for messages */
+  sprof_span name_sizes; /* what is left of a SPROF_TEXT_NAME_SIZES comment on the line before */
+  bool plain_block;      /* it has no NUL, '#', tab or carriage return */
+  bool numeric_name;     /* the function is named by a number */
+  bool scattered;        /* a frame's records are not together, or it has vtable counts */
+  uint8_t indent_byte;   /* the function's; 0 until it has an indented line */
+  size_t first_indent;
+  uint32_t frame; /* the innermost open one, or SPROF_NONE before any header */
+  uint32_t depth;
+  size_t indents[SPROF_MAX_INLINE_DEPTH + 1]; /* of the line that opened each open frame */
+} parser;
+
+static sprof_error *syntax_error(const parser *self, const char *cause) {
+  return sprof_fail(
+      SPROF_ERROR_MALFORMED, "%s, found '%s'", cause,
+      sprof_label_of((sprof_name){(const char *)self->line.data, self->line.size, 0}).text);
+}
+
+static sprof_error *bad_record(const parser *self) {
+  return syntax_error(self, "Expected 'NUM[.NUM]: NUM[ mangled_name:NUM]*' or "
+                            "'NUM[.NUM]: mangled_name:NUM'");
+}
+
+static void close_frames(parser *self, uint32_t depth) {
+  sprof_frame *frames = self->function.frames.items;
+  for (; self->depth > depth; self->depth--) {
+    frames[self->frame].end = (uint32_t)self->function.frames.count;
+    self->frame = frames[self->frame].parent;
+  }
+}
+
+static sprof_error *intern_names(parser *self) {
+  sprof_function *function = &self->function;
+  if (!SPROF_RESERVE(self->ids, self->names.count) ||
+      !sprof_string_set_intern_all(&self->draft->names, self->names.items, self->names.count,
+                                   self->ids.items))
+    return sprof_no_memory();
+  sprof_function_map_names(function, self->ids.items);
+  sprof_context_map_names(self->context.data, self->context.size, self->ids.items);
+  function->key = self->context.size ? sprof_string_set_append(&self->draft->contexts,
+                                                               sprof_buffer_span(&self->context))
+                                     : function->frames.items[0].name;
+  return function->key == SPROF_NONE ? sprof_no_memory() : NULL;
+}
+
+/* A skim counts the function next, so its repeats must add up now. */
+static sprof_error *keep_function(parser *self) {
+  SPROF_TRY(intern_names(self));
+  if (self->scattered || (self->part->skim && !sprof_function_is_ordered(&self->function)))
+    SPROF_TRY(sprof_function_normalize(&self->function, (sprof_rules){0}, NULL));
+  return sprof_draft_add(self->draft, &self->function);
+}
+
+static sprof_error *finish_function(parser *self) {
+  if (self->frame == SPROF_NONE)
+    return NULL;
+  close_frames(self, 0);
+  self->function.frames.items[0].end = (uint32_t)self->function.frames.count;
+  sprof_skim *skim = self->part->skim;
+  bool skipped = false;
+  if (skim)
+    SPROF_TRY(sprof_skim_function(skim, self->draft, &self->function, &self->names,
+                                  !self->scattered, &skipped));
+  if (!skipped)
+    SPROF_TRY(keep_function(self));
+  self->names.count = self->context.size = 0;
+  return skim ? sprof_census_count(skim->census, skim->worker, &self->function) : NULL;
+}
+
+static sprof_error *open_frame(parser *self, sprof_location site, uint32_t name, uint64_t total) {
+  sprof_function *function = &self->function;
+  uint32_t parent = self->frame;
+  self->frame = sprof_function_add_frame(function, parent, site, name, total);
+  if (self->frame == SPROF_NONE)
+    return sprof_no_memory();
+  function->frames.items[self->frame].first_line = (uint32_t)function->lines.count;
+  if (parent != SPROF_NONE)
+    function->frames.items[parent].inlinee_count++;
+  return NULL;
+}
+
+static bool is_number(sprof_span text, uint64_t *value) {
+  return sprof_take_number(&text, value) && !text.size;
+}
+
+static sprof_error *parse_header(parser *self, sprof_span text) {
+  uint64_t total;
+  uint64_t head;
+  if (!sprof_drop_count(&text, &head) || !sprof_drop_count(&text, &total))
+    return syntax_error(self, "Expected 'mangled_name:NUM:NUM'");
+  SPROF_TRY(finish_function(self));
+  sprof_function *function = &self->function;
+  sprof_function_clear(function);
+  function->head = head;
+  bool is_context = sprof_is_bracketed(text);
+  if (!self->part->first_header[is_context])
+    self->part->first_header[is_context] = self->line.data;
+
+  uint32_t name = 0;
+  if (is_context) {
+    self->draft->flags |= SPROF_PROFILE_CONTEXT;
+    SPROF_TRY(sprof_parse_context(sprof_unbracket(text), &self->names, &self->context));
+    name = sprof_context_leaf(sprof_buffer_span(&self->context));
+  } else {
+    SPROF_TRY(sprof_spans_add_name(&self->names, text, &name));
+  }
+  uint64_t number;
+  self->numeric_name = is_number(text, &number);
+  self->scattered = false;
+  self->indent_byte = 0;
+  self->frame = SPROF_NONE;
+  return open_frame(self, (sprof_location){0}, name, total);
+}
+
+/* Closes the frames that a line with this indent lies outside of. LLVM counts spaces as levels,
+ * which differs from what the eye sees once an inlinee is indented by more than one. */
+static sprof_error *follow_indent(parser *self, sprof_span blanks) {
+  if (self->frame == SPROF_NONE)
+    return syntax_error(self, "Expected 'mangled_name:NUM:NUM' at the start of the line");
+  if (!self->indent_byte) {
+    self->indent_byte = *blanks.data;
+    self->first_indent = blanks.size;
+  }
+  if ((!self->plain_block || self->indent_byte != ' ') &&
+      memchr(blanks.data, self->indent_byte == ' ' ? '\t' : ' ', blanks.size))
+    return syntax_error(self, "the function is indented with both tabs and spaces, so its nesting "
+                              "is ambiguous");
+  close_frames(self, (uint32_t)sprof_min(blanks.size - 1, self->depth));
+  if (self->indents[self->depth] < blanks.size)
+    return NULL;
+  if (self->first_indent > 1)
+    return syntax_error(self, "the nesting is ambiguous: indent each level by exactly one space");
+  if (!self->part->odd_indent)
+    self->part->odd_indent = self->line.data;
+  return NULL;
+}
+
+static sprof_error *parse_metadata(parser *self, sprof_span text) {
+  sprof_frame *frame = &self->function.frames.items[self->frame];
+  bool is_flat = sprof_take_word(&text, "!Flat");
+  bool is_checksum = !is_flat && sprof_take_word(&text, "!CFGChecksum:");
+  bool is_attributes = !is_flat && !is_checksum && sprof_take_word(&text, "!Attributes:");
+  sprof_skip_blanks(&text);
+  uint64_t value;
+  if (is_flat && !text.size && self->depth == 0)
+    self->function.flat = true;
+  else if (is_checksum && is_number(text, &value))
+    frame->checksum = value ? value : frame->checksum;
+  else if (is_attributes && is_number(text, &value) && value <= UINT32_MAX)
+    frame->attributes |= (uint32_t)value;
+  else
+    return syntax_error(self, "Cannot parse metadata");
+  return NULL;
+}
+
+/* Takes NAME:COUNT by the size that a comment gave, if one did. */
+static bool take_callee(parser *self, sprof_span *text, sprof_span *name, uint64_t *count) {
+  uint64_t size;
+  sprof_skip_blanks(&self->name_sizes);
+  if (!self->name_sizes.size || !sprof_take_number(&self->name_sizes, &size)) {
+    sprof_skip_blanks(text);
+    return sprof_take_counted_name(text, name, count);
+  }
+  if (size >= text->size)
+    return false;
+  *name = (sprof_span){text->data + 1, (size_t)size};
+  sprof_skip(text, name->size + 1);
+  return sprof_take_word(text, ":") && sprof_take_number(text, count) &&
+         (!text->size || sprof_is_blank(*text->data));
+}
+
+/* Call targets, or with `site` vtable counts. The text is empty or starts with a blank. */
+static sprof_error *parse_callees(parser *self, sprof_span text, const sprof_location *site) {
+  while (text.size) {
+    sprof_span name;
+    uint64_t count;
+    uint32_t id = 0;
+    if (!take_callee(self, &text, &name, &count))
+      return site ? syntax_error(self, "Expected 'vtables [mangled_vtable:NUM]+'")
+                  : bad_record(self);
+    SPROF_TRY(sprof_spans_add_name(&self->names, name, &id));
+    if (site ? !sprof_function_add_vtable(&self->function, self->frame, *site, id, count)
+             : !sprof_function_add_target(&self->function, id, count))
+      return sprof_no_memory();
+  }
+  return NULL;
+}
+
+SPROF_INLINE sprof_error *add_line(parser *self, sprof_location location, uint64_t count) {
+  sprof_function *function = &self->function;
+  if (function->lines.count >= INT32_MAX || !SPROF_RESERVE(function->lines, 1U))
+    return sprof_no_memory();
+  function->lines.items[function->lines.count++] =
+      (sprof_line){.location = location,
+                   .count = count,
+                   .first_target = (uint32_t)function->targets.count,
+                   .frame = self->frame};
+  function->frames.items[self->frame].line_count++;
+  self->scattered |= self->frame + 1 != function->frames.count;
+  return NULL;
+}
+
+static sprof_error *parse_inlinee(parser *self, sprof_span text, sprof_location site,
+                                  size_t indent) {
+  uint64_t total;
+  uint64_t guid;
+  /* Only a GUID starts with a digit; anything else is a count with a slip in it. */
+  if (!sprof_drop_count(&text, &total) ||
+      (text.size && sprof_is_digit(*text.data) &&
+       !(is_number(text, &guid) && (guid > UINT32_MAX || self->numeric_name))))
+    return bad_record(self);
+  if (self->depth == SPROF_MAX_INLINE_DEPTH)
+    return sprof_too_deep();
+  /* LLVM brackets the inlinees of a context too. */
+  if (self->draft->flags & SPROF_PROFILE_CONTEXT && sprof_is_bracketed(text))
+    text = sprof_unbracket(text);
+  uint32_t name = 0;
+  SPROF_TRY(sprof_spans_add_name(&self->names, text, &name));
+  self->indents[++self->depth] = indent;
+  return open_frame(self, site, name, total);
+}
+
+static sprof_error *parse_record(parser *self, sprof_span text, size_t indent) {
+  if (*text.data == '!')
+    return parse_metadata(self, text);
+  sprof_location location;
+  bool located = sprof_take_location(&text, &location);
+  sprof_skip_blanks(&text);
+  if (!located || !sprof_take_word(&text, ":"))
+    return bad_record(self);
+  if (location.line > SPROF_MAX_LINE)
+    return syntax_error(self, "a line offset must be at most 65535");
+  sprof_skip_blanks(&text);
+
+  sprof_span rest = text;
+  uint64_t count;
+  bool counted = sprof_take_number(&rest, &count);
+  if (!(counted || sprof_take_word(&rest, "vtables")) || (rest.size && !sprof_is_blank(*rest.data)))
+    return parse_inlinee(self, text, location, indent);
+  self->scattered |= !counted;
+  if (counted)
+    SPROF_TRY(add_line(self, location, count));
+  return parse_callees(self, rest, counted ? NULL : &location);
+}
+
+static bool is_trailing(uint8_t byte) { return sprof_is_blank(byte) || byte == '\r'; }
+
+static sprof_error *parse_line(parser *self, sprof_span line) {
+  while (line.size && is_trailing(line.data[line.size - 1]))
+    line.size--;
+  self->line = line = sprof_skip_bom(line);
+  if (!self->plain_block && memchr(line.data, 0, line.size))
+    return sprof_fail(SPROF_ERROR_MALFORMED, "found a NUL byte, which text cannot hold");
+  if (!self->plain_block && memchr(line.data, '\r', line.size))
+    return sprof_fail(SPROF_ERROR_MALFORMED,
+                      "found a carriage return inside a line; lines must end in LF or CRLF");
+  sprof_span text = line;
+  sprof_skip_blanks(&text);
+  if (!text.size || *text.data == '#') {
+    self->name_sizes = sprof_take_word(&text, SPROF_TEXT_NAME_SIZES) ? text : (sprof_span){0};
+    return NULL;
+  }
+  sprof_span blanks = sprof_between(line.data, text.data);
+  if (!self->plain_block && !self->name_sizes.size)
+    text = sprof_drop_comment(text);
+  sprof_error *error = blanks.size ? follow_indent(self, blanks) : parse_header(self, text);
+  if (!error && blanks.size)
+    error = parse_record(self, text, blanks.size);
+  self->name_sizes = (sprof_span){0};
+  return error;
+}
+
+/* Digits that a newline is known to follow somewhere. More than 19 give UINT64_MAX. */
+SPROF_INLINE uint64_t scan_number(const uint8_t **at) {
+  const uint8_t *start = *at;
+  uint64_t value = 0;
+  for (; sprof_is_digit(**at); ++*at)
+    value = 10 * value + (uint64_t)(**at - '0');
+  return (size_t)(*at - start - 1) < 19 ? value : UINT64_MAX;
+}
+
+/* Most lines are a location and a count in the frame of the line before, with nothing unusual.
+ * This takes a run of those, and stops at the start of any other line. */
+static sprof_error *parse_simple_lines(parser *self, const uint8_t **line, const uint8_t *end) {
+  if (self->indent_byte != ' ' || self->name_sizes.size ||
+      self->indents[self->depth] != self->depth)
+    return NULL;
+  for (const uint8_t *at = *line; at != end; *line = ++at) {
+    while (*at == ' ')
+      at++;
+    if ((size_t)(at - *line) != self->depth + 1)
+      break;
+    uint64_t offset = scan_number(&at);
+    uint64_t discriminator = 0;
+    if (*at == '.') {
+      at++;
+      discriminator = scan_number(&at);
+    }
+    if (at[0] != ':' || at[1] != ' ')
+      break;
+    at += 2;
+    uint64_t count = scan_number(&at);
+    if (*at != '\n' || offset > SPROF_MAX_LINE || discriminator > UINT32_MAX || count == UINT64_MAX)
+      break;
+    SPROF_TRY(add_line(self, (sprof_location){(uint32_t)offset, (uint32_t)discriminator}, count));
+  }
+  return NULL;
+}
+
+static const uint8_t *after_line(const uint8_t *at, const uint8_t *end) {
+  const uint8_t *newline = memchr(at, '\n', (size_t)(end - at));
+  return newline ? newline + 1 : end;
+}
+
+static bool is_plain(sprof_span block) {
+  static const uint8_t special[] = {0, '#', '\t', '\r'};
+  for (size_t i = 0; i < sizeof special; i++)
+    if (memchr(block.data, special[i], block.size))
+      return false;
+  return true;
+}
+
+static sprof_error *parse_block(parser *self, const uint8_t **at, const uint8_t *end) {
+  self->plain_block = is_plain(sprof_between(*at, end));
+  bool terminated = end[-1] == '\n';
+  while (*at != end) {
+    const uint8_t *next = after_line(*at, end);
+    SPROF_TRY(parse_line(self, sprof_between(*at, next - (next[-1] == '\n'))));
+    *at = next;
+    if (terminated)
+      SPROF_TRY(parse_simple_lines(self, at, end));
+  }
+  return NULL;
+}
+
+void sprof_parse_text(sprof_text_part *part) {
+  parser self = {.part = part, .draft = &part->draft, .frame = SPROF_NONE};
+  const uint8_t *at = part->text.data;
+  const uint8_t *end = at + part->text.size;
+  /* Moving a large block stalls every thread, so the names get a likely share of the text now. */
+  if (!part->skim && !sprof_buffer_reserve(&part->draft.names.bytes, part->text.size / 3))
+    part->error = sprof_no_memory();
+  while (at != end && !part->error && !(part->skim && part->skim->gave_up))
+    part->error =
+        parse_block(&self, &at, after_line(at + sprof_min(BLOCK_SIZE, (size_t)(end - at)), end));
+  if (!part->error)
+    part->error = finish_function(&self);
+  part->error_place = at;
+  sprof_function_destroy(&self.function);
+  sprof_buffer_free(&self.context);
+  free(self.names.items);
+  free(self.ids.items);
+}
+
+const uint8_t *sprof_next_header(const uint8_t *at, const uint8_t *end) {
+  for (; at != end; at = after_line(at, end)) {
+    sprof_span line = sprof_skip_bom(sprof_between(at, end));
+    if (line.size && !is_trailing(*line.data) && *line.data != '\n' && *line.data != '#')
+      break;
+  }
+  return at;
+}

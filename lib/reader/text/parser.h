@@ -1,0 +1,24 @@
+/* Turning a run of whole functions in the text format into a draft. */
+#ifndef SPROF_READER_TEXT_PARSER_H
+#define SPROF_READER_TEXT_PARSER_H
+
+#include "reader/text/skim.h"
+
+/* Places are the starts of lines, or NULL. A zeroed part with its text set is ready. */
+typedef struct sprof_text_part {
+  sprof_span text;
+  sprof_skim *skim; /* NULL to keep all functions */
+  sprof_draft draft;
+  sprof_error *error;
+  const uint8_t *error_place;
+  const uint8_t *first_header[2]; /* of a plain function, and of a context */
+  const uint8_t *odd_indent;      /* a line that LLVM gives to another frame than it seems in */
+  SPROF_OWN_CACHE_LINES;
+} sprof_text_part;
+
+void sprof_parse_text(sprof_text_part *part);
+
+/* The first line from `at` on that is a function's header, or `end`. `at` starts a line. */
+const uint8_t *sprof_next_header(const uint8_t *at, const uint8_t *end);
+
+#endif

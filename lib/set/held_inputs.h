@@ -1,0 +1,31 @@
+/* The inputs of a set, held so that any thread can load from them again, whatever becomes of the
+ * files. A held file is a mapping: it takes no descriptor, and no memory of its own. */
+#ifndef SPROF_SET_HELD_INPUTS_H
+#define SPROF_SET_HELD_INPUTS_H
+
+#include "model/profile/profile.h"
+
+#include <sampleprof/merge.h>
+
+typedef struct sprof_sources {
+  struct sprof_held *items;
+  size_t count;
+  sprof_read_options read; /* without a host */
+} sprof_sources;
+
+/* Fills zeroed `sources`, which are to be freed after a failure too. */
+sprof_error *sprof_sources_open(sprof_sources *sources, const sprof_input *inputs, size_t count,
+                                const sprof_read_options *read);
+void sprof_sources_free(sprof_sources *sources);
+
+/* The merge of all that a compiler might consult about `symbols`, under the flags of the whole
+ * inputs and an estimate of their summary. It shares nothing with the sources, and the caller holds
+ * its only reference. `inputs` are those that the sources were opened from. */
+sprof_error *sprof_sources_merge(const sprof_sources *sources, const sprof_input *inputs,
+                                 const sprof_symbols *symbols, const sprof_host *host,
+                                 sprof_profile **out);
+
+/* A profile without functions, whose names are those of the inputs' functions. */
+sprof_error *sprof_sources_list(const sprof_sources *sources, sprof_profile **out);
+
+#endif

@@ -1,0 +1,13 @@
+/* How the functions of other modules bear on a compile that loads all of a profile. */
+#ifndef SPROF_SLICE_OTHER_MODULES_H
+#define SPROF_SLICE_OTHER_MODULES_H
+
+#include <sampleprof/slice.h>
+
+/* Sets `*obstacle` to the reason why LLVM would compile `module` otherwise from an extbinary slice
+ * than from all of `whole`, or to NULL. `symbols` are the module's; `flags` are SPROF_SLICE_*. */
+sprof_error *sprof_outsiders_check(const sprof_profile *whole, const sprof_module *module,
+                                   const sprof_symbols *symbols, uint32_t flags,
+                                   const char **obstacle);
+
+#endif

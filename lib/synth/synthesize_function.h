@@ -1,0 +1,23 @@
+/* Inventing the samples of one function from its description. */
+#ifndef SPROF_SYNTH_SYNTHESIZE_FUNCTION_H
+#define SPROF_SYNTH_SYNTHESIZE_FUNCTION_H
+
+#include <sampleprof/builder.h>
+#include <sampleprof/module.h>
+
+/* The flags that invented samples take from the real ones beside them. */
+enum { SPROF_INVENTED_FLAGS = SPROF_PROFILE_CONTEXT | SPROF_PROFILE_PROBE | SPROF_PROFILE_FS };
+
+/* The seed, and the kind of profile that the samples are for. */
+typedef struct sprof_invention {
+  uint64_t seed;
+  bool keep_uniq;
+  bool contexts; /* inlinees become contexts */
+} sprof_invention;
+
+/* Adds the function to `builder`, under its canonical name. One without frames is taken to have
+ * frame 0, and its sites may come in any order. */
+sprof_error *sprof_invent(const sprof_invention *invention, const sprof_module_function *function,
+                          sprof_builder *builder);
+
+#endif

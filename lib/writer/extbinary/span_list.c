@@ -1,0 +1,128 @@
+/* Lists of spans, and the records that go into them. */
+#include "writer/extbinary/span_list.h"
+
+#include "format/extbinary.h"
+#include "model/function/codec.h"
+
+#include <stdlib.h>
+
+void sprof_pieces_add(sprof_pieces *pieces, sprof_span bytes) {
+  if (!bytes.size)
+    return;
+  pieces->size += bytes.size;
+  sprof_span *last = pieces->spans.count ? &pieces->spans.items[pieces->spans.count - 1] : NULL;
+  if (last && last->data + last->size == bytes.data)
+    last->size += bytes.size;
+  else
+    pieces->failed |= !SPROF_PUSH(pieces->spans, bytes);
+}
+
+void sprof_pieces_take(sprof_pieces *pieces, sprof_buffer *buffer) {
+  pieces->failed |= buffer->failed;
+  if (buffer->data && sprof_pool_adopt(&pieces->pool, buffer->data))
+    sprof_pieces_add(pieces, sprof_buffer_span(buffer));
+  else
+    pieces->failed |= buffer->data != NULL;
+  *buffer = (sprof_buffer){0};
+}
+
+sprof_span sprof_pieces_flatten(sprof_pieces *pieces) {
+  if (pieces->spans.count > 1) {
+    sprof_buffer whole = {0};
+    sprof_buffer_reserve(&whole, (size_t)pieces->size);
+    for (size_t i = 0; i < pieces->spans.count && !whole.failed; i++)
+      sprof_put(&whole, pieces->spans.items[i].data, pieces->spans.items[i].size);
+    pieces->spans.count = 0;
+    pieces->size = 0;
+    sprof_pieces_take(pieces, &whole);
+  }
+  return pieces->spans.count ? pieces->spans.items[0] : (sprof_span){(const uint8_t *)"", 0};
+}
+
+uint64_t *sprof_pieces_starts(const sprof_pieces *pieces) {
+  uint64_t *starts = sprof_allocate(pieces->spans.count, sizeof *starts);
+  uint64_t offset = 0;
+  for (size_t i = 0; starts && i < pieces->spans.count; offset += pieces->spans.items[i++].size)
+    starts[i] = offset;
+  return starts;
+}
+
+sprof_span sprof_pieces_range(const sprof_pieces *pieces, const uint64_t *starts, uint64_t offset,
+                              size_t size, sprof_buffer *spare) {
+  size_t low = 0;
+  for (size_t high = pieces->spans.count; high - low > 1;) {
+    size_t middle = low + (high - low) / 2;
+    if (starts[middle] <= offset)
+      low = middle;
+    else
+      high = middle;
+  }
+  uint8_t *gathered = sprof_buffer_reserve(spare, size);
+  for (size_t done = 0; gathered && done < size; low++) {
+    sprof_span span = pieces->spans.items[low];
+    size_t skipped = (size_t)(offset + done - starts[low]);
+    size_t taken = (size_t)sprof_min(span.size - skipped, size - done);
+    if (taken == size)
+      return (sprof_span){span.data + skipped, size};
+    memcpy(gathered + done, span.data + skipped, taken);
+    done += taken;
+  }
+  return (sprof_span){gathered, size};
+}
+
+void sprof_pieces_free(sprof_pieces *pieces) {
+  free(pieces->spans.items);
+  sprof_pool_free(&pieces->pool);
+  *pieces = (sprof_pieces){0};
+}
+
+void sprof_put_magic(sprof_buffer *buffer, uint64_t magic) {
+  sprof_put_uleb(buffer, magic);
+  sprof_put_uleb(buffer, SPROF_FILE_VERSION);
+}
+
+void sprof_put_summary(sprof_buffer *buffer, const sprof_summary *summary) {
+  const uint64_t totals[] = {summary->total,       summary->max_count,      summary->max_head,
+                             summary->count_count, summary->function_count, summary->cutoff_count};
+  for (size_t i = 0; i < SPROF_COUNT_OF(totals); i++)
+    sprof_put_uleb(buffer, totals[i]);
+  for (size_t i = 0; i < summary->cutoff_count; i++) {
+    sprof_put_uleb(buffer, summary->cutoffs[i].cutoff);
+    sprof_put_uleb(buffer, summary->cutoffs[i].min_count);
+    sprof_put_uleb(buffer, summary->cutoffs[i].count);
+  }
+}
+
+void sprof_pieces_add_names(sprof_pieces *pieces, const sprof_strings *names, uint32_t first,
+                            uint32_t end) {
+  if (!sprof_names_guid_count(names)) {
+    bool packed = sprof_strings_are_packed(names);
+    for (uint32_t id = first, last; id < end; id = last + 1) {
+      last = packed ? end - 1 : id;
+      sprof_pieces_add(pieces, (sprof_span){names->bytes + names->starts[id],
+                                            (size_t)(names->ends[last] - names->starts[id])});
+    }
+    return;
+  }
+  sprof_buffer text = {0};
+  for (uint32_t id = first; id < end; id++) {
+    sprof_put_name(&text, sprof_names_at(names, id));
+    sprof_put_byte(&text, 0);
+  }
+  sprof_pieces_take(pieces, &text);
+}
+
+sprof_error *sprof_body_as(const sprof_profile *profile, const sprof_entry *entry,
+                           uint32_t encoding, sprof_function *scratch, sprof_pool *pool,
+                           sprof_span *out) {
+  *out = (sprof_span){entry->body, entry->body_size};
+  if ((entry->flags & (SPROF_ENTRY_VTABLES | SPROF_ENTRY_LINE_FLAGS)) == encoding)
+    return NULL;
+  SPROF_TRY(sprof_decode_entry(profile, entry, scratch));
+  uint8_t *body = sprof_pool_reserve(pool, sprof_encoded_bound(scratch));
+  if (!body)
+    return sprof_no_memory();
+  *out = (sprof_span){body, (size_t)(sprof_encode_body(body, scratch, encoding) - body)};
+  sprof_pool_commit(pool, out->size);
+  return NULL;
+}
