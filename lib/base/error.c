@@ -12,6 +12,7 @@
 /* One block: the struct, and then its cause, path and message. */
 struct sprof_error {
   int32_t code;
+  bool is_static; /* a mark, since an add-on library has an out-of-memory error of its own */
   uint64_t line;
   uint64_t offset;
   const char *section;
@@ -23,6 +24,7 @@ struct sprof_error {
 enum { CAUSE_MAX = 2048, PLACE_MAX = 160 };
 
 static const sprof_error no_memory = {.code = SPROF_ERROR_NO_MEMORY,
+                                      .is_static = true,
                                       .offset = UINT64_MAX,
                                       .cause = "out of memory",
                                       .message = "out of memory"};
@@ -60,6 +62,7 @@ static sprof_error *assemble(const sprof_error *parts) {
   if (!error)
     return sprof_no_memory();
   *error = *parts;
+  error->is_static = false;
   char *at = (char *)(error + 1);
   error->cause = at;
   at = stpcpy(at, parts->cause) + 1;
@@ -126,7 +129,7 @@ sprof_error *sprof_error_at_offset(sprof_error *error, const char *section, uint
 }
 
 void sprof_error_free(sprof_error *error) {
-  if (error != &no_memory)
+  if (error && !error->is_static)
     free(error);
 }
 

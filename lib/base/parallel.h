@@ -4,20 +4,10 @@
 
 #include "base/buffer.h"
 
-#include <sampleprof/io.h>
-
 /* `worker` is below `threads`, and no two tasks have the same one at once. */
 typedef sprof_error *(*sprof_task_fn)(void *context, size_t item, uint32_t worker);
 
 /* Runs `task` on items 0 to `count` - 1, and returns the error of the lowest that failed. */
 sprof_error *sprof_parallel_for(uint32_t threads, size_t count, sprof_task_fn task, void *context);
-
-typedef sprof_error *(*sprof_chunk_fn)(void *context, size_t item, uint32_t worker,
-                                       sprof_buffer *out);
-
-/* Makes chunks 0 to `count` - 1 in parallel, each into an empty buffer, and writes them in order.
- */
-sprof_error *sprof_parallel_write(uint32_t threads, size_t count, sprof_chunk_fn make,
-                                  void *context, sprof_output *output);
 
 #endif

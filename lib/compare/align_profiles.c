@@ -5,17 +5,6 @@
 
 #include <stdlib.h>
 
-sprof_error *sprof_kinds_check(const sprof_profile *first, const char *first_label,
-                               const sprof_profile *second, const char *second_label) {
-  uint32_t differences = first->flags ^ second->flags;
-  if (!(differences & (SPROF_PROFILE_CONTEXT | SPROF_PROFILE_PROBE)) || !first->entry_count ||
-      !second->entry_count)
-    return NULL;
-  return sprof_fail(SPROF_ERROR_INCOMPATIBLE, "%s is a %s profile and %s is a %s one", first_label,
-                    sprof_profile_kind(first->flags), second_label,
-                    sprof_profile_kind(second->flags));
-}
-
 static bool ascends(const uint32_t *map, uint32_t count) {
   for (uint32_t i = 1; i < count; i++)
     if (map[i] <= map[i - 1])
@@ -24,7 +13,7 @@ static bool ascends(const uint32_t *map, uint32_t count) {
 }
 
 /* A side's contexts, in their own order but with the join's name ids. */
-static bool translate_contexts(const sprof_join *join, uint32_t side, sprof_string_set *out) {
+static bool translate_contexts(const sprof_alignment *join, uint32_t side, sprof_string_set *out) {
   const sprof_strings *contexts = &join->profiles[side]->contexts;
   sprof_buffer frames = {0};
   bool ok = true;
@@ -41,7 +30,7 @@ static bool translate_contexts(const sprof_join *join, uint32_t side, sprof_stri
 }
 
 /* Pairs the functions whose keys have one image among the `count` that `maps` lead to. */
-static sprof_error *pair_functions(sprof_join *join, uint32_t *const maps[2], uint32_t count) {
+static sprof_error *pair_functions(sprof_alignment *join, uint32_t *const maps[2], uint32_t count) {
   uint32_t *first_of_key = sprof_allocate(count, sizeof *first_of_key);
   if (!first_of_key)
     return sprof_no_memory();
@@ -60,7 +49,7 @@ static sprof_error *pair_functions(sprof_join *join, uint32_t *const maps[2], ui
   return NULL;
 }
 
-static sprof_error *pair_contexts(sprof_join *join, uint32_t threads) {
+static sprof_error *pair_contexts(sprof_alignment *join, uint32_t threads) {
   sprof_pool pool = {0};
   sprof_string_set sets[2] = {0};
   sprof_strings tables[2], united = {0};
@@ -81,9 +70,9 @@ static sprof_error *pair_contexts(sprof_join *join, uint32_t threads) {
   return error;
 }
 
-sprof_error *sprof_join_build(sprof_join *join, const sprof_profile *first,
-                              const sprof_profile *second, const sprof_host *host) {
-  *join = (sprof_join){.profiles = {first, second}};
+sprof_error *sprof_alignment_build(sprof_alignment *join, const sprof_profile *first,
+                                   const sprof_profile *second, const sprof_host *host) {
+  *join = (sprof_alignment){.profiles = {first, second}};
   for (uint32_t side = 0; side < 2; side++) {
     const sprof_profile *profile = join->profiles[side];
     join->name_maps[side] =
@@ -107,10 +96,10 @@ sprof_error *sprof_join_build(sprof_join *join, const sprof_profile *first,
   return pair_functions(join, join->name_maps, join->names.count);
 }
 
-void sprof_join_free(sprof_join *join) { sprof_pool_free(&join->pool); }
+void sprof_alignment_free(sprof_alignment *join) { sprof_pool_free(&join->pool); }
 
-sprof_error *sprof_join_decode(const sprof_join *join, uint32_t side, uint32_t index,
-                               sprof_function *function) {
+sprof_error *sprof_alignment_decode(const sprof_alignment *join, uint32_t side, uint32_t index,
+                                    sprof_function *function) {
   SPROF_TRY(sprof_profile_decode(join->profiles[side], index, function));
   if (join->reorders[side])
     return sprof_function_rename(function, join->name_maps[side]);
@@ -118,8 +107,8 @@ sprof_error *sprof_join_decode(const sprof_join *join, uint32_t side, uint32_t i
   return NULL;
 }
 
-void sprof_join_put_key(sprof_buffer *buffer, const sprof_join *join, uint32_t side,
-                        uint32_t index) {
+void sprof_alignment_put_key(sprof_buffer *buffer, const sprof_alignment *join, uint32_t side,
+                             uint32_t index) {
   const sprof_profile *profile = join->profiles[side];
   const uint32_t *map = join->name_maps[side];
   uint32_t key = profile->entries[index].key;

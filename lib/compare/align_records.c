@@ -6,30 +6,30 @@
 #include <sampleprof/edit.h>
 #include <stdlib.h>
 
-sprof_error *sprof_sides_join(sprof_join *join, const sprof_profile *old_profile,
+sprof_error *sprof_sides_join(sprof_alignment *join, const sprof_profile *old_profile,
                               const sprof_profile *new_profile, const sprof_host *host) {
   const sprof_profile *given[2] = {old_profile, new_profile};
   bool flatten =
       sprof_profile_has_contexts(old_profile) != sprof_profile_has_contexts(new_profile) &&
       old_profile->entry_count && new_profile->entry_count;
-  *join = (sprof_join){0};
+  *join = (sprof_alignment){0};
   for (uint32_t side = 0; side < 2; side++) {
     sprof_profile *profile = NULL;
     if (flatten)
       SPROF_TRY(sprof_profile_flatten(given[side], host, &profile));
     join->profiles[side] = flatten ? profile : sprof_profile_retain(given[side]);
   }
-  return sprof_join_build(join, join->profiles[SPROF_OLD], join->profiles[SPROF_NEW], host);
+  return sprof_alignment_build(join, join->profiles[SPROF_OLD], join->profiles[SPROF_NEW], host);
 }
 
-void sprof_sides_free(sprof_join *join) {
-  sprof_join_free(join);
+void sprof_sides_free(sprof_alignment *join) {
+  sprof_alignment_free(join);
   sprof_profile_release((sprof_profile *)join->profiles[SPROF_OLD]);
   sprof_profile_release((sprof_profile *)join->profiles[SPROF_NEW]);
 }
 
-uint32_t sprof_sides_frame(const sprof_join *join, uint32_t side, uint32_t index, uint32_t position,
-                           sprof_location *site) {
+uint32_t sprof_sides_frame(const sprof_alignment *join, uint32_t side, uint32_t index,
+                           uint32_t position, sprof_location *site) {
   const sprof_profile *profile = join->profiles[side];
   uint32_t key = profile->entries[index].key;
   *site = (sprof_location){0};
@@ -61,7 +61,8 @@ typedef struct record {
   uint32_t next;
 } record;
 
-static record record_at(const sprof_pairing *pairing, uint32_t side, uint32_t kind, uint32_t at) {
+static record record_at(const sprof_record_alignment *pairing, uint32_t side, uint32_t kind,
+                        uint32_t at) {
   const sprof_function *function = &pairing->functions[side];
   if (kind == SPROF_NODE_LINE) {
     const sprof_line *line = &function->lines.items[at];
@@ -85,12 +86,12 @@ static bool precedes(record a, record b) {
   return left < right || (left == right && a.name < b.name);
 }
 
-static void add_node(sprof_pairing *pairing, const sprof_node *node) {
+static void add_node(sprof_record_alignment *pairing, const sprof_node *node) {
   pairing->failed |= !SPROF_PUSH(pairing->nodes, *node);
 }
 
 /* Adds the node of the next record of either side, or of both, and gives its place in each. */
-static bool add_next(sprof_pairing *pairing, uint32_t kind, uint32_t depth, run runs[2],
+static bool add_next(sprof_record_alignment *pairing, uint32_t kind, uint32_t depth, run runs[2],
                      uint32_t places[2]) {
   record next[2] = {0};
   bool has[2];
@@ -125,7 +126,7 @@ static int compare_target_names(const void *a, const void *b) {
 }
 
 /* Appends a line's targets to the pairing's own, in name order. */
-static run sort_targets(sprof_pairing *pairing, uint32_t side, uint32_t place) {
+static run sort_targets(sprof_record_alignment *pairing, uint32_t side, uint32_t place) {
   const sprof_function *function = &pairing->functions[side];
   if (place == SPROF_NONE || !function->lines.items[place].target_count)
     return (run){0};
@@ -143,13 +144,13 @@ static run sort_targets(sprof_pairing *pairing, uint32_t side, uint32_t place) {
   return (run){start, start + line->target_count};
 }
 
-static void add_all(sprof_pairing *pairing, uint32_t kind, uint32_t depth, run runs[2]) {
+static void add_all(sprof_record_alignment *pairing, uint32_t kind, uint32_t depth, run runs[2]) {
   uint32_t places[2];
   while (add_next(pairing, kind, depth, runs, places))
     continue;
 }
 
-static void add_lines(sprof_pairing *pairing, uint32_t depth, run lines[2]) {
+static void add_lines(sprof_record_alignment *pairing, uint32_t depth, run lines[2]) {
   uint32_t places[2];
   while (add_next(pairing, SPROF_NODE_LINE, depth, lines, places)) {
     pairing->targets.count = 0;
@@ -161,7 +162,7 @@ static void add_lines(sprof_pairing *pairing, uint32_t depth, run lines[2]) {
 }
 
 /* Adds a value that every frame has, unless it is 0 on both sides. */
-static void add_value(sprof_pairing *pairing, uint32_t kind, uint32_t depth,
+static void add_value(sprof_record_alignment *pairing, uint32_t kind, uint32_t depth,
                       const uint32_t frames[2], const uint64_t values[2]) {
   if (!values[SPROF_OLD] && !values[SPROF_NEW])
     return;
@@ -174,7 +175,7 @@ static void add_value(sprof_pairing *pairing, uint32_t kind, uint32_t depth,
 }
 
 /* Adds what two frames hold. It recurses at most SPROF_MAX_INLINE_DEPTH times. */
-static void add_inside(sprof_pairing *pairing, uint32_t depth, const uint32_t frames[2]) {
+static void add_inside(sprof_record_alignment *pairing, uint32_t depth, const uint32_t frames[2]) {
   run lines[2] = {0}, vtables[2] = {0}, inlinees[2] = {0};
   uint64_t heads[2] = {0}, checksums[2] = {0}, attributes[2] = {0};
   for (uint32_t side = 0; side < 2; side++) {
@@ -198,13 +199,13 @@ static void add_inside(sprof_pairing *pairing, uint32_t depth, const uint32_t fr
     add_inside(pairing, depth + 1, places);
 }
 
-sprof_error *sprof_pairing_fill(sprof_pairing *pairing, const sprof_join *join,
-                                const uint32_t function[2]) {
+sprof_error *sprof_record_alignment_fill(sprof_record_alignment *pairing,
+                                         const sprof_alignment *join, const uint32_t function[2]) {
   run roots[2] = {0};
   for (uint32_t side = 0; side < 2; side++) {
     if (function[side] == SPROF_NONE)
       continue;
-    SPROF_TRY(sprof_join_decode(join, side, function[side], &pairing->functions[side]));
+    SPROF_TRY(sprof_alignment_decode(join, side, function[side], &pairing->functions[side]));
     roots[side].end = 1;
   }
   pairing->nodes.count = 0;
@@ -222,7 +223,7 @@ sprof_error *sprof_pairing_fill(sprof_pairing *pairing, const sprof_join *join,
   return NULL;
 }
 
-void sprof_pairing_free(sprof_pairing *pairing) {
+void sprof_record_alignment_free(sprof_record_alignment *pairing) {
   sprof_function_destroy(&pairing->functions[SPROF_OLD]);
   sprof_function_destroy(&pairing->functions[SPROF_NEW]);
   free(pairing->nodes.items);

@@ -11,7 +11,7 @@
 struct sprof_diff {
   sprof_profile *given[2]; /* which own the summaries */
   sprof_diff_side sides[2];
-  sprof_join join;
+  sprof_alignment join;
   SPROF_ARRAY(sprof_change) changes;
   sprof_name *leaves; /* by change */
 };
@@ -67,14 +67,14 @@ static bool same_records(const sprof_function *a, const sprof_function *b) {
 enum { BATCH_SIZE = 256 };
 
 typedef struct comparison {
-  const sprof_join *join;
+  const sprof_alignment *join;
   bool *is_unchanged; /* by old index */
   sprof_function (*buffers)[2];
 } comparison;
 
 static sprof_error *compare_batch(void *context, size_t batch, uint32_t worker) {
   const comparison *work = context;
-  const sprof_join *join = work->join;
+  const sprof_alignment *join = work->join;
   sprof_function *buffers = work->buffers[worker];
   uint64_t end = sprof_min((batch + 1) * BATCH_SIZE, join->profiles[SPROF_OLD]->entry_count);
   for (uint32_t index = (uint32_t)batch * BATCH_SIZE; index < end; index++) {
@@ -85,14 +85,15 @@ static sprof_error *compare_batch(void *context, size_t batch, uint32_t worker) 
     const sprof_entry *b = &join->profiles[SPROF_NEW]->entries[partner];
     if (a->total != b->total || a->head != b->head)
       continue;
-    SPROF_TRY(sprof_join_decode(join, SPROF_OLD, index, &buffers[SPROF_OLD]));
-    SPROF_TRY(sprof_join_decode(join, SPROF_NEW, partner, &buffers[SPROF_NEW]));
+    SPROF_TRY(sprof_alignment_decode(join, SPROF_OLD, index, &buffers[SPROF_OLD]));
+    SPROF_TRY(sprof_alignment_decode(join, SPROF_NEW, partner, &buffers[SPROF_NEW]));
     work->is_unchanged[index] = same_records(&buffers[SPROF_OLD], &buffers[SPROF_NEW]);
   }
   return NULL;
 }
 
-static sprof_error *find_unchanged(const sprof_join *join, uint32_t threads, bool *is_unchanged) {
+static sprof_error *find_unchanged(const sprof_alignment *join, uint32_t threads,
+                                   bool *is_unchanged) {
   comparison work = {join, is_unchanged, sprof_allocate_zeroed(threads, sizeof *work.buffers)};
   if (!work.buffers)
     return sprof_no_memory();
@@ -117,8 +118,8 @@ static uint32_t kind_of(const sprof_change *change) {
                                                              : SPROF_CHANGE_COOLED;
 }
 
-static sprof_change change_of(const sprof_join *join, const double wholes[2], uint32_t old_index,
-                              uint32_t new_index) {
+static sprof_change change_of(const sprof_alignment *join, const double wholes[2],
+                              uint32_t old_index, uint32_t new_index) {
   sprof_change change = {.function = {old_index, new_index}};
   for (uint32_t side = 0; side < 2; side++) {
     if (change.function[side] != SPROF_NONE)
@@ -140,7 +141,7 @@ static sprof_pair ranked(sprof_change change) {
 
 /* `ranks` has room for the functions of both sides. */
 static bool rank_changes(sprof_diff *diff, const bool *is_unchanged, sprof_pair *ranks) {
-  const sprof_join *join = &diff->join;
+  const sprof_alignment *join = &diff->join;
   const double wholes[2] = {(double)sprof_sum_of_totals(join->profiles[SPROF_OLD]),
                             (double)sprof_sum_of_totals(join->profiles[SPROF_NEW])};
   size_t count = 0;
@@ -213,7 +214,7 @@ static uint32_t side_with(const sprof_change *change) {
 /* Each name is three cache misses away. In loops this tight they overlap, which they would not
  * between the rows that a caller prints. */
 static sprof_error *gather_leaves(sprof_diff *diff) {
-  const sprof_join *join = &diff->join;
+  const sprof_alignment *join = &diff->join;
   diff->leaves = sprof_allocate(diff->changes.count, sizeof *diff->leaves);
   if (!diff->leaves)
     return sprof_no_memory();
@@ -317,9 +318,9 @@ sprof_error *sprof_diff_function(const sprof_diff *diff, size_t index, sprof_tre
   *out = NULL;
   if (index >= diff->changes.count)
     return sprof_fail(SPROF_ERROR_ARGUMENT, "the diff has no change number %zu", index);
-  sprof_pairing pairing = {0};
+  sprof_record_alignment pairing = {0};
   sprof_error *error =
-      sprof_pairing_fill(&pairing, &diff->join, diff->changes.items[index].function);
+      sprof_record_alignment_fill(&pairing, &diff->join, diff->changes.items[index].function);
   if (!error && !(*out = malloc(sizeof **out)))
     error = sprof_no_memory();
   if (*out) {
@@ -327,6 +328,6 @@ sprof_error *sprof_diff_function(const sprof_diff *diff, size_t index, sprof_tre
     **out = (sprof_tree){.nodes = pairing.nodes, .join = &diff->join};
     pairing.nodes.items = NULL;
   }
-  sprof_pairing_free(&pairing);
+  sprof_record_alignment_free(&pairing);
   return error;
 }

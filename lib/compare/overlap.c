@@ -22,7 +22,7 @@ typedef struct worker_state {
 
 /* Two functions being compared, of which one may be missing. */
 typedef struct comparison {
-  const sprof_join *join;
+  const sprof_alignment *join;
   const sprof_function *functions;
   const uint64_t *thresholds;
   sprof_overlap_score score;
@@ -66,8 +66,8 @@ static inline double count_unit(comparison *pair, uint64_t base, uint64_t test, 
   add(&score->shared_samples, sprof_min(base, test));
   add(&score->union_samples, sprof_max(base, test));
   tally(&pair->hot_blocks, base >= pair->thresholds[0], test >= pair->thresholds[1], blocks);
-  return 1 - (1 - fabs(sprof_share(base, score->base_samples) -
-                       sprof_share(test, score->test_samples)));
+  return 1 - (1 - fabs(sprof_overlap_ratio(base, score->base_samples) -
+                       sprof_overlap_ratio(test, score->test_samples)));
 }
 
 static double count_one_sided(comparison *pair, uint32_t side, uint64_t samples, uint64_t blocks) {
@@ -100,21 +100,21 @@ static double compare_lines(comparison *pair, const sprof_frame *base, const spr
 
 /* Decodes no more than the comparison needs. Unless the join reorders the side's names, they stay
  * its own, since few of them are ever compared. */
-static sprof_error *decode(const sprof_join *join, uint32_t side, uint32_t index,
+static sprof_error *decode(const sprof_alignment *join, uint32_t side, uint32_t index,
                            sprof_function *function) {
   if (join->reorders[side])
-    return sprof_join_decode(join, side, index, function);
+    return sprof_alignment_decode(join, side, index, function);
   const sprof_entry *entry = &join->profiles[side]->entries[index];
   sprof_cursor in = sprof_cursor_of((sprof_span){entry->body, entry->body_size}, NULL, 0);
   sprof_decode_body(&in, true, sprof_profile_bounds(join->profiles[side]), entry->flags, function);
   return sprof_cursor_error(&in);
 }
 
-static uint32_t joined_name(const sprof_join *join, uint32_t side, uint32_t name) {
+static uint32_t joined_name(const sprof_alignment *join, uint32_t side, uint32_t name) {
   return join->reorders[side] ? name : join->name_maps[side][name];
 }
 
-static int order_of(const sprof_join *join, const sprof_frame *a, const sprof_frame *b) {
+static int order_of(const sprof_alignment *join, const sprof_frame *a, const sprof_frame *b) {
   uint64_t left = sprof_location_key(a->site), right = sprof_location_key(b->site);
   if (left == right) {
     left = joined_name(join, 0, a->name);
@@ -195,7 +195,7 @@ typedef struct pass {
 } pass;
 
 /* The partners of consecutive functions lie all over the base profile. */
-static void prefetch_partners(const sprof_join *join, size_t index) {
+static void prefetch_partners(const sprof_alignment *join, size_t index) {
   enum { AHEAD = 4 };
   if (index + (2 * AHEAD) >= join->profiles[1]->entry_count)
     return;
@@ -211,7 +211,7 @@ static void prefetch_partners(const sprof_join *join, size_t index) {
 
 static sprof_error *compare_chunk(void *context, size_t chunk, uint32_t worker) {
   pass *state = context;
-  const sprof_join *join = &state->overlap->join;
+  const sprof_alignment *join = &state->overlap->join;
   uint32_t test_count = join->profiles[1]->entry_count;
   if (!worker)
     sprof_progress(state->overlap->options.host, "comparing", chunk * CHUNK, state->item_count);
@@ -254,8 +254,8 @@ static void weigh(sprof_overlap *overlap) {
   sprof_overlap_score *whole = &overlap->totals.score;
   for (uint32_t i = 0; i < overlap->profiles[1]->entry_count; i++) {
     sprof_overlap_score *score = &overlap->rows[i].score;
-    double base = sprof_share(score->base_samples, whole->base_samples);
-    double test = sprof_share(score->test_samples, whole->test_samples);
+    double base = sprof_overlap_ratio(score->base_samples, whole->base_samples);
+    double test = sprof_overlap_ratio(score->test_samples, whole->test_samples);
     score->similarity =
         fabs(score->similarity) < epsilon ? 0 : score->similarity * (1 - fabs(base - test));
     whole->similarity += score->similarity * ((base / 2) + (test / 2));
@@ -281,7 +281,7 @@ static sprof_error *compute(sprof_overlap *overlap, const sprof_overlap_options 
     overlap->thresholds[side] = sprof_summary_threshold(
         summary, options->hot_cutoff ? options->hot_cutoff : SPROF_CUTOFF_HOT);
   }
-  SPROF_TRY(sprof_join_build(&overlap->join, base, test, options->host));
+  SPROF_TRY(sprof_alignment_build(&overlap->join, base, test, options->host));
   overlap->rows = sprof_allocate(test->entry_count, sizeof *overlap->rows);
   if (!overlap->rows)
     return sprof_no_memory();
@@ -309,7 +309,7 @@ sprof_error *sprof_overlap_new(const sprof_profile *base, const sprof_profile *t
 void sprof_overlap_free(sprof_overlap *overlap) {
   if (!overlap)
     return;
-  sprof_join_free(&overlap->join);
+  sprof_alignment_free(&overlap->join);
   sprof_profile_release(overlap->profiles[0]);
   sprof_profile_release(overlap->profiles[1]);
   free(overlap->rows);

@@ -14,14 +14,14 @@ typedef struct sprof_overlap_row {
 struct sprof_overlap {
   sprof_overlap_options options;
   sprof_profile *profiles[2];
-  sprof_join join;
+  sprof_alignment join;
   uint64_t thresholds[2];
   sprof_overlap_row *rows; /* by function of the test profile */
   sprof_overlap_totals totals;
 };
 
 /* 0 if `whole` is. */
-static inline double sprof_share(uint64_t part, uint64_t whole) {
+static inline double sprof_overlap_ratio(uint64_t part, uint64_t whole) {
   return whole ? (double)part / (double)whole : 0;
 }
 

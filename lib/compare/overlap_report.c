@@ -29,8 +29,9 @@ static void put_share_line(sprof_buffer *out, const char *title, double share) {
 
 static void put_tally(sprof_buffer *out, const char *title, const char *things,
                       sprof_overlap_tally counts) {
-  put_share_line(out, title,
-                 sprof_share(counts.shared, counts.shared + counts.base_only + counts.test_only));
+  put_share_line(
+      out, title,
+      sprof_overlap_ratio(counts.shared, counts.shared + counts.base_only + counts.test_only));
   sprof_put_format(out, "    overlap %s: %" PRIu64 "\n", things, counts.shared);
   sprof_put_format(out, "    %s unique in base profile: %" PRIu64 "\n", things, counts.base_only);
   sprof_put_format(out, "    %s unique in test profile: %" PRIu64 "\n", things, counts.test_only);
@@ -45,11 +46,11 @@ static void put_program(sprof_buffer *out, const sprof_overlap *overlap) {
                    overlap->options.base_label, overlap->options.test_label);
   put_share_line(out, "Whole program profile similarity", score->similarity);
   put_share_line(out, "Whole program sample overlap",
-                 sprof_share(score->shared_samples, score->union_samples));
+                 sprof_overlap_ratio(score->shared_samples, score->union_samples));
   put_share_line(out, "  percentage of samples unique in base profile",
-                 sprof_share(score->base_only_samples, score->base_samples));
+                 sprof_overlap_ratio(score->base_only_samples, score->base_samples));
   put_share_line(out, "  percentage of samples unique in test profile",
-                 sprof_share(score->test_only_samples, score->test_samples));
+                 sprof_overlap_ratio(score->test_only_samples, score->test_samples));
   sprof_put_format(out, "    total samples in base profile: %" PRIu64 "\n", score->base_samples);
   sprof_put_format(out, "    total samples in test profile: %" PRIu64 "\n", score->test_samples);
   put_tally(out, "Function overlap", "functions", totals->functions);
@@ -61,7 +62,7 @@ static void put_program(sprof_buffer *out, const sprof_overlap *overlap) {
 static bool is_named(const sprof_overlap *overlap, uint32_t index, sprof_buffer *key) {
   sprof_name wanted = sprof_name_of(overlap->options.name);
   key->size = 0;
-  sprof_join_put_key(key, &overlap->join, 1, index);
+  sprof_alignment_put_key(key, &overlap->join, 1, index);
   if (key->size && memmem(key->data, key->size, wanted.text, wanted.size))
     return true;
   sprof_name name = sprof_profile_function_name(overlap->profiles[1], index);
@@ -88,12 +89,12 @@ static void pad(sprof_buffer *out, size_t end) {
 static void put_row(sprof_buffer *out, const sprof_overlap *overlap, uint32_t index) {
   static const size_t columns[] = {15, 30, 43, 53, 67, 81, 96, 111};
   const sprof_overlap_score *score = &overlap->rows[index].score, *whole = &overlap->totals.score;
-  const double shares[] = {sprof_share(score->base_samples, whole->base_samples),
-                           sprof_share(score->test_samples, whole->test_samples),
+  const double shares[] = {sprof_overlap_ratio(score->base_samples, whole->base_samples),
+                           sprof_overlap_ratio(score->test_samples, whole->test_samples),
                            score->similarity,
-                           sprof_share(score->shared_samples, score->union_samples),
-                           sprof_share(score->base_only_samples, score->base_samples),
-                           sprof_share(score->test_only_samples, score->test_samples)};
+                           sprof_overlap_ratio(score->shared_samples, score->union_samples),
+                           sprof_overlap_ratio(score->base_only_samples, score->base_samples),
+                           sprof_overlap_ratio(score->test_only_samples, score->test_samples)};
   const uint64_t samples[] = {score->base_samples, score->test_samples};
   size_t start = out->size;
   for (size_t i = 0; i < SPROF_COUNT_OF(columns); i++) {
@@ -103,7 +104,7 @@ static void put_row(sprof_buffer *out, const sprof_overlap *overlap, uint32_t in
       sprof_put_decimal(out, samples[i - SPROF_COUNT_OF(shares)]);
     pad(out, start + columns[i]);
   }
-  sprof_join_put_key(out, &overlap->join, 1, index);
+  sprof_alignment_put_key(out, &overlap->join, 1, index);
   sprof_put_byte(out, '\n');
 }
 

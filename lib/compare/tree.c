@@ -30,11 +30,11 @@ typedef struct turn {
 } turn;
 
 typedef struct grower {
-  const sprof_join *join;
+  const sprof_alignment *join;
   double wholes[2];
   SPROF_ARRAY(candidate) candidates;
   SPROF_ARRAY(turn) heap;
-  sprof_pairing pairing;
+  sprof_record_alignment pairing;
 } grower;
 
 static bool goes_before(turn a, turn b) {
@@ -159,7 +159,7 @@ static sprof_error *lay_out_body(grower *state, uint32_t function) {
   if (head.kind != SPROF_NODE_FUNCTION ||
       (head.function[SPROF_OLD] == SPROF_NONE && head.function[SPROF_NEW] == SPROF_NONE))
     return NULL;
-  SPROF_TRY(sprof_pairing_fill(&state->pairing, state->join, head.function));
+  SPROF_TRY(sprof_record_alignment_fill(&state->pairing, state->join, head.function));
   sprof_nodes *nodes = &state->pairing.nodes;
   if (state->candidates.count + nodes->count >= UINT32_MAX)
     return sprof_fail(SPROF_ERROR_LIMIT, "the profile has too many records for one tree");
@@ -251,7 +251,7 @@ static bool list_in_preorder(const candidate *all, sprof_nodes *out) {
   return add_folded(all, 0, out);
 }
 
-static sprof_error *join_with_base(sprof_join *join, const sprof_profile *profile,
+static sprof_error *join_with_base(sprof_alignment *join, const sprof_profile *profile,
                                    const sprof_tree_options *options) {
   if (options->base)
     return sprof_sides_join(join, options->base, profile, options->host);
@@ -278,7 +278,7 @@ static sprof_error *fill_tree(sprof_tree *tree, const sprof_profile *profile,
     error = sprof_no_memory();
   free(state.candidates.items);
   free(state.heap.items);
-  sprof_pairing_free(&state.pairing);
+  sprof_record_alignment_free(&state.pairing);
   return error;
 }
 

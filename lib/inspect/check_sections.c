@@ -210,9 +210,9 @@ static bool check_header(sprof_check *check) {
     check->report(check->context, SPROF_FINDING_FAULT, inspector->damage);
     return false;
   }
-  sprof_plan plan;
+  sprof_section_roles plan;
   return inspector->info.format != SPROF_FORMAT_EXTBINARY ||
-         !fault(check, sprof_plan_read(inspector->reader, &plan));
+         !fault(check, sprof_roles_read(inspector->reader, &plan));
 }
 
 static void check_checksums(sprof_check *check) {

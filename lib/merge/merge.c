@@ -3,9 +3,9 @@
  * With fractional weights the sum is kept in fixed point, `unit` to a sample, and rounded once at
  * the end, so that two halves make a whole. A first pass then surveys the inputs, to normalize them
  * and to choose a unit that cannot overflow. */
-#include "compare/align_profiles.h"
 #include "model/combine/combine.h"
 #include "model/combine/each_function.h"
+#include "model/draft.h"
 
 #include <sampleprof/merge.h>
 #include <stdlib.h>

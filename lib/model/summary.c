@@ -51,7 +51,7 @@ typedef struct worker {
 
 typedef struct survey {
   const sprof_profile *profile;
-  sprof_census *census;
+  sprof_tally *census;
   sprof_groups groups;
   worker *workers;
 } survey;
@@ -59,7 +59,7 @@ typedef struct survey {
 static sprof_error *visit_function(void *context, uint32_t index, sprof_function *function,
                                    uint32_t number) {
   (void)index;
-  return sprof_census_add(context, number, function);
+  return sprof_tally_add(context, number, function);
 }
 
 static sprof_error *visit_leaves(void *context, size_t batch, uint32_t number) {
@@ -71,24 +71,25 @@ static sprof_error *visit_leaves(void *context, size_t batch, uint32_t number) {
     for (uint32_t m = groups->starts[g]; m < groups->starts[g + 1]; m++) {
       sprof_groups_prefetch(groups, m);
       SPROF_TRY(sprof_decode_entry(self->profile, groups->members[m].entry, sprof_sum_next(sum)));
-      sprof_census_note_names(self->census, number, sprof_sum_next(sum));
+      sprof_tally_note_names(self->census, number, sprof_sum_next(sum));
       SPROF_TRY(sprof_sum_add(sum));
     }
     SPROF_TRY(sprof_sum_finish(sum));
-    SPROF_TRY(sprof_census_count(self->census, number, &sum->total));
+    SPROF_TRY(sprof_tally_count(self->census, number, &sum->total));
   }
   return NULL;
 }
 
 /* Counts each function once, with all its contexts added up. */
 static sprof_error *count_by_leaf(const sprof_profile *profile, uint32_t threads,
-                                  sprof_census *census) {
+                                  sprof_tally *census) {
   survey self = {.profile = profile,
                  .census = census,
                  .workers = sprof_allocate_zeroed(threads, sizeof *self.workers)};
-  sprof_member *members = sprof_allocate(profile->entry_count, sizeof *members);
+  sprof_group_member *members = sprof_allocate(profile->entry_count, sizeof *members);
   for (uint32_t i = 0; members && i < profile->entry_count; i++)
-    members[i] = (sprof_member){.entry = &profile->entries[i], .group = profile->entries[i].leaf};
+    members[i] =
+        (sprof_group_member){.entry = &profile->entries[i], .group = profile->entries[i].leaf};
   bool fits = members && self.workers &&
               sprof_groups_plan(members, profile->entry_count, profile->names.count, &self.groups);
   free(members);
@@ -102,10 +103,10 @@ static sprof_error *count_by_leaf(const sprof_profile *profile, uint32_t threads
   return error;
 }
 
-sprof_error *sprof_census_take(const sprof_profile *profile, bool contextless,
-                               const sprof_host *host, sprof_census **out) {
+sprof_error *sprof_tally_take(const sprof_profile *profile, bool contextless,
+                              const sprof_host *host, sprof_tally **out) {
   uint32_t threads = sprof_host_threads(host);
-  *out = sprof_census_new(threads, profile->names.count);
+  *out = sprof_tally_new(threads, profile->names.count);
   if (!*out)
     return sprof_no_memory();
   if (contextless && sprof_profile_has_contexts(profile))
@@ -116,11 +117,11 @@ sprof_error *sprof_census_take(const sprof_profile *profile, bool contextless,
 sprof_error *sprof_summary_compute(const sprof_profile *profile, bool contextless,
                                    const sprof_host *host, sprof_summary **out) {
   *out = NULL;
-  sprof_census *census;
-  sprof_error *error = sprof_census_take(profile, contextless, host, &census);
+  sprof_tally *census;
+  sprof_error *error = sprof_tally_take(profile, contextless, host, &census);
   if (!error)
-    error = sprof_census_summary(census, out);
-  sprof_census_free(census);
+    error = sprof_tally_summary(census, out);
+  sprof_tally_free(census);
   return error;
 }
 

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 
 /* The functions of all inputs, loaded or not. */
-typedef struct sprof_census {
+typedef struct sprof_set_roster {
   sprof_profile *list; /* of names alone */
   SPROF_ARRAY(sprof_name) homeless;
-} census;
+} roster;
 
 /* A node of a trie that only grows. Each level goes by the next bits of the GUID. */
 enum { TRIE_BITS = 2, TRIE_WIDTH = 1 << TRIE_BITS };
@@ -19,7 +19,7 @@ typedef struct sprof_synthetic {
   _Atomic(struct sprof_synthetic *) children[TRIE_WIDTH];
 } synthetic;
 
-static void census_free(census *self) {
+static void roster_free(roster *self) {
   if (!self)
     return;
   sprof_profile_release(self->list);
@@ -40,13 +40,13 @@ static void synthetic_free(synthetic *node) {
 void sprof_set_late_free(sprof_set_late *late) {
   if (!late)
     return;
-  census_free(atomic_load(&late->census));
+  roster_free(atomic_load(&late->roster));
   synthetic_free(atomic_load(&late->synthetics));
   free(late);
 }
 
-static sprof_error *take_census(const sprof_set *set, census *self) {
-  SPROF_TRY(sprof_sources_list(&set->sources, &self->list));
+static sprof_error *read_roster(const sprof_set *set, roster *self) {
+  SPROF_TRY(sprof_held_inputs_list(&set->sources, &self->list));
   for (uint32_t i = 0; i < self->list->names.count; i++) {
     sprof_name name = sprof_profile_name(self->list, i);
     uint32_t id = sprof_set_resident(set, name);
@@ -57,15 +57,15 @@ static sprof_error *take_census(const sprof_set *set, census *self) {
 }
 
 /* NULL after an error. */
-static const census *census_of(const sprof_set *set, sprof_error **error) {
-  census *published = atomic_load(&set->late->census);
+static const roster *roster_of(const sprof_set *set, sprof_error **error) {
+  roster *published = atomic_load(&set->late->roster);
   if (published)
     return published;
-  census *own = calloc(1, sizeof *own);
-  *error = own ? take_census(set, own) : sprof_no_memory();
-  if (!*error && atomic_compare_exchange_strong(&set->late->census, &published, own))
+  roster *own = calloc(1, sizeof *own);
+  *error = own ? read_roster(set, own) : sprof_no_memory();
+  if (!*error && atomic_compare_exchange_strong(&set->late->roster, &published, own))
     return own;
-  census_free(own);
+  roster_free(own);
   return published;
 }
 
@@ -119,7 +119,7 @@ static sprof_error *is_in_inputs(const sprof_set *set, sprof_name name, uint32_t
   if (found.settled)
     return NULL;
   sprof_error *error = NULL;
-  const census *all = census_of(set, &error);
+  const roster *all = roster_of(set, &error);
   if (!all)
     return error;
   name = sprof_name_canonical(name, policy, set->merged->keeps_uniq);
@@ -136,7 +136,7 @@ sprof_error *sprof_set_homeless(const sprof_set *set, const sprof_name **names, 
   *names = NULL;
   *count = 0;
   sprof_error *error = NULL;
-  const census *all = census_of(set, &error);
+  const roster *all = roster_of(set, &error);
   if (!all)
     return error;
   *names = all->homeless.items;
@@ -159,12 +159,12 @@ static synthetic *find_synthetic(sprof_set_late *late, uint64_t guid, synthetic 
 
 static sprof_error *invent_match(const sprof_set *set, const sprof_module_function *function,
                                  sprof_name canonical, sprof_set_match *out) {
-  uint32_t flags = set->merged->flags & SPROF_INVENTED_FLAGS;
-  sprof_invention invention = {set->seed, set->merged->keeps_uniq, flags & SPROF_PROFILE_CONTEXT};
+  uint32_t flags = set->merged->flags & SPROF_SYNTHESIZED_FLAGS;
+  sprof_synthesis invention = {set->seed, set->merged->keeps_uniq, flags & SPROF_PROFILE_CONTEXT};
   sprof_builder *builder = NULL;
   sprof_profile *profile = NULL;
   SPROF_TRY(sprof_builder_new(flags, &builder));
-  sprof_error *error = sprof_invent(&invention, function, builder);
+  sprof_error *error = sprof_synthesize_function(&invention, function, builder);
   if (!error)
     error = sprof_builder_finish(builder, NULL, &profile);
   sprof_builder_free(builder);

@@ -2,7 +2,6 @@
 #include "set/held_inputs.h"
 
 #include "base/io/input.h"
-#include "compare/align_profiles.h"
 #include "model/combine/combine.h"
 #include "model/summary.h"
 
@@ -27,8 +26,8 @@ static sprof_error *hold(held *source, const sprof_input *input, bool copy) {
   return sprof_error_in_file(sprof_input_open(input->path, copy, &source->file), source->label);
 }
 
-sprof_error *sprof_sources_open(sprof_sources *sources, const sprof_input *inputs, size_t count,
-                                const sprof_read_options *read) {
+sprof_error *sprof_held_inputs_open(sprof_held_inputs *sources, const sprof_input *inputs,
+                                    size_t count, const sprof_read_options *read) {
   SPROF_TRY(sprof_options_copy(&sources->read, sizeof sources->read, read));
   bool copy = sources->read.flags & SPROF_READ_COPY;
   sources->read.size = sizeof sources->read;
@@ -45,18 +44,18 @@ sprof_error *sprof_sources_open(sprof_sources *sources, const sprof_input *input
   return NULL;
 }
 
-void sprof_sources_free(sprof_sources *sources) {
+void sprof_held_inputs_free(sprof_held_inputs *sources) {
   for (size_t i = 0; i < sources->count; i++) {
     free(sources->items[i].label);
     sprof_profile_release(sources->items[i].profile);
     sprof_input_close(&sources->items[i].file);
   }
   free(sources->items);
-  *sources = (sprof_sources){0};
+  *sources = (sprof_held_inputs){0};
 }
 
 /* `*has_functions` speaks of the whole input. */
-static sprof_error *load(const sprof_sources *sources, size_t index, const sprof_host *host,
+static sprof_error *load(const sprof_held_inputs *sources, size_t index, const sprof_host *host,
                          const sprof_selection *selection, sprof_profile **out,
                          bool *has_functions) {
   const held *source = &sources->items[index];
@@ -76,7 +75,7 @@ static sprof_error *load(const sprof_sources *sources, size_t index, const sprof
 }
 
 typedef struct merging {
-  const sprof_sources *sources;
+  const sprof_held_inputs *sources;
   const sprof_host *host;
   sprof_input *parts;        /* each owns its profile */
   sprof_summary **summaries; /* of the wholes */
@@ -252,9 +251,9 @@ static sprof_error *merge_parts(merging *self, const sprof_input *inputs,
   return count ? estimate_summary(self, *out) : NULL;
 }
 
-sprof_error *sprof_sources_merge(const sprof_sources *sources, const sprof_input *inputs,
-                                 const sprof_symbols *symbols, const sprof_host *host,
-                                 sprof_profile **out) {
+sprof_error *sprof_held_inputs_merge(const sprof_held_inputs *sources, const sprof_input *inputs,
+                                     const sprof_symbols *symbols, const sprof_host *host,
+                                     sprof_profile **out) {
   *out = NULL;
   merging self = {.sources = sources, .host = host};
   self.parts = sprof_allocate_zeroed(sources->count, sizeof *self.parts);
@@ -288,7 +287,8 @@ static bool note_name(void *context, sprof_name name) {
   return false;
 }
 
-static sprof_error *list_into(const sprof_sources *sources, listing *list, sprof_profile *result) {
+static sprof_error *list_into(const sprof_held_inputs *sources, listing *list,
+                              sprof_profile *result) {
   sprof_selection selection = {.size = sizeof selection, .keep = note_name, .keep_context = list};
   for (size_t i = 0; i < sources->count && !list->failed; i++) {
     sprof_profile *nothing = NULL;
@@ -305,7 +305,7 @@ static sprof_error *list_into(const sprof_sources *sources, listing *list, sprof
   return NULL;
 }
 
-sprof_error *sprof_sources_list(const sprof_sources *sources, sprof_profile **out) {
+sprof_error *sprof_held_inputs_list(const sprof_held_inputs *sources, sprof_profile **out) {
   listing list = {0};
   *out = sprof_profile_new(0);
   sprof_error *error = *out ? list_into(sources, &list, *out) : sprof_no_memory();

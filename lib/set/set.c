@@ -56,7 +56,7 @@ static sprof_error *merge_whole(sprof_set *set, const sprof_input *inputs, size_
       set->merged ? sprof_profile_fresh_summary(sum, options->host, &set->merged->stored_summary)
                   : sprof_no_memory();
   if (!error)
-    error = sprof_sources_open(&set->sources, &(sprof_input){.profile = sum}, 1, NULL);
+    error = sprof_held_inputs_open(&set->sources, &(sprof_input){.profile = sum}, 1, NULL);
   sprof_profile_release(sum);
   return error;
 }
@@ -113,8 +113,9 @@ static sprof_error *fill(sprof_set *set, const sprof_input *inputs, size_t count
   if (set->is_whole) {
     SPROF_TRY(merge_whole(set, inputs, count, options));
   } else {
-    SPROF_TRY(sprof_sources_open(&set->sources, inputs, count, options->read));
-    SPROF_TRY(sprof_sources_merge(&set->sources, inputs, set->wanted, options->host, &set->merged));
+    SPROF_TRY(sprof_held_inputs_open(&set->sources, inputs, count, options->read));
+    SPROF_TRY(
+        sprof_held_inputs_merge(&set->sources, inputs, set->wanted, options->host, &set->merged));
   }
   SPROF_TRY(conform_to_file(set, options->host));
   return sprof_set_assign_homes(set, houses ? options->home : SPROF_NONE);
@@ -153,7 +154,7 @@ void sprof_set_free(sprof_set *set) {
   free(set->meanings.items);
   sprof_symbols_free(set->wanted);
   sprof_profile_release(set->merged);
-  sprof_sources_free(&set->sources);
+  sprof_held_inputs_free(&set->sources);
   free(set);
 }
 

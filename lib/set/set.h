@@ -14,24 +14,24 @@ typedef struct sprof_resident {
   bool defined;
 } sprof_resident;
 
-typedef struct sprof_member {
+typedef struct sprof_set_member {
   sprof_set_module module;
   SPROF_ARRAY(sprof_set_function) functions;
-} sprof_member;
+} sprof_set_member;
 
 /* Made on first use, and published by compare-and-swap. */
 typedef struct sprof_set_late {
-  _Atomic(struct sprof_census *) census;
+  _Atomic(struct sprof_set_roster *) roster;
   _Atomic(struct sprof_synthetic *) synthetics;
 } sprof_set_late;
 
 struct sprof_set {
   sprof_profile *merged;
-  sprof_sources sources;
+  sprof_held_inputs sources;
   sprof_symbols *wanted; /* every spelling of every module's symbols, as it stands */
   bool is_whole;         /* `merged` holds all functions, wanted or not */
   uint64_t seed;
-  sprof_member *members;
+  sprof_set_member *members;
   size_t member_count;
   sprof_resident *residents;      /* by the names of `merged` */
   sprof_string_set originals;     /* the names of the modules' symbols */

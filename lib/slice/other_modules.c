@@ -355,9 +355,9 @@ static sprof_error *judge(survey *state, const sprof_module *module, uint32_t fl
   return NULL;
 }
 
-sprof_error *sprof_outsiders_check(const sprof_profile *whole, const sprof_module *module,
-                                   const sprof_symbols *symbols, uint32_t flags,
-                                   const char **obstacle) {
+sprof_error *sprof_other_modules_check(const sprof_profile *whole, const sprof_module *module,
+                                       const sprof_symbols *symbols, uint32_t flags,
+                                       const char **obstacle) {
   *obstacle = NULL;
   survey state = {.whole = whole, .name_count = sprof_profile_name_count(whole)};
   if (!(state.marks = sprof_allocate_zeroed(state.name_count, 1)))

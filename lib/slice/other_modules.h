@@ -6,8 +6,8 @@
 
 /* Sets `*obstacle` to the reason why LLVM would compile `module` otherwise from an extbinary slice
  * than from all of `whole`, or to NULL. `symbols` are the module's; `flags` are SPROF_SLICE_*. */
-sprof_error *sprof_outsiders_check(const sprof_profile *whole, const sprof_module *module,
-                                   const sprof_symbols *symbols, uint32_t flags,
-                                   const char **obstacle);
+sprof_error *sprof_other_modules_check(const sprof_profile *whole, const sprof_module *module,
+                                       const sprof_symbols *symbols, uint32_t flags,
+                                       const char **obstacle);
 
 #endif

@@ -115,7 +115,7 @@ static sprof_error *find_obstacle(sprof_reader *reader, const search *state,
     *obstacle = "LLVM may read it in its own way; sprof convert writes it plainly";
   if (*obstacle || !whole)
     return NULL;
-  return sprof_outsiders_check(whole, state->module, state->symbols, flags, obstacle);
+  return sprof_other_modules_check(whole, state->module, state->symbols, flags, obstacle);
 }
 
 sprof_error *sprof_reader_slice(sprof_reader *reader, const sprof_module *module, uint32_t flags,

@@ -8,7 +8,7 @@
 
 typedef struct synthesis {
   sprof_synth_options options;
-  sprof_invention invention;
+  sprof_synthesis invention;
   uint32_t flags;
   bool *in_base; /* by the base's names: whether it is a function, or the leaf of a context */
   sprof_string_set names;                            /* canonical */
@@ -22,8 +22,8 @@ static const char *kind_name(bool probes) { return probes ? "probes" : "lines"; 
 static sprof_error *choose_kind(synthesis *self, const sprof_module *modules, size_t count) {
   const sprof_profile *base = self->options.base;
   bool has_base = base && base->entry_count;
-  self->flags = has_base ? base->flags & SPROF_INVENTED_FLAGS : 0;
-  self->invention = (sprof_invention){self->options.seed, !has_base || base->keeps_uniq,
+  self->flags = has_base ? base->flags & SPROF_SYNTHESIZED_FLAGS : 0;
+  self->invention = (sprof_synthesis){self->options.seed, !has_base || base->keeps_uniq,
                                       self->flags & SPROF_PROFILE_CONTEXT};
   const char *model = has_base ? "the base profile" : NULL;
   for (size_t i = 0; i < count; i++) {
@@ -113,7 +113,7 @@ static sprof_error *invent_all(const synthesis *self, sprof_profile **out) {
   sprof_builder *builder = NULL;
   sprof_error *error = sprof_builder_new(self->flags, &builder);
   for (size_t i = 0; !error && i < self->chosen.count; i++)
-    error = sprof_invent(&self->invention, self->chosen.items[i], builder);
+    error = sprof_synthesize_function(&self->invention, self->chosen.items[i], builder);
   if (!error)
     error = sprof_builder_finish(builder, self->options.host, out);
   sprof_builder_free(builder);

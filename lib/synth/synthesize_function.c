@@ -28,7 +28,7 @@ typedef struct frame_plan {
 } frame_plan;
 
 typedef struct inventor {
-  const sprof_invention *invention;
+  const sprof_synthesis *invention;
   sprof_module_function function;
   sprof_builder *builder;
   uint64_t state;
@@ -218,8 +218,9 @@ static sprof_error *run(inventor *self) {
   return NULL;
 }
 
-sprof_error *sprof_invent(const sprof_invention *invention, const sprof_module_function *function,
-                          sprof_builder *builder) {
+sprof_error *sprof_synthesize_function(const sprof_synthesis *invention,
+                                       const sprof_module_function *function,
+                                       sprof_builder *builder) {
   static const sprof_module_frame only_frame = {.parent = SPROF_NONE};
   inventor self = {.invention = invention, .function = *function, .builder = builder};
   if (!function->frame_count) {

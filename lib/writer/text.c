@@ -209,7 +209,7 @@ static void disguise_magic(sprof_buffer *out, size_t start) {
   sprof_cursor in = sprof_cursor_of(name, NULL, 0);
   bool is_ours = sprof_cursor_uleb(&in) >> 8 == SPROF_MAGIC_RAW >> 8;
   sprof_error_free(in.error);
-  if (!is_ours && !sprof_compressor_of(name) && !sprof_describe_foreign(name))
+  if (!is_ours && !sprof_compressor_of(name) && !sprof_describe_other_format(name))
     return;
   memmove(out->data + start + SIZE, name.data, name.size);
   memcpy(out->data + start, comment, SIZE);

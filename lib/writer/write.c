@@ -62,18 +62,18 @@ static sprof_error *survey(job *self) {
   if (options->summary && profile->all_names_used)
     return NULL;
 
-  sprof_census *census;
-  sprof_error *error = sprof_census_take(profile, contextless, options->host, &census);
+  sprof_tally *census;
+  sprof_error *error = sprof_tally_take(profile, contextless, options->host, &census);
   if (!error && !options->summary) {
-    error = sprof_census_summary(census, &self->summary);
+    error = sprof_tally_summary(census, &self->summary);
     options->summary = self->summary;
   }
   bool all = true;
-  const uint64_t *used = error ? NULL : sprof_census_used_names(census, profile, &all);
+  const uint64_t *used = error ? NULL : sprof_tally_used_names(census, profile, &all);
   sprof_profile *pruned;
   if (!all)
     error = replace(self, sprof_profile_prune(profile, used, options->host, &pruned), &pruned);
-  sprof_census_free(census);
+  sprof_tally_free(census);
   return error;
 }
 
@@ -106,15 +106,15 @@ static sprof_error *write_compressed(const job *self, sprof_output *output) {
   sprof_output *memory;
   SPROF_TRY(sprof_output_open_memory(&memory));
   sprof_error *error = write_plainer(self, memory);
-  sprof_pieces file = {0};
+  sprof_span_list file = {0};
   sprof_buffer bytes = sprof_output_take(memory);
-  sprof_pieces_take(&file, &bytes);
+  sprof_span_list_take(&file, &bytes);
   if (!error)
     error = file.failed
                 ? sprof_no_memory()
                 : sprof_write_seekable(&file, &(sprof_stretch){file.size, SPROF_LARGE_FRAME}, 1,
                                        self->options.host, output);
-  sprof_pieces_free(&file);
+  sprof_span_list_free(&file);
   sprof_output_free(memory);
   return error;
 }

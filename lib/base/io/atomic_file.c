@@ -30,7 +30,7 @@ static bool beside(char out[PATH_MAX], const char *path, const char *name) {
 
 /* Follows links even to a file that does not exist yet. One under /proc, as /dev/stdout leads to,
  * stands for an open descriptor and is written in place. */
-static bool follow_links(sprof_replacement *file, const char *path) {
+static bool follow_links(sprof_atomic_file *file, const char *path) {
   if (!beside(file->target, "", path))
     return false;
   for (int i = 0; i < MAX_LINKS; i++) {
@@ -51,7 +51,7 @@ static bool follow_links(sprof_replacement *file, const char *path) {
   return false;
 }
 
-static void hold_signals(sprof_replacement *file) {
+static void hold_signals(sprof_atomic_file *file) {
   static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
   sigset_t held;
   sigemptyset(&held);
@@ -60,13 +60,13 @@ static void hold_signals(sprof_replacement *file) {
   pthread_sigmask(SIG_BLOCK, &held, &file->signals);
 }
 
-static void drop_name(sprof_replacement *file) {
+static void drop_name(sprof_atomic_file *file) {
   file->named = false;
   pthread_sigmask(SIG_SETMASK, &file->signals, NULL);
 }
 
 /* Links the open file to a temporary name or, if none is open, creates one under it. */
-static bool take_name(sprof_replacement *file) {
+static bool take_name(sprof_atomic_file *file) {
   char self[64];
   (void)snprintf(self, sizeof self, "/proc/self/fd/%d", file->fd);
   hold_signals(file);
@@ -88,7 +88,7 @@ static bool take_name(sprof_replacement *file) {
   return file->named;
 }
 
-sprof_error *sprof_replacement_open(sprof_replacement *file, const char *path) {
+sprof_error *sprof_atomic_file_open(sprof_atomic_file *file, const char *path) {
   file->fd = -1;
   file->in_place = file->named = false;
   if (!follow_links(file, path))
@@ -115,7 +115,7 @@ sprof_error *sprof_replacement_open(sprof_replacement *file, const char *path) {
   return NULL;
 }
 
-sprof_error *sprof_replacement_commit(sprof_replacement *file) {
+sprof_error *sprof_atomic_file_commit(sprof_atomic_file *file) {
   if (!file->in_place && !file->named && !take_name(file))
     return sprof_fail_errno(NULL, "create");
   int fd = file->fd;
@@ -130,7 +130,7 @@ sprof_error *sprof_replacement_commit(sprof_replacement *file) {
   return NULL;
 }
 
-void sprof_replacement_close(sprof_replacement *file) {
+void sprof_atomic_file_close(sprof_atomic_file *file) {
   if (file->fd >= 0)
     close(file->fd);
   file->fd = -1;

@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 
-const char *sprof_describe_foreign(sprof_span prefix) {
+const char *sprof_describe_other_format(sprof_span prefix) {
   static const char instrumentation[] =
       "this is an instrumentation profile, not a sample profile; use llvm-profdata for it";
   static const char recording[] = "this is a perf recording, not a sample profile; convert it "

@@ -9,6 +9,6 @@ static inline bool sprof_span_starts_with(sprof_span bytes, const char *magic) {
 }
 
 /* What to tell a user who gives such a file for a sample profile, or NULL. */
-const char *sprof_describe_foreign(sprof_span prefix);
+const char *sprof_describe_other_format(sprof_span prefix);
 
 #endif

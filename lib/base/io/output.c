@@ -17,7 +17,7 @@ struct sprof_output {
   bool committed;
   uint64_t written;
   uint64_t allocated;
-  sprof_replacement *file; /* if it was opened by path */
+  sprof_atomic_file *file; /* if it was opened by path */
   sprof_buffer memory;
   char *label;
 };
@@ -54,8 +54,8 @@ sprof_error *sprof_output_open(const char *path, sprof_output **out) {
   if (strcmp(path, "-") == 0)
     return sprof_output_open_fd(STDOUT_FILENO, "standard output", out);
   SPROF_TRY(new_output(path, out));
-  sprof_replacement *file = (*out)->file = malloc(sizeof *file);
-  sprof_error *error = file ? sprof_replacement_open(file, path) : sprof_no_memory();
+  sprof_atomic_file *file = (*out)->file = malloc(sizeof *file);
+  sprof_error *error = file ? sprof_atomic_file_open(file, path) : sprof_no_memory();
   if (file && !error) {
     attach(*out, file->fd);
     return NULL;
@@ -190,7 +190,7 @@ const char *sprof_output_label(const sprof_output *output) { return output->labe
 sprof_error *sprof_output_commit(sprof_output *output) {
   bool pending = output->file && !output->committed;
   output->committed = true;
-  return pending ? sprof_error_in_file(sprof_replacement_commit(output->file), output->label)
+  return pending ? sprof_error_in_file(sprof_atomic_file_commit(output->file), output->label)
                  : NULL;
 }
 
@@ -198,7 +198,7 @@ void sprof_output_free(sprof_output *output) {
   if (!output)
     return;
   if (output->file)
-    sprof_replacement_close(output->file);
+    sprof_atomic_file_close(output->file);
   free(output->file);
   sprof_buffer_free(&output->memory);
   free(output);

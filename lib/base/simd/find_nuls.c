@@ -56,7 +56,7 @@ SPROF_WITH_AVX512 static size_t scan_avx512(sprof_span bytes, uint16_t *position
 
 #endif
 
-size_t sprof_find_terminators(unsigned level, sprof_span bytes, uint16_t *positions) {
+size_t sprof_find_nuls(unsigned level, sprof_span bytes, uint16_t *positions) {
 #ifdef __x86_64__
   if (level != SPROF_CPU_PLAIN)
     return (level == SPROF_CPU_AVX2 ? scan_avx2 : scan_avx512)(bytes, positions);

@@ -8,6 +8,6 @@ enum { SPROF_SCAN_SIZE = 8192, SPROF_SCAN_SLACK = 2 };
 
 /* Stores the positions of the NULs among at most SPROF_SCAN_SIZE bytes and returns their number.
  * `positions` has room for that many and SPROF_SCAN_SLACK more. `level` is SPROF_CPU_*. */
-size_t sprof_find_terminators(unsigned level, sprof_span bytes, uint16_t *positions);
+size_t sprof_find_nuls(unsigned level, sprof_span bytes, uint16_t *positions);
 
 #endif

@@ -33,7 +33,7 @@ typedef struct job {
   sprof_id_maps *maps;
   sprof_groups groups;
   worker *workers;
-  sprof_census *census; /* taken while each function is at hand, unless there are contexts */
+  sprof_tally *census;  /* taken while each function is at hand, unless there are contexts */
   incidents *incidents; /* of each batch, so that warnings come in one order */
 } job;
 
@@ -51,7 +51,7 @@ static sprof_error *log_incidents(sprof_sum *sum, uint32_t key, const char *labe
   return NULL;
 }
 
-static sprof_error *add_member(const job *self, const sprof_member *member, sprof_sum *sum) {
+static sprof_error *add_member(const job *self, const sprof_group_member *member, sprof_sum *sum) {
   const sprof_part *part = &self->parts[member->part];
   const sprof_id_maps *maps = &self->maps[member->part];
   sprof_function *term = sprof_sum_next(sum);
@@ -81,7 +81,7 @@ static sprof_error *combine_batch(void *context, size_t batch, uint32_t number) 
     SPROF_TRY(log_incidents(sum, key, self->count == 1 ? self->parts->label : NULL, log));
     sum->total.key = key;
     if (self->census)
-      SPROF_TRY(sprof_census_add(self->census, number, &sum->total));
+      SPROF_TRY(sprof_tally_add(self->census, number, &sum->total));
     SPROF_TRY(
         sprof_entry_encode(&sum->total, &self->workers[number].pool, &self->profile->entries[g]));
   }
@@ -108,12 +108,12 @@ static sprof_error *plan(job *self) {
   size_t total = 0;
   for (size_t p = 0; p < self->count; p++)
     total += self->parts[p].profile->entry_count;
-  sprof_member *members = sprof_allocate(total, sizeof *members);
+  sprof_group_member *members = sprof_allocate(total, sizeof *members);
   for (size_t p = 0, at = 0; members && p < self->count; p++) {
     const sprof_profile *part = self->parts[p].profile;
     for (uint32_t i = 0; i < part->entry_count; i++)
-      members[at++] =
-          (sprof_member){&part->entries[i], (uint32_t)p, self->maps[p].keys[part->entries[i].key]};
+      members[at++] = (sprof_group_member){&part->entries[i], (uint32_t)p,
+                                           self->maps[p].keys[part->entries[i].key]};
   }
   bool fits = members && sprof_groups_plan(members, total, sprof_profile_keys(self->profile)->count,
                                            &self->groups);
@@ -167,16 +167,17 @@ sprof_error *sprof_combine(const sprof_part *parts, size_t count, sprof_rules ru
               .maps = sprof_pool_allocate(&scratch, count, sizeof *self.maps)};
   sprof_error *error = self.profile && self.maps ? NULL : sprof_no_memory();
   if (!error)
-    error = sprof_unite(parts, count, sprof_host_threads(host), self.profile, &scratch, self.maps);
+    error = sprof_merge_tables(parts, count, sprof_host_threads(host), self.profile, &scratch,
+                               self.maps);
   if (!error)
     error = plan(&self);
   if (!error)
-    error = sprof_census_begin(self.profile, sprof_host_threads(host), &self.census);
+    error = sprof_tally_begin(self.profile, sprof_host_threads(host), &self.census);
   if (!error)
     error = combine_functions(&self, rules, host);
   if (!error && self.census)
-    error = sprof_census_keep(self.census, self.profile);
-  sprof_census_free(self.census);
+    error = sprof_tally_keep(self.census, self.profile);
+  sprof_tally_free(self.census);
   sprof_groups_free(&self.groups);
   sprof_pool_free(&scratch);
   return sprof_profile_deliver(self.profile, error ? error : sprof_profile_seal(self.profile), out);

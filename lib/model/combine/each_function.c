@@ -1,7 +1,7 @@
 /* Decoding every function of a profile, in batches shared among threads. */
 #include "model/combine/each_function.h"
 
-#include "base/parallel.h"
+#include "base/io/parallel_write.h"
 #include "model/combine/combine.h"
 #include "model/function/codec.h"
 

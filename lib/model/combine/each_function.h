@@ -4,7 +4,7 @@
 #ifndef SPROF_MODEL_COMBINE_EACH_FUNCTION_H
 #define SPROF_MODEL_COMBINE_EACH_FUNCTION_H
 
-#include "model/draft.h"
+#include "model/profile/store.h"
 
 #include <sampleprof/io.h>
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-bool sprof_groups_plan(const sprof_member *members, size_t member_count, uint32_t group_count,
+bool sprof_groups_plan(const sprof_group_member *members, size_t member_count, uint32_t group_count,
                        sprof_groups *out) {
   *out = (sprof_groups){0};
   typedef struct tally {

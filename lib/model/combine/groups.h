@@ -4,21 +4,21 @@
 
 #include "model/combine/each_function.h"
 
-typedef struct sprof_member {
+typedef struct sprof_group_member {
   const sprof_entry *entry;
   uint32_t part;
   uint32_t group; /* below the `group_count` of sprof_groups_plan() */
-} sprof_member;
+} sprof_group_member;
 
 typedef struct sprof_groups {
-  sprof_member *members; /* by group, and within one as they were given */
-  uint32_t *starts;      /* of each group that has members, and then the end of the last */
-  uint32_t count;        /* of those groups */
-  sprof_batches batches; /* where in `starts` each batch begins, and then `count` */
+  sprof_group_member *members; /* by group, and within one as they were given */
+  uint32_t *starts;            /* of each group that has members, and then the end of the last */
+  uint32_t count;              /* of those groups */
+  sprof_batches batches;       /* where in `starts` each batch begins, and then `count` */
 } sprof_groups;
 
 /* False without memory. The caller frees `out` either way. */
-bool sprof_groups_plan(const sprof_member *members, size_t member_count, uint32_t group_count,
+bool sprof_groups_plan(const sprof_group_member *members, size_t member_count, uint32_t group_count,
                        sprof_groups *out);
 void sprof_groups_free(sprof_groups *groups);
 

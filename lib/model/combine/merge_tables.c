@@ -104,8 +104,8 @@ static void unite_flags(job *self) {
     profile->flags |= SPROF_PROFILE_UNIQ;
 }
 
-sprof_error *sprof_unite(const sprof_part *parts, size_t count, uint32_t threads,
-                         sprof_profile *profile, sprof_pool *scratch, sprof_id_maps *maps) {
+sprof_error *sprof_merge_tables(const sprof_part *parts, size_t count, uint32_t threads,
+                                sprof_profile *profile, sprof_pool *scratch, sprof_id_maps *maps) {
   job self = {parts, count, threads, profile, scratch, maps, NULL, NULL};
   self.tables = sprof_pool_allocate(scratch, count, sizeof *self.tables);
   self.places = (uint32_t **)sprof_pool_allocate(scratch, count, sizeof *self.places);

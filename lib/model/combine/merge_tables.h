@@ -13,7 +13,7 @@ typedef struct sprof_id_maps {
 
 /* Gives `profile` the united tables and flags of the parts, and fills one set of maps for each,
  * from `scratch`. */
-sprof_error *sprof_unite(const sprof_part *parts, size_t count, uint32_t threads,
-                         sprof_profile *profile, sprof_pool *scratch, sprof_id_maps *maps);
+sprof_error *sprof_merge_tables(const sprof_part *parts, size_t count, uint32_t threads,
+                                sprof_profile *profile, sprof_pool *scratch, sprof_id_maps *maps);
 
 #endif

@@ -23,14 +23,14 @@ typedef struct tally {
   SPROF_OWN_CACHE_LINES;
 } tally;
 
-struct sprof_census {
+struct sprof_tally {
   uint32_t threads;
   uint32_t name_count;
   tally tallies[];
 };
 
-sprof_census *sprof_census_new(uint32_t threads, uint32_t name_count) {
-  sprof_census *census = calloc(1, sizeof *census + threads * sizeof(tally));
+sprof_tally *sprof_tally_new(uint32_t threads, uint32_t name_count) {
+  sprof_tally *census = calloc(1, sizeof *census + threads * sizeof(tally));
   if (!census)
     return NULL;
   census->threads = threads;
@@ -38,14 +38,14 @@ sprof_census *sprof_census_new(uint32_t threads, uint32_t name_count) {
   for (uint32_t i = 0; i < threads; i++) {
     census->tallies[i].used = sprof_bits_new(name_count);
     if (!census->tallies[i].used) {
-      sprof_census_free(census);
+      sprof_tally_free(census);
       return NULL;
     }
   }
   return census;
 }
 
-void sprof_census_free(sprof_census *census) {
+void sprof_tally_free(sprof_tally *census) {
   for (uint32_t i = 0; census && i < census->threads; i++) {
     free(census->tallies[i].large.items);
     free(census->tallies[i].used);
@@ -65,8 +65,8 @@ static void count_lines(tally *self, const sprof_line *lines, uint32_t first, ui
   self->large.count = (size_t)(large - self->large.items);
 }
 
-sprof_error *sprof_census_count(sprof_census *census, uint32_t worker,
-                                const sprof_function *function) {
+sprof_error *sprof_tally_count(sprof_tally *census, uint32_t worker,
+                               const sprof_function *function) {
   tally *self = &census->tallies[worker];
   if (!SPROF_RESERVE(self->large, function->lines.count + 1))
     return sprof_no_memory();
@@ -86,8 +86,7 @@ sprof_error *sprof_census_count(sprof_census *census, uint32_t worker,
   return NULL;
 }
 
-void sprof_census_note_names(sprof_census *census, uint32_t worker,
-                             const sprof_function *function) {
+void sprof_tally_note_names(sprof_tally *census, uint32_t worker, const sprof_function *function) {
   uint64_t *used = census->tallies[worker].used;
   for (size_t i = 1, count = function->frames.count; i < count; i++)
     sprof_bits_add(used, function->frames.items[i].name);
@@ -97,13 +96,12 @@ void sprof_census_note_names(sprof_census *census, uint32_t worker,
     sprof_bits_add(used, function->vtables.items[i].name);
 }
 
-sprof_error *sprof_census_add(sprof_census *census, uint32_t worker,
-                              const sprof_function *function) {
-  sprof_census_note_names(census, worker, function);
-  return sprof_census_count(census, worker, function);
+sprof_error *sprof_tally_add(sprof_tally *census, uint32_t worker, const sprof_function *function) {
+  sprof_tally_note_names(census, worker, function);
+  return sprof_tally_count(census, worker, function);
 }
 
-uint64_t *sprof_census_used_names(sprof_census *census, const sprof_profile *profile, bool *all) {
+uint64_t *sprof_tally_used_names(sprof_tally *census, const sprof_profile *profile, bool *all) {
   uint64_t *used = census->tallies[0].used;
   bool by_context = sprof_profile_has_contexts(profile);
   for (uint32_t i = 0; !by_context && i < profile->entry_count; i++)
@@ -187,7 +185,7 @@ static bool descend_band(descent *self, const band *range, const uint64_t *large
 }
 
 /* Fills in the totals, and returns the large counts by band, or NULL without memory. */
-static uint64_t *add_up(sprof_census *census, band *bands, sprof_summary *summary) {
+static uint64_t *add_up(sprof_tally *census, band *bands, sprof_summary *summary) {
   for (uint32_t t = 0; t < census->threads; t++) {
     const tally *one = &census->tallies[t];
     summary->function_count += one->function_count;
@@ -220,7 +218,7 @@ static uint64_t *add_up(sprof_census *census, band *bands, sprof_summary *summar
   return large;
 }
 
-sprof_error *sprof_census_summary(sprof_census *census, sprof_summary **out) {
+sprof_error *sprof_tally_summary(sprof_tally *census, sprof_summary **out) {
   descent self = {0};
   self.summary = sprof_summary_new(SPROF_COUNT_OF(cutoffs), &self.entries);
   band *bands = calloc(BANDS, sizeof *bands);
@@ -247,17 +245,16 @@ sprof_error *sprof_census_summary(sprof_census *census, sprof_summary **out) {
   return fits ? NULL : sprof_no_memory();
 }
 
-sprof_error *sprof_census_begin(const sprof_profile *profile, uint32_t threads,
-                                sprof_census **out) {
+sprof_error *sprof_tally_begin(const sprof_profile *profile, uint32_t threads, sprof_tally **out) {
   bool wanted = !sprof_profile_has_contexts(profile);
-  *out = wanted ? sprof_census_new(threads, profile->names.count) : NULL;
+  *out = wanted ? sprof_tally_new(threads, profile->names.count) : NULL;
   return wanted && !*out ? sprof_no_memory() : NULL;
 }
 
-sprof_error *sprof_census_keep(sprof_census *census, sprof_profile *profile) {
+sprof_error *sprof_tally_keep(sprof_tally *census, sprof_profile *profile) {
   sprof_summary *summary;
-  SPROF_TRY(sprof_census_summary(census, &summary));
+  SPROF_TRY(sprof_tally_summary(census, &summary));
   atomic_store(&profile->computed_summary, summary);
-  sprof_census_used_names(census, profile, &profile->all_names_used);
+  sprof_tally_used_names(census, profile, &profile->all_names_used);
   return NULL;
 }

@@ -174,3 +174,14 @@ const char *sprof_profile_kind(uint32_t flags) {
     return flags & SPROF_PROFILE_PROBE ? "context-sensitive probe-based" : "context-sensitive";
   return flags & SPROF_PROFILE_PROBE ? "probe-based" : "line-based";
 }
+
+sprof_error *sprof_kinds_check(const sprof_profile *first, const char *first_label,
+                               const sprof_profile *second, const char *second_label) {
+  uint32_t differences = first->flags ^ second->flags;
+  if (!(differences & (SPROF_PROFILE_CONTEXT | SPROF_PROFILE_PROBE)) || !first->entry_count ||
+      !second->entry_count)
+    return NULL;
+  return sprof_fail(SPROF_ERROR_INCOMPATIBLE, "%s is a %s profile and %s is a %s one", first_label,
+                    sprof_profile_kind(first->flags), second_label,
+                    sprof_profile_kind(second->flags));
+}

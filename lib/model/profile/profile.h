@@ -126,4 +126,9 @@ sprof_label sprof_key_label(const sprof_profile *profile, uint32_t key);
 /* "context-sensitive probe-based", "line-based" and so on, for messages. */
 const char *sprof_profile_kind(uint32_t flags);
 
+/* Fails, naming both, unless the profiles agree on contexts and on probes. One without functions
+ * agrees with any. */
+sprof_error *sprof_kinds_check(const sprof_profile *first, const char *first_label,
+                               const sprof_profile *second, const char *second_label);
+
 #endif

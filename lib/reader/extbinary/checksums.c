@@ -45,7 +45,7 @@ static sprof_error *fault(const sprof_section *section, const char *cause) {
                                sprof_section_name(section->type), section->offset);
 }
 
-sprof_error *sprof_checksums_open(sprof_reader *reader, const sprof_plan *plan,
+sprof_error *sprof_checksums_open(sprof_reader *reader, const sprof_section_roles *plan,
                                   sprof_checksums *out) {
   *out = (sprof_checksums){0};
   const sprof_section *section = plan->checksums;
@@ -82,7 +82,7 @@ static sprof_error *verify_span(void *context, size_t item, uint32_t worker) {
   return sprof_checksums_verify(context, item);
 }
 
-sprof_error *sprof_verify_checksums(sprof_reader *reader, const sprof_plan *plan) {
+sprof_error *sprof_verify_checksums(sprof_reader *reader, const sprof_section_roles *plan) {
   sprof_checksums sums;
   SPROF_TRY(sprof_checksums_open(reader, plan, &sums));
   return sprof_parallel_for(sprof_host_threads(&reader->host), sums.count, verify_span, &sums);

@@ -54,8 +54,8 @@ static sprof_error *read_header(sprof_index *index) {
   return NULL;
 }
 
-sprof_error *sprof_index_open(sprof_reader *reader, const sprof_plan *plan, sprof_index *index,
-                              bool *usable) {
+sprof_error *sprof_index_open(sprof_reader *reader, const sprof_section_roles *plan,
+                              sprof_index *index, bool *usable) {
   *index = (sprof_index){.reader = reader, .plan = plan};
   *usable = false;
   if (!plan->index)
@@ -187,7 +187,7 @@ sprof_error *sprof_index_follow(const sprof_index *index, const sprof_section *s
                                 uint64_t offset, uint64_t size, sprof_cursor *out) {
   sprof_source *source = index->reader->source;
   bool peeks = section && sprof_source_is_lazy(source) && !(section->flags & SPROF_ANY_COMPRESSED);
-  SPROF_TRY(sprof_plan_open(index->reader, peeks ? NULL : section, out));
+  SPROF_TRY(sprof_roles_open(index->reader, peeks ? NULL : section, out));
   uint64_t total = peeks ? section->size : sprof_cursor_left(out);
   if (!section || offset > total || size > total - offset)
     return sprof_index_fault(index, "it points outside a section");

@@ -10,31 +10,6 @@
 
 enum { PREFIX_SIZE = 64, MAGIC_SIZE = 9, ENTRY_SIZE = 32, MAX_SECTIONS = 4096 };
 
-const char *sprof_format_name(uint32_t format) {
-  static const char *const names[] = {"extbinary", "text", "raw binary", "gcov", "compact binary"};
-  return format < SPROF_COUNT_OF(names) ? names[format] : "unknown";
-}
-
-const char *sprof_section_name(uint64_t type) {
-  static const struct {
-    uint64_t type;
-    const char *name;
-  } known[] = {{0, "InvalidSection"},
-               {SPROF_SECTION_SUMMARY, "ProfileSummarySection"},
-               {SPROF_SECTION_NAMES, "NameTableSection"},
-               {SPROF_SECTION_SYMBOLS, "ProfileSymbolListSection"},
-               {SPROF_SECTION_OFFSETS, "FuncOffsetTableSection"},
-               {SPROF_SECTION_METADATA, "FunctionMetadata"},
-               {SPROF_SECTION_CONTEXTS, "CSNameTableSection"},
-               {SPROF_SECTION_BODIES, "LBRProfileSection"},
-               {SPROF_SECTION_INDEX, "SampleprofIndexSection"},
-               {SPROF_SECTION_CHECKSUMS, "SampleprofChecksumSection"}};
-  for (size_t i = 0; i < SPROF_COUNT_OF(known); i++)
-    if (known[i].type == type)
-      return known[i].name;
-  return "UnknownSection";
-}
-
 static uint32_t detect(sprof_span prefix) {
   static const uint64_t magics[][2] = {{SPROF_MAGIC_EXTBINARY, SPROF_FORMAT_EXTBINARY},
                                        {SPROF_MAGIC_RAW, SPROF_FORMAT_RAW},
@@ -128,7 +103,7 @@ sprof_error *sprof_read_layout(sprof_reader *reader) {
   reader->format = SPROF_FORMAT_TEXT;
   if (!prefix.size)
     return sprof_fail(SPROF_ERROR_UNRECOGNIZED, "the file is empty");
-  const char *foreign = sprof_describe_foreign(prefix);
+  const char *foreign = sprof_describe_other_format(prefix);
   if (foreign)
     return sprof_error_new(SPROF_ERROR_UNRECOGNIZED, foreign);
   reader->format = detect(prefix);

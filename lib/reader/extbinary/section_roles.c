@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-static const sprof_section **slot_of(sprof_plan *plan, const sprof_section *section) {
+static const sprof_section **slot_of(sprof_section_roles *plan, const sprof_section *section) {
   int half = (section->flags & SPROF_ANY_FLAT) != 0;
   switch (section->type) {
   case SPROF_SECTION_SUMMARY:
@@ -33,7 +33,7 @@ static const sprof_section **slot_of(sprof_plan *plan, const sprof_section *sect
 }
 
 bool sprof_section_is_unknown(const sprof_section *section) {
-  sprof_plan plan;
+  sprof_section_roles plan;
   return section->size && !slot_of(&plan, section);
 }
 
@@ -45,8 +45,8 @@ static sprof_error *fail_at(const sprof_section *section, sprof_error *error) {
   return sprof_error_at_offset(error, sprof_section_name(section->type), section->offset);
 }
 
-sprof_error *sprof_plan_read(const sprof_reader *reader, sprof_plan *plan) {
-  *plan = (sprof_plan){0};
+sprof_error *sprof_roles_read(const sprof_reader *reader, sprof_section_roles *plan) {
+  *plan = (sprof_section_roles){0};
   const sprof_section *unknown = NULL;
   const sprof_section *metadata = NULL;
   bool lists_bodies = false;
@@ -99,13 +99,14 @@ sprof_error *sprof_plan_read(const sprof_reader *reader, sprof_plan *plan) {
   return NULL;
 }
 
-sprof_error *sprof_plan_open(sprof_reader *reader, const sprof_section *section,
-                             sprof_cursor *out) {
+sprof_error *sprof_roles_open(sprof_reader *reader, const sprof_section *section,
+                              sprof_cursor *out) {
   *out = sprof_cursor_of((sprof_span){0}, NULL, 0);
   return section ? sprof_section_open(reader, section, out) : NULL;
 }
 
-sprof_error *sprof_plan_start(sprof_reader *reader, const sprof_plan *plan, sprof_profile **out) {
+sprof_error *sprof_roles_start(sprof_reader *reader, const sprof_section_roles *plan,
+                               sprof_profile **out) {
   sprof_profile *profile = *out = sprof_profile_new(plan->flags);
   if (!profile)
     return sprof_no_memory();
@@ -124,8 +125,9 @@ sprof_error *sprof_plan_start(sprof_reader *reader, const sprof_plan *plan, spro
   return sprof_cursor_finish(&in);
 }
 
-sprof_error *sprof_plan_open_offsets(sprof_reader *reader, const sprof_plan *plan, int half,
-                                     uint32_t key_count, uint64_t bodies_size, sprof_offsets *out) {
+sprof_error *sprof_roles_open_offsets(sprof_reader *reader, const sprof_section_roles *plan,
+                                      int half, uint32_t key_count, uint64_t bodies_size,
+                                      sprof_offsets *out) {
   const sprof_section *section = plan->offsets[half];
   *out =
       (sprof_offsets){.key_count = key_count, .next_key = SPROF_NONE, .bodies_size = bodies_size};
@@ -146,8 +148,8 @@ sprof_error *sprof_plan_open_offsets(sprof_reader *reader, const sprof_plan *pla
   return sprof_cursor_error(&names);
 }
 
-void sprof_plan_next_metadata(const sprof_plan *plan, sprof_cursor *in, uint32_t name_count,
-                              uint32_t key_count, sprof_entry *entry) {
+void sprof_roles_next_metadata(const sprof_section_roles *plan, sprof_cursor *in,
+                               uint32_t name_count, uint32_t key_count, sprof_entry *entry) {
   entry->key = sprof_cursor_below(in, key_count, "function index");
   entry->metadata = in->at;
   sprof_decode_metadata(in, name_count, plan->metadata_encoding, NULL);

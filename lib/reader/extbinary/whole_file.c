@@ -12,7 +12,7 @@
 
 typedef struct job {
   sprof_reader *reader;
-  sprof_plan plan;
+  sprof_section_roles plan;
   sprof_profile *profile;
   sprof_cursor bodies[SPROF_HALVES];
   sprof_cursor metadata;
@@ -49,7 +49,7 @@ static sprof_error *split_context_names(sprof_profile *profile) {
 
 static sprof_error *read_tables(job *self) {
   sprof_reader *reader = self->reader;
-  const sprof_plan *plan = &self->plan;
+  const sprof_section_roles *plan = &self->plan;
   sprof_profile *profile = self->profile;
   sprof_cursor in;
   if (plan->names) {
@@ -74,13 +74,13 @@ static sprof_error *read_tables(job *self) {
 }
 
 static sprof_error *read_offsets(job *self, int half) {
-  SPROF_TRY(sprof_plan_open(self->reader, self->plan.bodies[half], &self->bodies[half]));
+  SPROF_TRY(sprof_roles_open(self->reader, self->plan.bodies[half], &self->bodies[half]));
   if (!self->plan.offsets[half])
     return NULL;
   sprof_offsets table;
-  SPROF_TRY(sprof_plan_open_offsets(self->reader, &self->plan, half,
-                                    sprof_profile_keys(self->profile)->count,
-                                    sprof_cursor_left(&self->bodies[half]), &table));
+  SPROF_TRY(sprof_roles_open_offsets(self->reader, &self->plan, half,
+                                     sprof_profile_keys(self->profile)->count,
+                                     sprof_cursor_left(&self->bodies[half]), &table));
   if (!SPROF_RESERVE(self->listed[half], table.left))
     return sprof_no_memory();
   uint32_t key;
@@ -155,8 +155,8 @@ static sprof_error *attach_metadata(job *self) {
     sprof_entry records[RUN];
     size_t count = 0;
     while (count < RUN && sprof_cursor_left(&in))
-      sprof_plan_next_metadata(&self->plan, &in, profile->names.count, key_count,
-                               &records[count++]);
+      sprof_roles_next_metadata(&self->plan, &in, profile->names.count, key_count,
+                                &records[count++]);
     for (size_t i = 0; i < count && !in.error; i++) {
       if (!places[records[i].key])
         continue;
@@ -203,9 +203,9 @@ static sprof_error *warn_of_unknown_sections(const sprof_reader *reader) {
 }
 
 static sprof_error *read_file(job *self) {
-  SPROF_TRY(sprof_plan_read(self->reader, &self->plan));
+  SPROF_TRY(sprof_roles_read(self->reader, &self->plan));
   SPROF_TRY(sprof_verify_checksums(self->reader, &self->plan));
-  SPROF_TRY(sprof_plan_start(self->reader, &self->plan, &self->profile));
+  SPROF_TRY(sprof_roles_start(self->reader, &self->plan, &self->profile));
   SPROF_TRY(read_tables(self));
   SPROF_TRY(read_functions(self));
   return warn_of_unknown_sections(self->reader);

@@ -223,7 +223,7 @@ static sprof_error *find_keys(finder *self, ranges *keys, places *found) {
 }
 
 static sprof_error *follow_places(const finder *self, const places *found) {
-  const sprof_plan *plan = self->finds->plan;
+  const sprof_section_roles *plan = self->finds->plan;
   sprof_candidate *functions = self->finds->functions.items;
   for (int half = 0; half < SPROF_HALVES; half++) {
     for (size_t i = 0; i < found->count; i++) {
@@ -304,7 +304,7 @@ sprof_error *sprof_find_by_index(sprof_finds *finds) {
   finder *self = sprof_pool_allocate(&finds->scratch, 1, sizeof *self);
   if (!self)
     return sprof_no_memory();
-  const sprof_plan *plan = finds->plan;
+  const sprof_section_roles *plan = finds->plan;
   *self = (finder){.finds = finds,
                    .md5 = plan->flags & SPROF_PROFILE_MD5,
                    .lazy = sprof_source_is_lazy(finds->reader->source)};

@@ -15,7 +15,7 @@ typedef struct job {
 static sprof_error *scan_contexts(job *self) {
   sprof_finds *finds = self->finds;
   sprof_cursor in;
-  SPROF_TRY(sprof_plan_open(finds->reader, finds->plan->contexts, &in));
+  SPROF_TRY(sprof_roles_open(finds->reader, finds->plan->contexts, &in));
   finds->bounds.keys = finds->plan->contexts ? sprof_cursor_count(&in, 4) : 0;
   self->keys = sprof_bits_new(finds->bounds.keys);
   bool fits = sprof_pool_adopt(&finds->scratch, self->keys);
@@ -43,9 +43,9 @@ static sprof_error *scan_offsets(job *self, int half) {
   sprof_finds *finds = self->finds;
   sprof_cursor bodies;
   sprof_offsets table;
-  SPROF_TRY(sprof_plan_open(finds->reader, finds->plan->bodies[half], &bodies));
-  SPROF_TRY(sprof_plan_open_offsets(finds->reader, finds->plan, half, finds->bounds.keys,
-                                    sprof_cursor_left(&bodies), &table));
+  SPROF_TRY(sprof_roles_open(finds->reader, finds->plan->bodies[half], &bodies));
+  SPROF_TRY(sprof_roles_open_offsets(finds->reader, finds->plan, half, finds->bounds.keys,
+                                     sprof_cursor_left(&bodies), &table));
   finds->reader->function_count += table.left;
   uint32_t key;
   uint64_t offset;
@@ -89,10 +89,10 @@ static sprof_error *scan_metadata(job *self) {
   sprof_finds *finds = self->finds;
   sprof_candidate *all = finds->functions.items;
   sprof_cursor in;
-  SPROF_TRY(sprof_plan_open(finds->reader, finds->plan->metadata, &in));
+  SPROF_TRY(sprof_roles_open(finds->reader, finds->plan->metadata, &in));
   while (sprof_cursor_left(&in)) {
     sprof_entry record;
-    sprof_plan_next_metadata(finds->plan, &in, finds->bounds.names, finds->bounds.keys, &record);
+    sprof_roles_next_metadata(finds->plan, &in, finds->bounds.names, finds->bounds.keys, &record);
     if (in.error || !sprof_bits_have(self->keys, record.key))
       continue;
     size_t low = 0;

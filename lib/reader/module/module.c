@@ -156,7 +156,7 @@ static sprof_error *extract(job *self) {
 }
 
 /* Leaves no profile if the file must be read whole. */
-static sprof_error *read_module(job *self, const sprof_plan *plan,
+static sprof_error *read_module(job *self, const sprof_section_roles *plan,
                                 const sprof_selection *selection) {
   sprof_finds *finds = &self->finds;
   bool servable = plan->summary && plan->names && !plan->contexts_are_names;
@@ -166,7 +166,7 @@ static sprof_error *read_module(job *self, const sprof_plan *plan,
   if (!servable)
     return NULL;
 
-  SPROF_TRY(sprof_plan_start(finds->reader, plan, &self->profile));
+  SPROF_TRY(sprof_roles_start(finds->reader, plan, &self->profile));
   SPROF_TRY(sprof_find_by_index(finds));
   if (!finds->fetch_names)
     SPROF_TRY(sprof_find_by_scan(finds, selection));
@@ -180,9 +180,9 @@ static sprof_error *read_module(job *self, const sprof_plan *plan,
 sprof_error *sprof_read_module(sprof_reader *reader, const sprof_selection *selection,
                                uint32_t *form_ids, sprof_profile **out) {
   *out = NULL;
-  sprof_plan plan;
+  sprof_section_roles plan;
   sprof_source_expect_functions(reader->source, sprof_symbols_count(selection->symbols));
-  SPROF_TRY(sprof_plan_read(reader, &plan));
+  SPROF_TRY(sprof_roles_read(reader, &plan));
   job self = {.finds = {reader, &plan, .forms = sprof_symbols_forms(selection->symbols)}};
   self.form_ids = form_ids;
   for (uint32_t form = 0; form_ids && form < self.finds.forms.count; form++)

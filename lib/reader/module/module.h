@@ -23,7 +23,7 @@ typedef struct sprof_found_name {
 
 typedef struct sprof_finds {
   sprof_reader *reader;
-  const sprof_plan *plan;
+  const sprof_section_roles *plan;
   sprof_strings forms; /* the spellings of the module's symbols */
   sprof_pool scratch;  /* lasts until the load is over */
 

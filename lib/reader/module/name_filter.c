@@ -80,8 +80,7 @@ SPROF_INLINE uint32_t scan_strings(scanner *self, sprof_cursor *in, uint32_t mos
   uint32_t id = 0;
   for (sprof_span run = {first, 0}; run.data != in->end && id < most; run.data += run.size) {
     run.size = (size_t)sprof_min((size_t)(in->end - run.data), SPROF_SCAN_SIZE);
-    size_t count =
-        (size_t)sprof_min(sprof_find_terminators(sprof_cpu_level(), run, positions), most - id);
+    size_t count = (size_t)sprof_min(sprof_find_nuls(sprof_cpu_level(), run, positions), most - id);
     for (size_t i = 0; i < count; i++, id++) {
       size_t size = (size_t)(run.data + positions[i] - name);
       if (in_table) {

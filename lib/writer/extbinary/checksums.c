@@ -9,7 +9,7 @@
 enum { WORD = sizeof(uint32_t) };
 
 typedef struct job {
-  const sprof_pieces *file;
+  const sprof_span_list *file;
   uint64_t *starts;
   uint8_t *sums;
   sprof_buffer gathered[SPROF_MAX_THREADS];
@@ -18,7 +18,7 @@ typedef struct job {
 static sprof_error *sum_span(void *context, size_t item, uint32_t worker) {
   job *self = context;
   uint64_t start = (uint64_t)item * SPROF_CHECKSUM_SPAN;
-  sprof_span bytes = sprof_pieces_range(
+  sprof_span bytes = sprof_span_list_range(
       self->file, self->starts, start,
       (size_t)sprof_min(self->file->size - start, SPROF_CHECKSUM_SPAN), &self->gathered[worker]);
   if (!bytes.data)
@@ -27,11 +27,11 @@ static sprof_error *sum_span(void *context, size_t item, uint32_t worker) {
   return NULL;
 }
 
-sprof_error *sprof_checksums_append(sprof_pieces *file, const sprof_host *host) {
+sprof_error *sprof_checksums_append(sprof_span_list *file, const sprof_host *host) {
   size_t count = (size_t)sprof_checksum_count(file->size);
   size_t size = SPROF_CHECKSUMS_OVERHEAD + count * WORD;
   uint8_t *section = sprof_pool_allocate(&file->pool, size, 1);
-  job self = {.file = file, .starts = sprof_pieces_starts(file)};
+  job self = {.file = file, .starts = sprof_span_list_starts(file)};
   sprof_error *error = sprof_no_memory();
   if (section && self.starts) {
     self.sums = section + WORD;
@@ -40,7 +40,7 @@ sprof_error *sprof_checksums_append(sprof_pieces *file, const sprof_host *host) 
   if (!error) {
     sprof_store32(section, SPROF_CHECKSUMS_VERSION);
     sprof_store32(section + size - WORD, libdeflate_crc32(0, section, size - WORD));
-    sprof_pieces_add(file, (sprof_span){section, size});
+    sprof_span_list_add(file, (sprof_span){section, size});
   }
   for (size_t i = 0; i < SPROF_MAX_THREADS; i++)
     sprof_buffer_free(&self.gathered[i]);

@@ -292,7 +292,7 @@ sprof_error *sprof_index_fill(sprof_image *image) {
   sprof_slot *slot = &image->slots[SPROF_SLOT_INDEX];
   slot->present = true;
   slot->section.type = SPROF_SECTION_INDEX;
-  sprof_pieces_take(&slot->content, &self.out);
+  sprof_span_list_take(&slot->content, &self.out);
   if (slot->content.size > UINT32_MAX)
     return sprof_fail(SPROF_ERROR_LIMIT, "the index would be larger than the limit of 4 GiB");
   return slot->content.failed ? sprof_no_memory() : NULL;

@@ -17,6 +17,6 @@ sprof_error *sprof_index_arrange(const sprof_profile *profile, bool md5, const s
 sprof_error *sprof_index_fill(sprof_image *image);
 
 /* Appends the checksum section for all that is in `file`. */
-sprof_error *sprof_checksums_append(sprof_pieces *file, const sprof_host *host);
+sprof_error *sprof_checksums_append(sprof_span_list *file, const sprof_host *host);
 
 #endif

@@ -16,7 +16,7 @@ static sprof_error *compress_slot(void *context, size_t item, uint32_t worker) {
   (void)worker;
   sprof_slot *slot = &((sprof_image *)context)->slots[item];
   slot->section.flags |= SPROF_ANY_COMPRESSED;
-  sprof_span content = sprof_pieces_flatten(&slot->content);
+  sprof_span content = sprof_span_list_flatten(&slot->content);
   if (!content.size)
     return slot->content.failed ? sprof_no_memory() : NULL;
 
@@ -32,9 +32,9 @@ static sprof_error *compress_slot(void *context, size_t item, uint32_t worker) {
   sprof_buffer sizes = {0};
   sprof_put_uleb(&sizes, content.size);
   sprof_put_uleb(&sizes, stream.size);
-  sprof_pieces_free(&slot->content);
-  sprof_pieces_take(&slot->content, &sizes);
-  sprof_pieces_take(&slot->content, &stream);
+  sprof_span_list_free(&slot->content);
+  sprof_span_list_take(&slot->content, &sizes);
+  sprof_span_list_take(&slot->content, &stream);
   return slot->content.failed ? sprof_no_memory() : NULL;
 }
 
@@ -88,7 +88,7 @@ static size_t frame_size(const sprof_image *image, const sprof_section *section)
   return section->size < SMALL_TABLE ? 2 * NAME_FRAME : NAME_FRAME;
 }
 
-static sprof_error *write_compressed(const sprof_image *image, const sprof_pieces *file,
+static sprof_error *write_compressed(const sprof_image *image, const sprof_span_list *file,
                                      sprof_output *output) {
   sprof_stretch stretches[SPROF_SLOT_COUNT];
   for (int i = 0; i < SPROF_SLOT_COUNT; i++) {
@@ -99,7 +99,7 @@ static sprof_error *write_compressed(const sprof_image *image, const sprof_piece
   return sprof_write_seekable(file, stretches, SPROF_SLOT_COUNT, image->options->host, output);
 }
 
-static sprof_error *write_image(sprof_image *image, sprof_pieces *file, sprof_output *output) {
+static sprof_error *write_image(sprof_image *image, sprof_span_list *file, sprof_output *output) {
   const sprof_write_options *options = image->options;
   bool indexed = options->flags & SPROF_WRITE_INDEX;
   SPROF_TRY(sprof_image_fill(image));
@@ -113,11 +113,11 @@ static sprof_error *write_image(sprof_image *image, sprof_pieces *file, sprof_ou
   }
   sprof_buffer header = {0};
   put_header(image, &header);
-  sprof_pieces_take(file, &header);
+  sprof_span_list_take(file, &header);
   for (int i = 0; i < SPROF_SLOT_COUNT; i++) {
-    const sprof_pieces *content = &image->slots[file_order(image)[i]].content;
+    const sprof_span_list *content = &image->slots[file_order(image)[i]].content;
     for (size_t k = 0; k < content->spans.count; k++)
-      sprof_pieces_add(file, content->spans.items[k]);
+      sprof_span_list_add(file, content->spans.items[k]);
   }
   if (indexed && !file->failed)
     SPROF_TRY(sprof_checksums_append(file, options->host));
@@ -147,9 +147,9 @@ sprof_error *sprof_write_extbinary(const sprof_profile *profile, const sprof_wri
   else if (is_mixed(profile, options))
     SPROF_TRY(sprof_hash_names(profile, options->host, &arranged));
   sprof_image image = {.profile = arranged ? arranged : profile, .options = options};
-  sprof_pieces file = {0};
+  sprof_span_list file = {0};
   sprof_error *error = write_image(&image, &file, output);
-  sprof_pieces_free(&file);
+  sprof_span_list_free(&file);
   sprof_image_free(&image);
   sprof_profile_release(arranged);
   return error;

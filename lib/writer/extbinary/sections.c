@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-static sprof_pieces *open_slot(sprof_image *image, int slot, uint64_t type, uint64_t flags) {
+static sprof_span_list *open_slot(sprof_image *image, int slot, uint64_t type, uint64_t flags) {
   image->slots[slot].present = true;
   image->slots[slot].section = (sprof_section){.type = type, .flags = flags};
   return &image->slots[slot].content;
@@ -34,7 +34,8 @@ static void fill_summary(sprof_image *image) {
       bits_if(has_vtables(image), SPROF_SUMMARY_VTABLES);
   sprof_buffer summary = {0};
   sprof_put_summary(&summary, image->options->summary);
-  sprof_pieces_take(open_slot(image, SPROF_SLOT_SUMMARY, SPROF_SECTION_SUMMARY, flags), &summary);
+  sprof_span_list_take(open_slot(image, SPROF_SLOT_SUMMARY, SPROF_SECTION_SUMMARY, flags),
+                       &summary);
 }
 
 /* A slice must make the compiler treat the suffix as the whole profile does. Otherwise the flag
@@ -50,7 +51,7 @@ static bool is_uniq(const sprof_image *image) {
 static void fill_names(sprof_image *image) {
   const sprof_strings *names = &image->profile->names;
   bool fixed = image->md5 && !(image->options->flags & SPROF_WRITE_MD5_ULEB);
-  sprof_pieces *content =
+  sprof_span_list *content =
       open_slot(image, SPROF_SLOT_NAMES, SPROF_SECTION_NAMES,
                 bits_if(image->md5, SPROF_NAMES_MD5) | bits_if(fixed, SPROF_NAMES_FIXED) |
                     bits_if(is_uniq(image), SPROF_NAMES_UNIQ));
@@ -65,9 +66,9 @@ static void fill_names(sprof_image *image) {
       (fixed ? sprof_put_u64 : sprof_put_uleb)(&table, guids[id]);
     free(guids);
   }
-  sprof_pieces_take(content, &table);
+  sprof_span_list_take(content, &table);
   if (!image->md5)
-    sprof_pieces_add_names(content, names, 0, names->count);
+    sprof_span_list_add_names(content, names, 0, names->count);
 }
 
 static void fill_contexts(sprof_image *image) {
@@ -87,12 +88,12 @@ static void fill_contexts(sprof_image *image) {
     }
     sprof_buffer_commit(&table, at);
   }
-  sprof_pieces_take(open_slot(image, SPROF_SLOT_CONTEXTS, SPROF_SECTION_CONTEXTS, 0), &table);
+  sprof_span_list_take(open_slot(image, SPROF_SLOT_CONTEXTS, SPROF_SECTION_CONTEXTS, 0), &table);
 }
 
 static sprof_error *fill_bodies(sprof_image *image) {
   const sprof_profile *profile = image->profile;
-  sprof_pieces *halves[2] = {open_slot(image, SPROF_SLOT_BODIES, SPROF_SECTION_BODIES, 0), NULL};
+  sprof_span_list *halves[2] = {open_slot(image, SPROF_SLOT_BODIES, SPROF_SECTION_BODIES, 0), NULL};
   if (image->split)
     halves[1] = open_slot(image, SPROF_SLOT_FLAT_BODIES, SPROF_SECTION_BODIES, SPROF_ANY_FLAT);
   uint32_t encoding = has_vtables(image) ? SPROF_ENTRY_VTABLES : 0;
@@ -103,12 +104,12 @@ static sprof_error *fill_bodies(sprof_image *image) {
     bool flat = image->options->flags & SPROF_WRITE_SPLIT
                     ? !(entry->flags & SPROF_ENTRY_HAS_INLINEES)
                     : entry->flags & SPROF_ENTRY_FLAT;
-    sprof_pieces *half = halves[flat && image->split];
+    sprof_span_list *half = halves[flat && image->split];
     image->placements[i] = (sprof_placement){.body = half->size, .flat = half == halves[1]};
     sprof_span body;
     error = sprof_body_as(profile, entry, encoding, &scratch, &half->pool, &body);
     image->placements[i].body_size = (uint32_t)body.size;
-    sprof_pieces_add(half, body);
+    sprof_span_list_add(half, body);
   }
   sprof_function_destroy(&scratch);
   return error;
@@ -133,7 +134,7 @@ static void fill_offsets(sprof_image *image, bool flat) {
     }
     sprof_buffer_commit(&table, at);
   }
-  sprof_pieces_take(
+  sprof_span_list_take(
       open_slot(image, flat ? SPROF_SLOT_FLAT_OFFSETS : SPROF_SLOT_OFFSETS, SPROF_SECTION_OFFSETS,
                 bits_if(flat, SPROF_ANY_FLAT) | bits_if(ordered, SPROF_OFFSETS_ORDERED)),
       &table);
@@ -144,13 +145,14 @@ static void fill_offsets(sprof_image *image, bool flat) {
 static void fill_symbols(sprof_image *image) {
   static const uint8_t placeholder[] = "sampleprof.placeholder";
   const sprof_profile *profile = image->profile;
-  sprof_pieces *content = open_slot(image, SPROF_SLOT_SYMBOLS, SPROF_SECTION_SYMBOLS, 0);
+  sprof_span_list *content = open_slot(image, SPROF_SLOT_SYMBOLS, SPROF_SECTION_SYMBOLS, 0);
   uint32_t first = profile->symbols.count && !sprof_strings_at(&profile->symbols, 0).size;
-  sprof_pieces_add_names(content, &profile->symbols, 0, first);
-  sprof_pieces_add_names(content, &profile->symbols,
-                         first + sprof_names_guid_count(&profile->symbols), profile->symbols.count);
+  sprof_span_list_add_names(content, &profile->symbols, 0, first);
+  sprof_span_list_add_names(content, &profile->symbols,
+                            first + sprof_names_guid_count(&profile->symbols),
+                            profile->symbols.count);
   if (!content->size && profile->is_slice && profile->has_symbol_list)
-    sprof_pieces_add(content, (sprof_span){placeholder, sizeof placeholder});
+    sprof_span_list_add(content, (sprof_span){placeholder, sizeof placeholder});
 }
 
 typedef struct metadata_job {
@@ -191,7 +193,7 @@ static uint32_t metadata_encoding(const sprof_profile *profile) {
 static sprof_error *fill_metadata(sprof_image *image) {
   const sprof_profile *profile = image->profile;
   metadata_job self = {image, metadata_encoding(profile), false};
-  sprof_pieces *content =
+  sprof_span_list *content =
       open_slot(image, SPROF_SLOT_METADATA, SPROF_SECTION_METADATA,
                 bits_if(self.encoding & SPROF_ENTRY_CHECKSUMS, SPROF_METADATA_PROBE) |
                     bits_if(self.encoding & SPROF_ENTRY_ATTRIBUTES, SPROF_METADATA_ATTRIBUTES));
@@ -200,7 +202,8 @@ static sprof_error *fill_metadata(sprof_image *image) {
   /* LLVM ignores the flags of an empty section, so a key without a function gets a blank record. */
   if (!profile->entry_count && sprof_profile_keys(profile)->count) {
     static const uint8_t blank[4] = {0};
-    sprof_pieces_add(content, (sprof_span){blank, 1 + (size_t)__builtin_popcount(self.encoding)});
+    sprof_span_list_add(content,
+                        (sprof_span){blank, 1 + (size_t)__builtin_popcount(self.encoding)});
     return NULL;
   }
 
@@ -209,7 +212,7 @@ static sprof_error *fill_metadata(sprof_image *image) {
   sprof_error *error =
       sprof_profile_print(profile, image->options->host, put_metadata, &self, memory);
   sprof_buffer records = sprof_output_take(memory);
-  sprof_pieces_take(content, &records);
+  sprof_span_list_take(content, &records);
   sprof_output_free(memory);
   SPROF_TRY(error);
   uint64_t offset = 0;
@@ -269,6 +272,6 @@ sprof_error *sprof_image_fill(sprof_image *image) {
 
 void sprof_image_free(sprof_image *image) {
   for (int slot = 0; slot < SPROF_SLOT_COUNT; slot++)
-    sprof_pieces_free(&image->slots[slot].content);
+    sprof_span_list_free(&image->slots[slot].content);
   free(image->placements);
 }

@@ -25,7 +25,7 @@ enum {
 typedef struct sprof_slot {
   bool present;
   sprof_section section;
-  sprof_pieces content;
+  sprof_span_list content;
 } sprof_slot;
 
 /* Where one function went. */

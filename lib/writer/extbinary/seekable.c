@@ -1,7 +1,7 @@
 /* Frames are compressed in parallel and written in order. */
 #include "writer/extbinary/seekable.h"
 
-#include "base/parallel.h"
+#include "base/io/parallel_write.h"
 #include "format/index.h"
 
 #include <stdlib.h>
@@ -17,7 +17,7 @@ typedef struct frame {
 } frame;
 
 typedef struct job {
-  const sprof_pieces *file;
+  const sprof_span_list *file;
   const sprof_host *host;
   uint64_t *starts;
   SPROF_ARRAY(frame) frames;
@@ -65,8 +65,8 @@ static sprof_error *compress_batch(void *context, size_t batch, uint32_t worker,
     sprof_progress(self->host, "compressing", batch, self->batches.count - 1);
   for (size_t i = self->batches.items[batch]; i < self->batches.items[batch + 1]; i++) {
     frame *one = &self->frames.items[i];
-    sprof_span bytes = sprof_pieces_range(self->file, self->starts, one->offset, one->size,
-                                          &self->gathered[worker]);
+    sprof_span bytes = sprof_span_list_range(self->file, self->starts, one->offset, one->size,
+                                             &self->gathered[worker]);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel,
                            one->size <= SMALL_FRAME ? SMALL_FRAME_LEVEL : LEVEL);
     size_t bound = ZSTD_compressBound(one->size);
@@ -100,9 +100,9 @@ static sprof_error *write_table(const job *self, sprof_output *output) {
   return error;
 }
 
-sprof_error *sprof_write_seekable(const sprof_pieces *file, const sprof_stretch *stretches,
+sprof_error *sprof_write_seekable(const sprof_span_list *file, const sprof_stretch *stretches,
                                   size_t count, const sprof_host *host, sprof_output *output) {
-  job self = {.file = file, .host = host, .starts = sprof_pieces_starts(file)};
+  job self = {.file = file, .host = host, .starts = sprof_span_list_starts(file)};
   sprof_error *error = sprof_no_memory();
   if (self.starts && plan_frames(&self, stretches, count))
     error = sprof_parallel_write(sprof_host_threads(host), self.batches.count - 1, compress_batch,

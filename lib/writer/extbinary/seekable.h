@@ -16,7 +16,7 @@ typedef struct sprof_stretch {
 enum { SPROF_LARGE_FRAME = 1 << 20 };
 
 /* The stretches add up to the file. */
-sprof_error *sprof_write_seekable(const sprof_pieces *file, const sprof_stretch *stretches,
+sprof_error *sprof_write_seekable(const sprof_span_list *file, const sprof_stretch *stretches,
                                   size_t count, const sprof_host *host, sprof_output *output);
 
 #endif

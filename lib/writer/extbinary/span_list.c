@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-void sprof_pieces_add(sprof_pieces *pieces, sprof_span bytes) {
+void sprof_span_list_add(sprof_span_list *pieces, sprof_span bytes) {
   if (!bytes.size)
     return;
   pieces->size += bytes.size;
@@ -17,16 +17,16 @@ void sprof_pieces_add(sprof_pieces *pieces, sprof_span bytes) {
     pieces->failed |= !SPROF_PUSH(pieces->spans, bytes);
 }
 
-void sprof_pieces_take(sprof_pieces *pieces, sprof_buffer *buffer) {
+void sprof_span_list_take(sprof_span_list *pieces, sprof_buffer *buffer) {
   pieces->failed |= buffer->failed;
   if (buffer->data && sprof_pool_adopt(&pieces->pool, buffer->data))
-    sprof_pieces_add(pieces, sprof_buffer_span(buffer));
+    sprof_span_list_add(pieces, sprof_buffer_span(buffer));
   else
     pieces->failed |= buffer->data != NULL;
   *buffer = (sprof_buffer){0};
 }
 
-sprof_span sprof_pieces_flatten(sprof_pieces *pieces) {
+sprof_span sprof_span_list_flatten(sprof_span_list *pieces) {
   if (pieces->spans.count > 1) {
     sprof_buffer whole = {0};
     sprof_buffer_reserve(&whole, (size_t)pieces->size);
@@ -34,12 +34,12 @@ sprof_span sprof_pieces_flatten(sprof_pieces *pieces) {
       sprof_put(&whole, pieces->spans.items[i].data, pieces->spans.items[i].size);
     pieces->spans.count = 0;
     pieces->size = 0;
-    sprof_pieces_take(pieces, &whole);
+    sprof_span_list_take(pieces, &whole);
   }
   return pieces->spans.count ? pieces->spans.items[0] : (sprof_span){(const uint8_t *)"", 0};
 }
 
-uint64_t *sprof_pieces_starts(const sprof_pieces *pieces) {
+uint64_t *sprof_span_list_starts(const sprof_span_list *pieces) {
   uint64_t *starts = sprof_allocate(pieces->spans.count, sizeof *starts);
   uint64_t offset = 0;
   for (size_t i = 0; starts && i < pieces->spans.count; offset += pieces->spans.items[i++].size)
@@ -47,8 +47,8 @@ uint64_t *sprof_pieces_starts(const sprof_pieces *pieces) {
   return starts;
 }
 
-sprof_span sprof_pieces_range(const sprof_pieces *pieces, const uint64_t *starts, uint64_t offset,
-                              size_t size, sprof_buffer *spare) {
+sprof_span sprof_span_list_range(const sprof_span_list *pieces, const uint64_t *starts,
+                                 uint64_t offset, size_t size, sprof_buffer *spare) {
   size_t low = 0;
   for (size_t high = pieces->spans.count; high - low > 1;) {
     size_t middle = low + (high - low) / 2;
@@ -70,10 +70,10 @@ sprof_span sprof_pieces_range(const sprof_pieces *pieces, const uint64_t *starts
   return (sprof_span){gathered, size};
 }
 
-void sprof_pieces_free(sprof_pieces *pieces) {
+void sprof_span_list_free(sprof_span_list *pieces) {
   free(pieces->spans.items);
   sprof_pool_free(&pieces->pool);
-  *pieces = (sprof_pieces){0};
+  *pieces = (sprof_span_list){0};
 }
 
 void sprof_put_magic(sprof_buffer *buffer, uint64_t magic) {
@@ -93,14 +93,14 @@ void sprof_put_summary(sprof_buffer *buffer, const sprof_summary *summary) {
   }
 }
 
-void sprof_pieces_add_names(sprof_pieces *pieces, const sprof_strings *names, uint32_t first,
-                            uint32_t end) {
+void sprof_span_list_add_names(sprof_span_list *pieces, const sprof_strings *names, uint32_t first,
+                               uint32_t end) {
   if (!sprof_names_guid_count(names)) {
     bool packed = sprof_strings_are_packed(names);
     for (uint32_t id = first, last; id < end; id = last + 1) {
       last = packed ? end - 1 : id;
-      sprof_pieces_add(pieces, (sprof_span){names->bytes + names->starts[id],
-                                            (size_t)(names->ends[last] - names->starts[id])});
+      sprof_span_list_add(pieces, (sprof_span){names->bytes + names->starts[id],
+                                               (size_t)(names->ends[last] - names->starts[id])});
     }
     return;
   }
@@ -109,7 +109,7 @@ void sprof_pieces_add_names(sprof_pieces *pieces, const sprof_strings *names, ui
     sprof_put_name(&text, sprof_names_at(names, id));
     sprof_put_byte(&text, 0);
   }
-  sprof_pieces_take(pieces, &text);
+  sprof_span_list_take(pieces, &text);
 }
 
 sprof_error *sprof_body_as(const sprof_profile *profile, const sprof_entry *entry,

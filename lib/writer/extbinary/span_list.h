@@ -5,33 +5,33 @@
 #include "model/profile/profile.h"
 
 /* A zeroed list is empty. One that runs out of memory says so in `failed`. */
-typedef struct sprof_pieces {
+typedef struct sprof_span_list {
   SPROF_ARRAY(sprof_span) spans;
   uint64_t size;
   sprof_pool pool; /* the bytes that the list owns */
   bool failed;
-} sprof_pieces;
+} sprof_span_list;
 
 /* Borrows the bytes. */
-void sprof_pieces_add(sprof_pieces *pieces, sprof_span bytes);
+void sprof_span_list_add(sprof_span_list *pieces, sprof_span bytes);
 /* Takes over the buffer's bytes, or its failure, and leaves it empty. */
-void sprof_pieces_take(sprof_pieces *pieces, sprof_buffer *buffer);
+void sprof_span_list_take(sprof_span_list *pieces, sprof_buffer *buffer);
 /* Copies them all into one run that the list then holds as its only span. */
-sprof_span sprof_pieces_flatten(sprof_pieces *pieces);
+sprof_span sprof_span_list_flatten(sprof_span_list *pieces);
 /* Where each span starts, for the caller to free, or NULL without memory. */
-uint64_t *sprof_pieces_starts(const sprof_pieces *pieces);
+uint64_t *sprof_span_list_starts(const sprof_span_list *pieces);
 /* The `size` bytes at `offset` as one run, in `spare` if they must be gathered. The data is NULL
  * without memory. */
-sprof_span sprof_pieces_range(const sprof_pieces *pieces, const uint64_t *starts, uint64_t offset,
-                              size_t size, sprof_buffer *spare);
-void sprof_pieces_free(sprof_pieces *pieces);
+sprof_span sprof_span_list_range(const sprof_span_list *pieces, const uint64_t *starts,
+                                 uint64_t offset, size_t size, sprof_buffer *spare);
+void sprof_span_list_free(sprof_span_list *pieces);
 
 /* The records that raw binary and extbinary share. */
 void sprof_put_magic(sprof_buffer *buffer, uint64_t magic);
 void sprof_put_summary(sprof_buffer *buffer, const sprof_summary *summary);
 /* Names `first` up to `end`, each ending in a NUL, with GUIDs in decimal. */
-void sprof_pieces_add_names(sprof_pieces *pieces, const sprof_strings *names, uint32_t first,
-                            uint32_t end);
+void sprof_span_list_add_names(sprof_span_list *pieces, const sprof_strings *names, uint32_t first,
+                               uint32_t end);
 
 /* The entry's body with `encoding`: its own bytes if it has that, or else new ones in `pool`. */
 sprof_error *sprof_body_as(const sprof_profile *profile, const sprof_entry *entry,

@@ -103,7 +103,7 @@ static void terminators_are_found_alike(void **state) {
     for (size_t i = 0; i < size; i++)
       bytes[i] = (uint8_t)random_below(&seed, spacing);
     for (unsigned level = 0; level <= sprof_cpu_level(); level++) {
-      size_t count = sprof_find_terminators(level, (sprof_span){bytes, size}, positions);
+      size_t count = sprof_find_nuls(level, (sprof_span){bytes, size}, positions);
       size_t seen = 0;
       for (size_t i = 0; i < size; i++)
         if (!bytes[i])

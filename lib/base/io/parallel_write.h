@@ -1,0 +1,17 @@
+/* Writing what several threads make, in order. */
+#ifndef SPROF_BASE_IO_PARALLEL_WRITE_H
+#define SPROF_BASE_IO_PARALLEL_WRITE_H
+
+#include "base/parallel.h"
+
+#include <sampleprof/io.h>
+
+typedef sprof_error *(*sprof_chunk_fn)(void *context, size_t item, uint32_t worker,
+                                       sprof_buffer *out);
+
+/* Makes chunks 0 to `count` - 1 in parallel, each into an empty buffer, and writes them in order.
+ */
+sprof_error *sprof_parallel_write(uint32_t threads, size_t count, sprof_chunk_fn make,
+                                  void *context, sprof_output *output);
+
+#endif
