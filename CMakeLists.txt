@@ -4,6 +4,8 @@ project(sampleprof VERSION 0.1.0 LANGUAGES C
 
 option(SAMPLEPROF_TOOLS "Build sprof and sprof-dump" ${PROJECT_IS_TOP_LEVEL})
 option(SAMPLEPROF_LLVM "Build the plugin and libsampleprof-llvm" ${PROJECT_IS_TOP_LEVEL})
+option(SAMPLEPROF_ADDONS "Build the libraries that record, generate and read DWARF"
+       ${PROJECT_IS_TOP_LEVEL})
 option(SAMPLEPROF_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SAMPLEPROF_INSTALL "Add the rules that install and package" ${PROJECT_IS_TOP_LEVEL})
 option(SAMPLEPROF_WERROR "Treat warnings as errors" OFF)
@@ -37,8 +39,7 @@ function(sampleprof_use_install_rpath)
 endfunction()
 
 # Gives a shared library its SONAME and symbol versions.
-function(sampleprof_version_library target)
-  set(script ${PROJECT_SOURCE_DIR}/lib/sampleprof.map)
+function(sampleprof_version_library target script)
   set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION}
                         SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${script})
   target_link_options(${target} PRIVATE LINKER:--version-script=${script})
@@ -47,6 +48,9 @@ endfunction()
 add_subdirectory(lib)
 if(SAMPLEPROF_TOOLS)
   add_subdirectory(tools)
+endif()
+if(SAMPLEPROF_ADDONS)
+  include(cmake/addons.cmake)
 endif()
 if(SAMPLEPROF_LLVM)
   include(cmake/llvm.cmake)

@@ -21,7 +21,7 @@ function(sampleprof_add_llvm major include_dir library)
   add_library(sampleprof::${shared} ALIAS ${shared})
   target_include_directories(${shared} SYSTEM INTERFACE ${include_dir})
   target_link_libraries(${shared} PUBLIC sampleprof ${library})
-  sampleprof_version_library(${shared})
+  sampleprof_version_library(${shared} ${PROJECT_SOURCE_DIR}/lib/llvm/exports.map)
 
   # The plugin is one file, and takes LLVM from the program that loads it.
   file(GLOB sources CONFIGURE_DEPENDS tools/plugin/*.c tools/plugin/*.cpp)
@@ -78,7 +78,5 @@ if(TARGET sprof)
   add_dependencies(sprof sampleprof-llvm-${newest})
   target_include_directories(sprof SYSTEM PRIVATE
     $<TARGET_PROPERTY:sampleprof_llvm_headers_${newest},INTERFACE_INCLUDE_DIRECTORIES>)
-  target_compile_definitions(sprof PRIVATE SPROF_LIBRARY_DIR="${bin_to_lib}"
-    SPROF_LLVM_LIBRARY="$<TARGET_SONAME_FILE_NAME:sampleprof-llvm-${newest}>")
-  target_link_libraries(sprof PRIVATE ${CMAKE_DL_LIBS})
+  target_compile_definitions(sprof PRIVATE SPROF_LLVM_ADDON="llvm-${newest}")
 endif()

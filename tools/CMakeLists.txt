@@ -22,6 +22,10 @@ foreach(tool sprof sprof-dump)
   target_link_libraries(${tool} PRIVATE sprof_common)
 endforeach()
 
+target_compile_definitions(sprof PRIVATE SPROF_LIBRARY_DIR="${bin_to_lib}"
+                           SPROF_SOVERSION="${PROJECT_VERSION_MAJOR}")
+target_link_libraries(sprof PRIVATE ${CMAKE_DL_LIBS})
+
 # The demangler is under GNU licences, so only sprof links it.
 find_library(SAMPLEPROF_TOOL_iberty iberty REQUIRED)
 mark_as_advanced(SAMPLEPROF_TOOL_iberty)

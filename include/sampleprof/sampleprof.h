@@ -1,4 +1,4 @@
-/* The whole core API. <sampleprof/llvm.h> is apart, because it needs LLVM's headers. */
+/* The whole core API. The headers of the add-on libraries are apart. */
 #ifndef SAMPLEPROF_SAMPLEPROF_H
 #define SAMPLEPROF_SAMPLEPROF_H
 
