@@ -5,6 +5,10 @@
  *   out-parameters, which are NULL after a failure. A lookup miss is not an error.
  * - An options struct begins with its own size, and zero selects each default. A NULL options
  *   pointer selects them all.
+ * - A flag bit that this version does not know is SPROF_ERROR_UNSUPPORTED, and so is a field past
+ *   the end of its options that is not zero.
+ * - A NULL path is SPROF_ERROR_ARGUMENT. An index or side out of range gives 0, NULL, an empty name
+ *   or SPROF_NONE, or SPROF_ERROR_ARGUMENT from a call that can fail.
  * - Every free and release function accepts NULL.
  * - The library never prints or exits, and starts threads only when the host asks. */
 #ifndef SAMPLEPROF_BASE_H
@@ -52,7 +56,8 @@ enum {
   SPROF_MAX_NAME_SIZE = 16 * 1024 * 1024
 };
 
-/* Makes an error with a copy of `cause`, for callbacks and bindings. Never returns NULL. */
+/* Makes an error with a copy of `cause`, for callbacks and bindings. Never returns NULL.
+ * Without a cause, the code is SPROF_ERROR_ARGUMENT. */
 SPROF_API sprof_error *sprof_error_new(int32_t code, const char *cause);
 SPROF_API void sprof_error_free(sprof_error *error);
 
@@ -68,7 +73,8 @@ SPROF_API const char *sprof_error_section(const sprof_error *error);
 SPROF_API uint64_t sprof_error_offset(const sprof_error *error);
 SPROF_API uint64_t sprof_error_line(const sprof_error *error);
 
-/* What the calling program lends to a long operation. Callbacks run on the calling thread. */
+/* What the calling program lends to a long operation. Callbacks run on the calling thread.
+ * A host whose `size` is 0 is taken to have the fields up to `context`. */
 typedef struct sprof_host {
   size_t size;    /* sizeof(sprof_host) */
   size_t threads; /* at most this many at once; 0 and 1 start none. Results never depend on it */

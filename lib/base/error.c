@@ -75,7 +75,9 @@ static sprof_error *assemble(const sprof_error *parts) {
 }
 
 sprof_error *sprof_error_new(int32_t code, const char *cause) {
-  return assemble(&(sprof_error){.code = code, .offset = UINT64_MAX, .cause = cause});
+  return assemble(&(sprof_error){.code = cause ? code : SPROF_ERROR_ARGUMENT,
+                                 .offset = UINT64_MAX,
+                                 .cause = cause ? cause : "the cause of an error is NULL"});
 }
 
 sprof_error *sprof_fail_va(int32_t code, const char *format, va_list arguments) {
@@ -141,16 +143,17 @@ const char *sprof_error_section(const sprof_error *error) { return error->sectio
 uint64_t sprof_error_offset(const sprof_error *error) { return error->offset; }
 uint64_t sprof_error_line(const sprof_error *error) { return error->line; }
 
-/* The fields of a host that its caller knew of. */
-static sprof_host known_part(const sprof_host *host) {
+sprof_host sprof_host_copy(const sprof_host *host) {
+  const size_t first_version = offsetof(sprof_host, context) + sizeof host->context;
   sprof_host known = {0};
   if (host)
-    memcpy(&known, host, (size_t)sprof_min(host->size, sizeof known));
+    memcpy(&known, host, (size_t)sprof_min(host->size ? host->size : first_version, sizeof known));
+  known.size = sizeof known;
   return known;
 }
 
 sprof_error *sprof_warn(const sprof_host *host, sprof_error *warning) {
-  sprof_host known = known_part(host);
+  sprof_host known = sprof_host_copy(host);
   if (warning->code == SPROF_ERROR_NO_MEMORY ||
       (known.on_warning && !known.on_warning(known.context, warning)))
     return warning;
@@ -159,13 +162,13 @@ sprof_error *sprof_warn(const sprof_host *host, sprof_error *warning) {
 }
 
 void sprof_progress(const sprof_host *host, const char *stage, uint64_t done, uint64_t total) {
-  sprof_host known = known_part(host);
+  sprof_host known = sprof_host_copy(host);
   if (known.on_progress)
     known.on_progress(known.context, stage, done, total);
 }
 
 uint32_t sprof_host_threads(const sprof_host *host) {
-  return (uint32_t)sprof_min(sprof_max(known_part(host).threads, 1), SPROF_MAX_THREADS);
+  return (uint32_t)sprof_min(sprof_max(sprof_host_copy(host).threads, 1), SPROF_MAX_THREADS);
 }
 
 sprof_error *sprof_options_copy(void *copy, size_t size, const void *options) {
@@ -183,6 +186,14 @@ sprof_error *sprof_options_copy(void *copy, size_t size, const void *options) {
   }
   memcpy(copy, &size, sizeof size);
   return NULL;
+}
+
+sprof_error *sprof_check_flags(uint64_t flags, uint64_t known, const char *what) {
+  if (!(flags & ~known))
+    return NULL;
+  return sprof_fail(SPROF_ERROR_UNSUPPORTED,
+                    "sampleprof " SPROF_VERSION " does not have the %s flags 0x%" PRIx64, what,
+                    flags & ~known);
 }
 
 sprof_label sprof_label_of(sprof_name name) {

@@ -29,6 +29,8 @@ sprof_error *sprof_error_in_file(sprof_error *error, const char *path);
 sprof_error *sprof_error_at_line(sprof_error *error, uint64_t line);
 sprof_error *sprof_error_at_offset(sprof_error *error, const char *section, uint64_t offset);
 
+/* A caller's host, or NULL, as a struct of this version's size. Read a host in no other way. */
+sprof_host sprof_host_copy(const sprof_host *host);
 /* Gives `warning` to the host, which may be NULL. Frees it and returns NULL if the work may go on;
  * returns it if not. */
 sprof_error *sprof_warn(const sprof_host *host, sprof_error *warning);
@@ -39,6 +41,12 @@ enum { SPROF_MAX_THREADS = 64 };
 
 /* Copies a caller's sized options, or NULL, into a struct of this version's size. */
 sprof_error *sprof_options_copy(void *copy, size_t size, const void *options);
+/* Refuses a caller's flags that are not among `known`. `what` names their kind, as "merge". */
+sprof_error *sprof_check_flags(uint64_t flags, uint64_t known, const char *what);
+/* Refuses a caller's NULL. Opening an input or an output does this already. */
+static inline sprof_error *sprof_check_path(const char *path) {
+  return path ? NULL : sprof_fail(SPROF_ERROR_ARGUMENT, "the path is NULL");
+}
 
 /* A name as C text for a message: a GUID in decimal, and a long name cut short. */
 typedef struct sprof_label {

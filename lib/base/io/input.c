@@ -49,9 +49,10 @@ sprof_error *sprof_input_open_fd(int fd, bool copy, sprof_content *out) {
 }
 
 sprof_error *sprof_input_open(const char *path, bool copy, sprof_content *out) {
+  *out = (sprof_content){0};
+  SPROF_TRY(sprof_check_path(path));
   if (strcmp(path, "-") == 0)
     return sprof_input_open_fd(STDIN_FILENO, copy, out);
-  *out = (sprof_content){0};
   int fd = open(path, O_RDONLY | O_CLOEXEC);
   if (fd < 0)
     return sprof_fail_errno(NULL, "open");

@@ -19,7 +19,7 @@ void sprof_input_close(sprof_content *input);
 
 /* What to call `path` in a message. */
 static inline const char *sprof_input_label(const char *path) {
-  return strcmp(path, "-") == 0 ? "standard input" : path;
+  return path && strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
 #define SPROF_DEFAULT_MAX_INFLATED (UINT64_C(64) << 30)

@@ -51,6 +51,8 @@ sprof_error *sprof_output_open_fd(int fd, const char *label, sprof_output **out)
 }
 
 sprof_error *sprof_output_open(const char *path, sprof_output **out) {
+  *out = NULL;
+  SPROF_TRY(sprof_check_path(path));
   if (strcmp(path, "-") == 0)
     return sprof_output_open_fd(STDOUT_FILENO, "standard output", out);
   SPROF_TRY(new_output(path, out));
