@@ -78,7 +78,7 @@ done
 source "$root/tools/completion.bash"
 completions() {
   COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
-  _sprof "$1"
+  _sprof "$1" || true # as a shell does, when nothing matches
   echo "${COMPREPLY[*]}"
 }
 expect_equal "$(completions sprof me)" merge

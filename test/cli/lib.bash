@@ -4,8 +4,8 @@
 #   source "$(dirname "$0")/lib.bash"
 #
 # and then runs in an empty folder that is removed afterwards, with the tools on its PATH. It stops
-# at the first command that fails. $root is the checkout, $inputs its Inputs/ and $build the build
-# tree, which is $BUILD_DIR or else build/.
+# at the first command that fails, even inside <(...) or $(...): write "|| true" where that is meant.
+# $root is the checkout, $inputs its Inputs/ and $build the build tree, $BUILD_DIR or else build/.
 set -Eeuo pipefail
 
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
@@ -13,24 +13,47 @@ build=$(realpath "${BUILD_DIR:-$root/build}")
 inputs=$root/Inputs
 export root build inputs PATH=$build/bin:$PATH LC_ALL=C.UTF-8
 
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-trap 'echo "${BASH_SOURCE[0]}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
-cd "$scratch"
-
-# fail MESSAGE: ends the test, naming the script's line.
-fail() {
-  echo "${BASH_SOURCE[-1]}:${BASH_LINENO[-2]}: $*" >&2
+# The shell drops the status of a substitution, so a subshell that fails signals the script.
+end_test() {
+  echo "$1" >&2
+  ((BASHPID == $$)) || kill -USR1 $$
   exit 1
 }
 
-# require PROGRAM...: skips the rest of the test unless they are all installed.
-require() {
+# on_error STATUS MESSAGE: a producer whose reader has had enough (SIGPIPE) has not failed.
+on_error() {
+  ((BASHPID != $$ && $1 == 141)) || end_test "$2"
+}
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+trap 'exit 1' USR1
+trap 'on_error $? "${BASH_SOURCE[0]}:$LINENO: failed: $BASH_COMMAND"' ERR
+cd "$scratch"
+
+# fail MESSAGE: ends the test, naming the script's line.
+fail() { end_test "${BASH_SOURCE[-1]}:${BASH_LINENO[-2]}: $*"; }
+
+# Leave checks out only through the next three. CI fails on a reason that .ci/skips does not list.
+
+# skip REASON: skips the rest of the test.
+skip() {
+  echo "skipped: $*" >&2
+  exit 77
+}
+
+# have PROGRAM...: whether they are all installed, for a part of a test that can be left out. A name
+# that ends in .so, as libsampleprof-llvm.so, is looked for in the build tree.
+have() {
   local program
   for program; do
-    command -v "$program" >/dev/null || { echo "skipped: $program is not installed" && exit 77; }
+    [[ $program == *.so && -e $build/lib/$program ]] || command -v "$program" >/dev/null ||
+      { echo "skipped: there is no $program" >&2 && return 1; }
   done
 }
+
+# require PROGRAM...: skips the rest of the test unless they are all installed.
+require() { have "$@" || exit 77; }
 
 # expect_status STATUS COMMAND...: runs it, leaving what it printed in the files stdout and stderr.
 expect_status() {
@@ -51,12 +74,20 @@ expect_error() {
 
 # expect_contains FILE TEXT, and its opposite. TEXT is literal, and within one line.
 expect_contains() {
-  grep -qaF -- "$2" "$1" || fail "$1 lacks '$2': $(head -c 2000 "$1")"
+  read_whole "$1"
+  grep -qaF -- "$2" "$whole" || fail "$1 lacks '$2': $(head -c 2000 "$whole")"
 }
 
 expect_lacks() {
-  [[ -e $1 ]] || fail "$1 does not exist"
-  ! grep -qaF -- "$2" "$1" || fail "$1 holds '$2'"
+  read_whole "$1"
+  ! grep -qaF -- "$2" "$whole" || fail "$1 holds '$2'"
+}
+
+# read_whole FILE: sets $whole to a regular file with its content. A pipe is read to its end, so
+# that its producer gets as far as failing.
+read_whole() {
+  whole=$1
+  [[ -f $1 ]] || { whole=$scratch/.whole && cat -- "$1" >"$whole"; } || fail "cannot read $1"
 }
 
 # expect_equal ACTUAL EXPECTED: two strings.

@@ -51,8 +51,7 @@ valid_json sprof diff --json --function="$name" old.afdo new.prof
 valid_json sprof-dump --json --section=all old.afdo
 valid_json sprof-dump --json "$name.prof"
 
-require clang-22
+require clang-22 libsampleprof-llvm.so
 echo 'int main(void) { return 0; }' | clang-22 -g -O2 -x c -c -emit-llvm - -o module.bc
-sprof match new.prof module.bc >/dev/null 2>&1 || exit 0 # built without LLVM
 on_terminal sprof match old.afdo module.bc
 valid_json sprof match --json old.afdo module.bc
