@@ -1,52 +1,53 @@
 #!/usr/bin/env bash
-# Each layer includes only those below it, and the library neither prints nor exits.
+# Each folder uses only the floors below it, and no folders use each other in a circle.
 # shellcheck source=test/cli/lib.bash
 source "$(dirname "$0")/../cli/lib.bash"
+require python3 jq
 
-# The layers whose private headers each folder may include. Public headers are open to all.
-declare -A allowed=(
-  [lib/base]='base' [lib/canon]='base canon' [lib/model]='base canon model'
-  [lib/reader]='base canon model reader' [lib/writer]='base canon model writer'
-  [lib/ops]='base canon model ops' [lib/collect]='base canon model collect'
-)
-layers='base|canon|model|reader|writer|ops|collect'
+faults() { python3 "$root/test/package/layers.py" "$@"; }
 
-# violations TREE
-violations() {
-  local file layer
-  (cd "$1" && grep -rE "^ *# *include *[\"<](\.\./|lib/)*($layers)/" include lib tools examples) |
-    sed -E "s,^([^:]*):[^\"<]*[\"<](\.\./|lib/)*([a-z]*)/.*,\1 \3," |
-    while read -r file layer; do
-      [[ " ${allowed[$(cut -d/ -f1,2 <<<"$file")]-} " == *" $layer "* ]] || echo "$file: $layer"
-    done
-}
+# First a tree with one fault of each kind. A line is a file, the function that it defines and those
+# that it calls. Capitals are public.
+while read -r file defined called; do
+  mkdir -p "bad/${file%/*}"
+  {
+    for name in $called; do echo "void $name(void);"; done
+    [[ $defined != [A-Z]* ]] || echo '__attribute__((visibility("default")))'
+    echo "void $defined(void) { ${called:+${called// /(); }();} }"
+  } >"bad/$file"
+  command=(cc -fvisibility=hidden -c "bad/$file" -o "$defined.o")
+  "${command[@]}"
+  jq -n --arg directory "$PWD" --arg file "$PWD/bad/$file" --arg command "${command[*]}" '$ARGS.named'
+done <<'END' | jq -s . >commands.json
+lib/base/a.c base
+lib/canon/a.c canon base Model
+lib/model/a.c Model part
+lib/model/part/a.c part Model
+lib/reader/a.c reader Writer
+lib/writer/a.c Writer base
+lib/edit/a.c edit show
+lib/show/a.c show reader
+lib/show/json/a.c json edit
+lib/debuginfo/a.c Debuginfo base Writer reader
+lib/generate/a.c Generate Debuginfo
+lib/record/a.c record Generate
+lib/misc/a.c misc
+tools/sprof/a.c tool Writer base
+END
+touch bad/lib/show/a.h
+echo '#include "show/a.h"' >bad/lib/base/a.h
+expect_same <(faults bad commands.json) - <<'END'
+cycle: lib/edit -> lib/show by a.c:show
+cycle: lib/model -> lib/model/part by a.c:part
+cycle: lib/model/part -> lib/model by a.c:Model
+cycle: lib/show -> lib/edit by a.c:edit
+lib/base/a.h: show/a.h of lib/show is on a higher floor
+lib/canon/a.c: Model of lib/model is on a higher floor
+lib/debuginfo/a.c: reader of lib/reader is private
+lib/misc has no floor
+lib/reader/a.c: Writer of lib/writer is its peer
+lib/record/a.c: Generate of lib/generate is not below it
+tools/sprof/a.c: base of lib/base is private
+END
 
-mkdir -p bad/{include,lib/reader,tools,examples}
-printf '#include "model/profile.h"\n#include "../writer/writer.h"\n' >bad/lib/reader/a.c
-echo '#include <base/error.h>' >bad/tools/b.c
-expect_equal "$(violations bad | xargs)" "lib/reader/a.c: writer tools/b.c: base"
-expect_equal "$(violations "$root")" ''
-
-library=$build/lib/libsampleprof.so
-readelf --dynamic "$library" >dynamic
-expect_contains dynamic "soname: [libsampleprof.so.0]"
-expect_lacks dynamic LLVM
-expect_lacks <(readelf --dynamic "$build/bin/sprof") LLVM
-
-nm --dynamic --undefined-only --just-symbols "$library" | cut -d@ -f1 >imports
-expect_contains imports malloc
-expect_equal "$(grep -xE 'std(out|err)|printf|puts|perror|_?exit|abort' imports || true)" ''
-
-# The exports are exactly the functions that the headers declare, each under the version.
-nm --dynamic --defined-only --just-symbols "$library" | grep -vx SAMPLEPROF_0 | sort >exports
-echo '#include <sampleprof/sampleprof.h>' | cc -E -P -I "$root/include" - | tr '\n' ' ' |
-  grep -oP 'visibility\("default"\)[^(]*\b\Ksprof_\w+(?=\()' | sed 's/$/@@SAMPLEPROF_0/' |
-  sort -u >declared
-expect_same declared exports
-
-# Each public header stands alone, in C and in C++.
-for header in "$root"/include/sampleprof/*.h; do
-  [[ $header == */llvm.h ]] && continue
-  cc -std=c99 -Wall -Wextra -Wpedantic -Werror -fsyntax-only -x c "$header"
-  c++ -std=c++11 -Wall -Wextra -Wpedantic -Werror -fsyntax-only -x c++ "$header"
-done
+expect_same /dev/null <(faults "$root" "$build/compile_commands.json")
