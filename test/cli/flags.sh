@@ -78,7 +78,8 @@ done
 source "$root/tools/completion.bash"
 completions() {
   COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
-  _sprof "$1" || true # as a shell does, when nothing matches
+  trap - ERR # compgen fails when nothing matches
+  _sprof "$1"
   echo "${COMPREPLY[*]}"
 }
 expect_equal "$(completions sprof me)" merge
