@@ -61,4 +61,15 @@ typedef struct sprof_module {
 /* Enters each function in `symbols`, with the address of its sprof_module_function as handle. */
 SPROF_API sprof_error *sprof_symbols_add_module(sprof_symbols *symbols, const sprof_module *module);
 
+enum { SPROF_LIST_DATA = 1 << 0 /* the symbols of data too, since profiles name vtables */ };
+
+/* Describes the functions that a file lists, by name alone and each under `policy`. A line is a
+ * name, a comment after '#', or what nm or llvm-nm prints in any format; any other is an error.
+ * Undefined symbols become declarations, and symbol versions are cut. The file may be compressed,
+ * and "-" is standard input. `host`, which may be NULL, is warned if nm has demangled the names. */
+SPROF_API sprof_error *sprof_module_read_list(const char *path, uint32_t policy, uint32_t flags,
+                                              const sprof_host *host, sprof_module **out);
+/* Only for a description from sprof_module_read_list(). */
+SPROF_API void sprof_module_list_free(sprof_module *module);
+
 #endif

@@ -39,7 +39,9 @@ enum {
   SPROF_LLVM_READS_ALIKE = 0,
   SPROF_LLVM_NEEDS_TIDYING = 1, /* text with a byte-order mark, or blanks at the end of a line */
   SPROF_LLVM_MAY_MISREAD = 2,   /* other unusual text, or GUIDs spelled as decimal names */
-  SPROF_LLVM_CANNOT_READ = 3    /* compressed as a whole, compact binary, or a later gcov */
+  /* Compressed as a whole, compact binary, a later gcov, version 104, or tables that no released
+   * LLVM has. */
+  SPROF_LLVM_CANNOT_READ = 3
 };
 
 /* The names of a binary file are judged only by `loaded`, which came from the reader or is NULL. */

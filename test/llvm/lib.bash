@@ -6,7 +6,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../cli/lib.bash"
 use_llvm() {
   clang=clang-$1 opt=opt-$1 plugin=$build/lib/sampleprof-$1.so
   require "$clang" "$opt" llvm-profdata-22 python3
-  [[ -e $plugin ]] || { echo "skipped: there is no $plugin" && exit 77; }
+  require "sampleprof-$1.so"
 }
 
 # Relative source paths keep the .__uniq. suffixes the same everywhere.

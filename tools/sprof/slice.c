@@ -74,7 +74,15 @@ static sprof_error *check_jobs(slicing *work) {
   return NULL;
 }
 
-/* An operand after the first that is IR counts as a module, so that "--module *.bc" works. */
+/* So that "--module *.bc" and "--symbols *.o" work, an operand may be a module too. */
+static bool is_module(const slice_settings *settings, const char *operand, size_t operand_count) {
+  bool has_other_profile =
+      operand_count > 1 || settings->weighted_inputs.count || settings->input_lists.count;
+  if (settings->symbols.count && settings->output_dir)
+    return has_other_profile && program_is_file_of_symbols(operand);
+  return has_other_profile && program_kind_of(operand) != PROGRAM_LIST;
+}
+
 static sprof_error *plan(slicing *work, cli_list operands) {
   const slice_settings *settings = work->settings;
   if (!settings->output == !settings->output_dir)
@@ -85,8 +93,8 @@ static sprof_error *plan(slicing *work, cli_list operands) {
     return no_memory();
   sprof_error *error = sprof_inputs_new(&work->inputs);
   for (size_t i = 0; !error && i < operands.count; i++)
-    error = i && program_kind_of(operands.items[i]) == PROGRAM_IR
-                ? add_job(work, operands.items[i], true)
+    error = is_module(settings, operands.items[i], operands.count)
+                ? add_job(work, operands.items[i], false)
                 : sprof_inputs_add(work->inputs, operands.items[i], (sprof_weight){0});
   for (size_t i = 0; !error && i < settings->weighted_inputs.count; i++)
     error = sprof_inputs_add_weighted(work->inputs, settings->weighted_inputs.items[i]);
@@ -105,6 +113,8 @@ static sprof_error *read_module(job *task, uint32_t policy) {
   sprof_error *error = program_open(task->input, kind, policy, IR_NAMES, &task->file);
   if (error || task->is_ir || (error = sprof_symbols_new(&task->symbols)))
     return error;
+  if (!task->file.module.function_count)
+    cli_note("%s names no function, so %s holds none", task->input, task->output);
   return sprof_symbols_add_module(task->symbols, &task->file.module);
 }
 
@@ -262,7 +272,7 @@ static int run(const void *given, cli_list operands) {
 static const cli_flag flags[] = {
     {"module", 0, CLI_LIST, FIELD(modules), "FILE", "Slice for this bitcode or textual IR", 0},
     {"symbols", 0, CLI_LIST, FIELD(symbols), "FILE",
-     "Slice for the function names in FILE: one a line, nm's output, or ELF", 0},
+     "Slice for the function names in FILE: one a line, nm's output, or an ELF file", 0},
     {"policy", 0, CLI_CHOICE, FIELD(policy), PROGRAM_POLICIES,
      "The suffixes to cut from the names of --symbols (default: selected)", 0},
     {"output", 'o', CLI_TEXT, FIELD(output), "FILE", "Write the slice of the one module to FILE",
