@@ -5,7 +5,7 @@
 #include "format/extbinary.h"
 #include "reader/extbinary/bodies.h"
 #include "reader/extbinary/checksums.h"
-#include "reader/text/fields.h"
+#include "format/text_fields.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #include "format/context.h"
 #include "format/extbinary.h"
 #include "model/function/scratch.h"
-#include "reader/text/fields.h"
+#include "format/text_fields.h"
 
 #include <stdlib.h>
 

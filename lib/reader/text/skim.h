@@ -7,7 +7,7 @@
 #include "base/sort.h"
 #include "model/draft.h"
 #include "model/profile/count_tally.h"
-#include "reader/text/fields.h"
+#include "format/text_fields.h"
 
 /* One for each part of the text. */
 typedef struct sprof_skim {

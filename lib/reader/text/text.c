@@ -3,7 +3,7 @@
 #include "base/parallel.h"
 #include "model/combine/combine.h"
 #include "reader/reader.h"
-#include "reader/text/fields.h"
+#include "format/text_fields.h"
 #include "reader/text/parser.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* Numbers, locations, counted names, comments and contexts. */
-#include "reader/text/fields.h"
+#include "format/text_fields.h"
 
 #include "canon/names.h"
 #include "format/context.h"

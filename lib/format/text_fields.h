@@ -1,6 +1,6 @@
 /* The pieces that lines of the text format are made of. */
-#ifndef SPROF_READER_TEXT_FIELDS_H
-#define SPROF_READER_TEXT_FIELDS_H
+#ifndef SPROF_FORMAT_TEXT_FIELDS_H
+#define SPROF_FORMAT_TEXT_FIELDS_H
 
 #include "base/strings.h"
 
