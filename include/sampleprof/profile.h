@@ -25,6 +25,8 @@ enum {
 };
 
 SPROF_API uint32_t sprof_profile_flags(const sprof_profile *profile);
+/* The word for bit 0 to 31 of the flags, such as "context", or NULL if it has no meaning. */
+SPROF_API const char *sprof_profile_flag_name(uint32_t bit);
 
 /* Whether names keep their .__uniq. suffix when they are looked up here. As in LLVM, that is the
  * uniq flag of an extbinary file, and always so for the other formats. */
@@ -42,6 +44,16 @@ SPROF_API uint32_t sprof_profile_function_count(const sprof_profile *profile);
 SPROF_API sprof_name sprof_profile_function_name(const sprof_profile *profile, uint32_t index);
 SPROF_API uint64_t sprof_profile_function_total(const sprof_profile *profile, uint32_t index);
 SPROF_API uint64_t sprof_profile_function_head(const sprof_profile *profile, uint32_t index);
+/* The sum of the functions' totals, which stops at UINT64_MAX. */
+SPROF_API uint64_t sprof_profile_total_samples(const sprof_profile *profile);
+
+enum { SPROF_DENSITY_ENOUGH = 50 };
+
+/* Warns the host if the profile has no samples, or too few to optimize well. `density`, unless it
+ * is NULL, gets the measure: the least mean count per line among the densest functions that hold
+ * 99% of the samples. */
+SPROF_API sprof_error *sprof_profile_check_density(const sprof_profile *profile,
+                                                   const sprof_host *host, double *density);
 
 /* The index of the function with exactly this name or GUID, or SPROF_NONE. In a context-sensitive
  * profile it finds the context that has no caller. */

@@ -34,6 +34,18 @@ typedef struct sprof_read_options {
   uint64_t max_inflated_size;
 } sprof_read_options;
 
+/* The passes that add flow-sensitive discriminators, as --fs-discriminator-pass names them. */
+enum {
+  SPROF_FS_PASS_BASE = 0,
+  SPROF_FS_PASS_1 = 1,
+  SPROF_FS_PASS_2 = 2,
+  SPROF_FS_PASS_3 = 3,
+  SPROF_FS_PASS_LAST = 4
+};
+
+/* The `discriminator_mask` that keeps the bits of `pass` and of those before it. */
+SPROF_API uint32_t sprof_fs_pass_mask(uint32_t pass);
+
 /* Reads the profile at `path`, or standard input for "-". `selection` is NULL for all of it.
  * Everything that is loaded has been checked. */
 SPROF_API sprof_error *sprof_profile_open(const char *path, const sprof_read_options *options,

@@ -7,6 +7,7 @@
 #include "builder.h"
 #include "canon.h"
 #include "collect.h"
+#include "context.h"
 #include "diff.h"
 #include "edit.h"
 #include "function.h"

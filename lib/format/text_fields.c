@@ -1,9 +1,7 @@
-/* Numbers, locations, counted names, comments and contexts. */
+/* Numbers, locations, counted names and comments. */
 #include "format/text_fields.h"
 
 #include "canon/names.h"
-#include "format/context.h"
-#include "format/extbinary.h"
 #include "format/text_slips.h"
 
 bool sprof_take_number(sprof_span *text, uint64_t *value) {
@@ -86,58 +84,9 @@ sprof_span sprof_drop_comment(sprof_span line) {
   return line;
 }
 
-/* Takes ":LINE.DISCRIMINATOR" off a frame that ends in one. LLVM writes a line above the
- * function's first as a negative number here. */
-static sprof_error *drop_site(sprof_span *frame, sprof_location *site) {
-  const uint8_t *colon = memrchr(frame->data, ':', frame->size);
-  if (!colon)
-    return NULL;
-  sprof_span rest = sprof_between(colon + 1, frame->data + frame->size);
-  bool negative = sprof_take_word(&rest, "-");
-  sprof_location found;
-  if (!sprof_take_location(&rest, &found) || rest.size)
-    return NULL;
-  if (found.line > SPROF_MAX_LINE)
-    return sprof_fail(SPROF_ERROR_MALFORMED, "line offset %u in a context is above %d", found.line,
-                      SPROF_MAX_LINE);
-  *site =
-      (sprof_location){negative ? -found.line & SPROF_MAX_LINE : found.line, found.discriminator};
-  *frame = sprof_between(frame->data, colon);
-  return NULL;
-}
-
-/* The next " @ ", where a tab counts as a space, or NULL. */
-static const uint8_t *find_separator(sprof_span text) {
-  const uint8_t *end = text.data + text.size;
-  for (const uint8_t *at = text.data; (at = memchr(at, '@', (size_t)(end - at))); at++)
-    if (at != text.data && at + 1 != end && sprof_is_blank(at[-1]) && sprof_is_blank(at[1]))
-      return at - 1;
-  return NULL;
-}
-
 sprof_error *sprof_spans_add_name(sprof_spans *names, sprof_span name, uint32_t *place) {
   if (name.size > SPROF_MAX_NAME_SIZE)
     return sprof_name_check(sprof_name_from_span(name));
   *place = (uint32_t)names->count;
   return names->count < INT32_MAX && SPROF_PUSH(*names, name) ? NULL : sprof_no_memory();
-}
-
-sprof_error *sprof_parse_context(sprof_span text, sprof_spans *names, sprof_buffer *out) {
-  out->size = 0;
-  for (size_t length = 1;; length++) {
-    SPROF_TRY(sprof_context_check_length(length));
-    const uint8_t *separator = find_separator(text);
-    sprof_span frame = separator ? sprof_between(text.data, separator) : text;
-    sprof_skip_blanks(&frame);
-    while (frame.size && sprof_is_blank(frame.data[frame.size - 1]))
-      frame.size--;
-    sprof_location site = {0};
-    SPROF_TRY(drop_site(&frame, &site));
-    uint32_t id = 0;
-    SPROF_TRY(sprof_spans_add_name(names, frame, &id));
-    sprof_context_put(out, id, separator ? site : (sprof_location){0});
-    if (!separator)
-      return sprof_buffer_error(out);
-    text = sprof_between(separator + 3, text.data + text.size);
-  }
 }

@@ -1,4 +1,4 @@
-/* The pieces that lines of the text format are made of. */
+/* The fields that lines of the text format are made of. */
 #ifndef SPROF_FORMAT_TEXT_FIELDS_H
 #define SPROF_FORMAT_TEXT_FIELDS_H
 
@@ -54,9 +54,5 @@ typedef SPROF_ARRAY(sprof_span) sprof_spans;
 
 /* Appends a name that is not too long, and stores its place. */
 sprof_error *sprof_spans_add_name(sprof_spans *names, sprof_span name, uint32_t *place);
-
-/* Makes `out` the context that "main:1 @ f" spells. Its names are appended to `names`, and its ids
- * are their places there. */
-sprof_error *sprof_parse_context(sprof_span text, sprof_spans *names, sprof_buffer *out);
 
 #endif

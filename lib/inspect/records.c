@@ -1,4 +1,5 @@
 /* The records of LLVM's sections, read one by one in their stored order. */
+#include "format/context_text.h"
 #include "inspect/inspect.h"
 
 static bool going(const sprof_scan *scan) { return !scan->in.error; }
@@ -53,13 +54,9 @@ sprof_name sprof_scan_key(sprof_scan *scan, uint32_t key) {
   sprof_buffer *text = &scan->key_text;
   text->size = 0;
   for (uint64_t left = sprof_cursor_uleb(&in); left; left--) {
-    sprof_put_name(text, *name_at(scan, sprof_cursor_uleb(&in)));
-    sprof_location site = read_location(&in, SPROF_MAX_LINE);
-    if (left > 1) {
-      sprof_put_byte(text, ':');
-      sprof_put_location(text, site);
-      sprof_put_text(text, " @ ");
-    }
+    sprof_name name = *name_at(scan, sprof_cursor_uleb(&in));
+    sprof_put_frame(text, (sprof_context_frame){name, read_location(&in, SPROF_MAX_LINE)},
+                    left == 1);
   }
   require_memory(scan, !text->failed);
   return (sprof_name){text->data ? (const char *)text->data : "", text->size, 0};

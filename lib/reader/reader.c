@@ -108,8 +108,9 @@ const sprof_section *sprof_reader_sections(const sprof_reader *reader, size_t *c
   return reader->layout.sections;
 }
 
-sprof_error *sprof_reader_warn(const sprof_reader *reader, sprof_error *warning) {
-  return sprof_warn(&reader->host, sprof_error_in_file(warning, reader->label));
+/* The base has eight bits, and each pass adds six. */
+uint32_t sprof_fs_pass_mask(uint32_t pass) {
+  return pass < SPROF_FS_PASS_LAST ? (UINT32_C(0x100) << (6 * pass)) - 1 : 0;
 }
 
 static sprof_error *mask_function(void *context, uint32_t index, sprof_function *function,

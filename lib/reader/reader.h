@@ -51,7 +51,9 @@ sprof_error *sprof_sections_inflate(sprof_reader *reader, const sprof_section *c
                                     size_t count);
 
 /* Passes a warning about this file to the host. */
-sprof_error *sprof_reader_warn(const sprof_reader *reader, sprof_error *warning);
+static inline sprof_error *sprof_reader_warn(const sprof_reader *reader, sprof_error *warning) {
+  return sprof_warn(&reader->host, sprof_error_in_file(warning, reader->label));
+}
 
 /* Each reads the whole of `bytes` into a canonical profile. The caller adds the path to errors,
  * and applies the options' flags and mask. */

@@ -3,6 +3,7 @@
 
 #include "base/sort.h"
 #include "format/context.h"
+#include "format/context_text.h"
 
 #include <stdlib.h>
 
@@ -148,16 +149,16 @@ uint32_t sprof_profile_leaf(const sprof_profile *profile, uint32_t key) {
 }
 
 void sprof_put_key(sprof_buffer *buffer, const sprof_profile *profile, uint32_t key) {
-  if (sprof_profile_has_contexts(profile)) {
-    sprof_span context = sprof_strings_at(&profile->contexts, key);
-    for (uint32_t i = 0; i + 1 < sprof_context_length(context); i++) {
-      sprof_put_name(buffer, sprof_names_at(&profile->names, sprof_context_name(context, i)));
-      sprof_put_byte(buffer, ':');
-      sprof_put_location(buffer, sprof_context_site(context, i));
-      sprof_put_text(buffer, " @ ");
-    }
+  if (!sprof_profile_has_contexts(profile)) {
+    sprof_put_name(buffer, sprof_names_at(&profile->names, key));
+    return;
   }
-  sprof_put_name(buffer, sprof_names_at(&profile->names, sprof_profile_leaf(profile, key)));
+  sprof_span context = sprof_strings_at(&profile->contexts, key);
+  for (uint32_t i = 0, length = sprof_context_length(context); i < length; i++) {
+    sprof_name name = sprof_names_at(&profile->names, sprof_context_name(context, i));
+    sprof_put_frame(buffer, (sprof_context_frame){name, sprof_context_site(context, i)},
+                    i + 1 == length);
+  }
 }
 
 sprof_label sprof_key_label(const sprof_profile *profile, uint32_t key) {

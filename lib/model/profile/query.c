@@ -65,6 +65,14 @@ uint64_t sprof_profile_function_head(const sprof_profile *profile, uint32_t inde
   return index < profile->entry_count ? profile->entries[index].head : 0;
 }
 
+uint64_t sprof_profile_total_samples(const sprof_profile *profile) {
+  uint64_t sum = 0;
+  bool saturated;
+  for (uint32_t i = 0; i < profile->entry_count; i++)
+    sum = sprof_add(sum, profile->entries[i].total, &saturated);
+  return sum;
+}
+
 uint32_t sprof_profile_find(const sprof_profile *profile, sprof_name name) {
   return sprof_profile_find_context(profile, &(sprof_context_frame){.name = name}, 1);
 }

@@ -2,10 +2,10 @@
  * checked in parallel. If that fails, the bodies are read in sequence, as LLVM reads them, to find
  * out whether they or the table are wrong. */
 #include "base/sort.h"
+#include "format/context_text.h"
 #include "format/extbinary.h"
 #include "reader/extbinary/bodies.h"
 #include "reader/extbinary/checksums.h"
-#include "format/text_fields.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -4,9 +4,9 @@
 
 #include "base/io/input.h"
 #include "format/context.h"
+#include "format/context_text.h"
 #include "format/extbinary.h"
 #include "model/function/scratch.h"
-#include "format/text_fields.h"
 
 #include <stdlib.h>
 

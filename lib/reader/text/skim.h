@@ -5,9 +5,9 @@
 
 #include "base/parallel.h"
 #include "base/sort.h"
+#include "format/text_fields.h"
 #include "model/draft.h"
 #include "model/profile/count_tally.h"
-#include "format/text_fields.h"
 
 /* One for each part of the text. */
 typedef struct sprof_skim {

@@ -1,9 +1,9 @@
 /* Reading the text format: cut it at headers into a part for each thread, and combine their
  * drafts. */
 #include "base/parallel.h"
+#include "format/text_fields.h"
 #include "model/combine/combine.h"
 #include "reader/reader.h"
-#include "format/text_fields.h"
 #include "reader/text/parser.h"
 
 #include <inttypes.h>
