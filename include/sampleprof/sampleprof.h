@@ -22,6 +22,7 @@
 #include "set.h"
 #include "show.h"
 #include "slice.h"
+#include "source.h"
 #include "synth.h"
 #include "tree.h"
 #include "writer.h"
