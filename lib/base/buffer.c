@@ -2,8 +2,8 @@
 #include "base/buffer.h"
 
 #include "base/array.h"
+#include "base/printf.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 uint8_t *sprof_buffer_grow(sprof_buffer *buffer, size_t more) {
@@ -68,14 +68,14 @@ void sprof_put_location(sprof_buffer *buffer, sprof_location location) {
 void sprof_put_format(sprof_buffer *buffer, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
+  size_t size = sprof_vsnprintf(NULL, 0, format, arguments);
   va_end(arguments);
   uint8_t *at = sprof_buffer_reserve(buffer, size);
   if (!at)
     return;
   /* A reservation always has one byte to spare, which takes the NUL. */
   va_start(arguments, format);
-  (void)vsnprintf((char *)at, size + 1, format, arguments);
+  sprof_vsnprintf((char *)at, size + 1, format, arguments);
   va_end(arguments);
   buffer->size += size;
 }

@@ -6,6 +6,8 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
+#include <assert.h>
+
 typedef struct sprof_buffer {
   uint8_t *data;
   size_t size;
@@ -25,6 +27,7 @@ static inline uint8_t *sprof_buffer_reserve(sprof_buffer *buffer, size_t more) {
 
 /* Keeps what was written into the reserved room, up to `end`. */
 static inline void sprof_buffer_commit(sprof_buffer *buffer, const uint8_t *end) {
+  assert((size_t)(end - buffer->data) <= buffer->capacity);
   buffer->size = (size_t)(end - buffer->data);
 }
 
@@ -61,6 +64,7 @@ void sprof_put_decimal(sprof_buffer *buffer, uint64_t value);
 void sprof_put_name(sprof_buffer *buffer, sprof_name name);
 /* "LINE", or "LINE.DISCRIMINATOR" unless that is 0. */
 void sprof_put_location(sprof_buffer *buffer, sprof_location location);
+/* As printf in the C locale, whatever the host's is. */
 void sprof_put_format(sprof_buffer *buffer, const char *format, ...) SPROF_PRINTF(2);
 
 #endif

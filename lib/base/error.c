@@ -2,6 +2,7 @@
 #include "base/error.h"
 
 #include "base/bytes.h"
+#include "base/printf.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -82,7 +83,7 @@ sprof_error *sprof_error_new(int32_t code, const char *cause) {
 
 sprof_error *sprof_fail_va(int32_t code, const char *format, va_list arguments) {
   char cause[CAUSE_MAX];
-  (void)vsnprintf(cause, sizeof cause, format, arguments);
+  sprof_vsnprintf(cause, sizeof cause, format, arguments);
   return sprof_error_new(code, cause);
 }
 

@@ -83,27 +83,8 @@ sprof_error *json_finish(json *out) {
   return error;
 }
 
-/* The size of the UTF-8 character at `text`, or 0 if there is none. yajl's own check lets
- * surrogates and overlong forms through. */
-static size_t character_size(const unsigned char *text, size_t size) {
-  if (text[0] < 0x80)
-    return 1;
-  size_t wanted = 2U + (text[0] >= 0xE0) + (text[0] >= 0xF0);
-  if (text[0] < 0xC2 || text[0] > 0xF4 || wanted > size)
-    return 0;
-  uint32_t code = text[0] & (0x7FU >> wanted);
-  for (size_t i = 1; i < wanted; i++) {
-    if ((text[i] & 0xC0) != 0x80)
-      return 0;
-    code = code << 6 | (text[i] & 0x3FU);
-  }
-  static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-  bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code < least[wanted] || code > 0x10FFFF || is_surrogate ? 0 : wanted;
-}
-
+/* yajl's own check of UTF-8 lets surrogates and overlong forms through. */
 static void add_string(json *out, const char *text, size_t size) {
-  static const unsigned char replacement[] = {0xEF, 0xBF, 0xBD};
   const unsigned char *bytes = (const unsigned char *)text;
   unsigned char seen = 0;
   for (size_t i = 0; i < size; i++)
@@ -112,18 +93,14 @@ static void add_string(json *out, const char *text, size_t size) {
     check(out, yajl_gen_string(out->generator, bytes, size));
     return;
   }
-  unsigned char *valid = malloc((size * sizeof replacement) + 1);
+  size_t capacity = (3 * size) + 1;
+  char *valid = malloc(capacity);
   if (!valid) {
     fail(out, SPROF_ERROR_NO_MEMORY, "out of memory");
     return;
   }
-  unsigned char *end = valid;
-  for (size_t i = 0; i < size;) {
-    size_t taken = character_size(bytes + i, size - i);
-    end = taken ? mempcpy(end, bytes + i, taken) : mempcpy(end, replacement, sizeof replacement);
-    i += taken ? taken : 1;
-  }
-  check(out, yajl_gen_string(out->generator, valid, (size_t)(end - valid)));
+  size = sprof_repair_utf8(text, size, valid, capacity);
+  check(out, yajl_gen_string(out->generator, (const unsigned char *)valid, size));
   free(valid);
 }
 
@@ -159,69 +136,17 @@ static void add_digits(json *out, const char *key, const char *digits) {
     check(out, yajl_gen_number(out->generator, digits, strlen(digits)));
 }
 
-/* Writes backwards from `end`, with zeros in front up to `width`, and returns the start. */
-static char *put_decimal(char *end, uint64_t value, uint32_t width) {
-  for (uint32_t i = 0; value || i < width; i++, value /= 10)
-    *--end = (char)('0' + (value % 10));
-  return end;
-}
-
 void json_count(json *out, const char *key, uint64_t value) {
   char digits[24] = "";
-  add_digits(out, key, put_decimal(digits + sizeof digits - 1, value, 1));
-}
-
-enum { PRECISION = 15, MANTISSA_BITS = 53 };
-
-/* The 15 digits of a value from 1e-15 up to 0.5, rounded to even, and how many places after the
- * point the first one stands. The mantissa times 5^30 fits in 128 bits, so this is exact. */
-static uint64_t significant_digits(double value, uint32_t *place) {
-  static const uint64_t least = UINT64_C(100000000000000);
-  int exponent = 0;
-  __uint128_t scaled = (uint64_t)(frexp(value, &exponent) * 0x1p53);
-  scaled *= UINT64_C(30517578125); /* 5^15 */
-  int shift = MANTISSA_BITS - PRECISION - exponent;
-  for (*place = 1; scaled >> shift < least; ++*place, shift--)
-    scaled *= 5;
-  uint64_t odd = (uint64_t)(scaled >> shift) & 1;
-  uint64_t digits = (uint64_t)((scaled + ((__uint128_t)1 << (shift - 1)) - 1 + odd) >> shift);
-  if (digits < least * 10)
-    return digits;
-  --*place;
-  return least;
-}
-
-/* As "%.15g" would, several times as fast. Shares are most of a large diff. */
-static const char *put_fraction(char *end, double value) {
-  uint32_t place = 0;
-  uint64_t digits = significant_digits(fabs(value), &place);
-  uint32_t decimals = PRECISION - 1;
-  for (; digits % 10 == 0; digits /= 10)
-    decimals--;
-  if (place > 4) {
-    end = put_decimal(end, place, 2);
-    *--end = '-';
-    *--end = 'e';
-  } else {
-    decimals += place;
-  }
-  char *start = put_decimal(end, digits, decimals + 1);
-  if (decimals) {
-    start--;
-    start[0] = start[1];
-    start[1] = '.';
-  }
-  if (value < 0)
-    *--start = '-';
-  return start;
+  char *start = digits + sizeof digits - 1;
+  do
+    *--start = (char)('0' + (value % 10));
+  while (value /= 10);
+  add_digits(out, key, start);
 }
 
 void json_number(json *out, const char *key, double value) {
   char digits[32] = "null";
-  if (fabs(value) >= 1e-15 && fabs(value) < 0.5) {
-    add_digits(out, key, put_fraction(digits + sizeof digits - 1, value));
-    return;
-  }
   if (isfinite(value))
     snprintf(digits, sizeof digits, "%.15g", value);
   add_digits(out, key, digits);
