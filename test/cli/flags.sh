@@ -33,9 +33,16 @@ expect_error "the first argument must be a command" sprof
 expect_error "-o needs a value" sprof merge in.prof -o
 expect_error "--text takes no value" sprof merge in.prof --text=1
 expect_error "--strict takes true or false, not 'maybe'" sprof merge in.prof --strict=maybe
-for count in -1 '' ' 1' 1x 1.5 18446744073709551616; do
+for count in -1 '' ' 1' 1x 1.5 0x 0x0x1 0x-1 0O7 18446744073709551616; do
   expect_error "--num-threads takes a whole number" sprof merge in.prof "-j=$count"
 done
+expect_error "takes octal digits after a leading 0, not '08'" sprof merge in.prof -j 08
+expect_error "takes 0 and 1 after 0b" sprof merge in.prof -j 0b2
+sprof merge --text in.prof --output-size-limit=448 -o cut 2>/dev/null
+for count in 0700 0o700 0x1C0 0b111000000; do
+  sprof merge --text in.prof --output-size-limit=$count 2>/dev/null | expect_same - cut
+done
+sprof merge --text in.prof --output-size-limit=700 2>/dev/null | expect_status 1 cmp - cut
 expect_error "too few arguments" sprof-dump
 expect_error "unexpected argument 'b'" sprof convert a b -o out
 

@@ -86,12 +86,24 @@ static sprof_error *set_choice(const cli_flag *flag, const char *value, uint32_t
   return bad_value(flag, flag->value, value);
 }
 
+/* As in LLVM, a number may start with 0x, 0b or 0o, and is octal if it starts with 0 alone. */
 static sprof_error *set_count(const cli_flag *flag, const char *value, uint64_t *field) {
+  int base = value[0] == '0' ? 8 : 10;
+  const char *digits = value;
+  if (base == 8 && value[1] && strchr("xXbBo", value[1])) {
+    digits += 2;
+    if (value[1] != 'o')
+      base = tolower(value[1]) == 'x' ? 16 : 2;
+  }
+  /* strtoull() would also take blanks, a sign and a second prefix. */
+  size_t length = strspn(digits, base == 16 ? "0123456789abcdefABCDEF" : "0123456789");
   char *end = NULL;
   errno = 0;
-  *field = strtoull(value, &end, strncasecmp(value, "0x", 2) == 0 ? 16 : 10);
-  if (!isdigit((unsigned char)*value) || *end || errno)
+  *field = strtoull(digits, &end, base);
+  if (!length || digits[length] || errno)
     return bad_value(flag, "a whole number from 0 to 2^64 - 1", value);
+  if (*end)
+    return bad_value(flag, base == 8 ? "octal digits after a leading 0" : "0 and 1 after 0b", value);
   return NULL;
 }
 
