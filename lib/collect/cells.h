@@ -12,6 +12,7 @@
 
 #include "base/bytes.h"
 
+#include <assert.h>
 #include <sampleprof/collect.h>
 #include <stdatomic.h>
 
@@ -19,6 +20,9 @@ typedef _Atomic(uint64_t) sprof_cell;
 
 /* Lanes are not a power of two apart, which would put a count's cells in one cache set. */
 enum { SPROF_CACHE_LINE = 64, SPROF_LANE_CELLS = 528 };
+
+static_assert(SPROF_LANE_CELLS * sizeof(sprof_cell) % SPROF_CACHE_LINE == 0,
+              "no cache line holds cells of two lanes");
 
 enum { SPROF_DEFAULT_SLOTS = 8 };
 

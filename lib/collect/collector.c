@@ -27,10 +27,8 @@ static sprof_error *check_options(const sprof_collector_options *options) {
     return sprof_fail(SPROF_ERROR_ARGUMENT,
                       "a divided table needs a slot to clear, but %u of its %u are steady",
                       or_default(options->steady_slots, 1), slots);
-  if (options->profile_flags & ~(uint64_t)(SPROF_PROFILE_PARTIAL | SPROF_PROFILE_FS))
-    return sprof_fail(SPROF_ERROR_ARGUMENT,
-                      "a collector takes no profile flags but partial and flow-sensitive");
-  return NULL;
+  return sprof_check_flags(options->profile_flags, SPROF_PROFILE_PARTIAL | SPROF_PROFILE_FS,
+                           "collector");
 }
 
 sprof_error *sprof_collector_new(const sprof_collector_options *options, sprof_collector **out) {
@@ -80,6 +78,7 @@ static void *allocate_aligned(sprof_pool *pool, size_t size, size_t alignment) {
 
 /* The first of `count` cells in lane 0, or NULL. */
 static sprof_cell *allocate_cells(sprof_collector *collector, size_t count) {
+  assert(count <= SPROF_LANE_CELLS);
   if (count > collector->free_cell_count) {
     size_t size = sizeof(sprof_cell) * SPROF_LANE_CELLS * collector->recording.lanes;
     sprof_cell *block = allocate_aligned(&collector->pool, size, SPROF_CACHE_LINE);

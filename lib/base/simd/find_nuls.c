@@ -4,6 +4,8 @@
 
 #include "base/simd/cpu.h"
 
+#include <assert.h>
+
 static size_t scan_plain(sprof_span bytes, size_t start, uint16_t *positions) {
   size_t count = 0;
   const uint8_t *end = bytes.data + bytes.size;
@@ -57,6 +59,8 @@ SPROF_WITH_AVX512 static size_t scan_avx512(sprof_span bytes, uint16_t *position
 #endif
 
 size_t sprof_find_nuls(unsigned level, sprof_span bytes, uint16_t *positions) {
+  static_assert(SPROF_SCAN_SIZE <= UINT16_MAX + 1, "a position has 16 bits");
+  assert(bytes.size <= SPROF_SCAN_SIZE);
 #ifdef __x86_64__
   if (level != SPROF_CPU_PLAIN)
     return (level == SPROF_CPU_AVX2 ? scan_avx2 : scan_avx512)(bytes, positions);

@@ -1,4 +1,4 @@
-/* Encoding many numbers as ULEB128 at once: the inverse of base/unpack.h. */
+/* Encoding many numbers as ULEB128 at once: the inverse of unpack.h. */
 #ifndef SPROF_BASE_SIMD_PACK_H
 #define SPROF_BASE_SIMD_PACK_H
 
