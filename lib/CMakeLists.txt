@@ -8,6 +8,18 @@ add_library(sampleprof_objects OBJECT ${sources})
 target_include_directories(sampleprof_objects PRIVATE ${PROJECT_SOURCE_DIR}/include .)
 target_compile_options(sampleprof_objects PRIVATE -fno-semantic-interposition)
 
+# What goes beyond POSIX is in one file. -DSPROF_HAVE_fallocate=OFF and the like do without it.
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_DEFINITIONS -D_GNU_SOURCE)
+foreach(need fcntl.h:O_TMPFILE fcntl.h:fallocate sys/mman.h:MADV_HUGEPAGE sys/xattr.h:lgetxattr)
+  string(REPLACE : ";" need ${need})
+  list(POP_FRONT need header symbol)
+  check_symbol_exists(${symbol} ${header} SPROF_HAVE_${symbol})
+  if(SPROF_HAVE_${symbol})
+    set_property(SOURCE base/io/system.c APPEND PROPERTY COMPILE_DEFINITIONS SPROF_HAVE_${symbol})
+  endif()
+endforeach()
+
 add_library(sampleprof SHARED $<TARGET_OBJECTS:sampleprof_objects>)
 add_library(sampleprof_static STATIC $<TARGET_OBJECTS:sampleprof_objects>)
 foreach(library sampleprof sampleprof_static)

@@ -9,6 +9,16 @@ if(SAMPLEPROF_CMOCKA)
   target_link_libraries(test_helpers PUBLIC sampleprof_static ${SAMPLEPROF_CMOCKA} m)
 
   add_custom_target(unit_tests)
+  function(add_unit_test name)
+    add_executable(${name} ${ARGN})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(${name} PRIVATE test_helpers)
+    add_dependencies(unit_tests ${name})
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES LABELS unit
+                         TIMEOUT $<IF:$<BOOL:${CMAKE_CROSSCOMPILING}>,3000,300>)
+  endfunction()
+
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*_test.c tools/*_test.c)
   if(NOT SAMPLEPROF_TOOLS)
     list(FILTER sources EXCLUDE REGEX /json_test.c$)
@@ -22,19 +32,16 @@ if(SAMPLEPROF_CMOCKA)
        AND NOT folder IN_LIST SAMPLEPROF_ADDONS_BUILT)
       continue()
     endif()
-    add_executable(${name} ${source})
+    add_unit_test(${name} ${source})
     target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:sampleprof_${folder}_static>)
-    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-    target_link_libraries(${name} PRIVATE test_helpers)
-    add_dependencies(unit_tests ${name})
-    add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES LABELS unit
-                         TIMEOUT $<IF:$<BOOL:${CMAKE_CROSSCOMPILING}>,3000,300>)
   endforeach()
 
   if(SAMPLEPROF_TOOLS)
     target_link_libraries(json_test PRIVATE sprof_common)
   endif()
+
+  # Compiled here, system.c has none of Linux's calls, and it takes the place of the library's.
+  add_unit_test(posix_output_test unit/base/output_test.c ../lib/base/io/system.c)
 
   foreach(major ${SAMPLEPROF_LLVM_MAJORS})
     set(name llvm_${major}_test)

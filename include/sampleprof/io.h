@@ -8,9 +8,11 @@
  * control bytes other than newline and tab are written as \xNN. */
 typedef struct sprof_output sprof_output;
 
-/* A regular file appears whole at sprof_output_commit(), with the mode of the file it replaces,
- * or not at all. Symbolic links are followed; pipes and devices are written in place. The path
- * "-" is standard output. */
+/* A regular file appears whole at sprof_output_commit(), or not at all. One that replaces another
+ * is on the disk by then, and has the other's mode, group and access control list. Where only the
+ * old file itself can keep those, or its folder may not be changed, the commit overwrites it, and
+ * whoever has it mapped sees that. Symbolic links are followed; pipes and devices are written as
+ * the bytes come. The path "-" is standard output. */
 SPROF_API sprof_error *sprof_output_open(const char *path, sprof_output **out);
 /* The caller keeps `fd`. `label` names it in errors and may be NULL. */
 SPROF_API sprof_error *sprof_output_open_fd(int fd, const char *label, sprof_output **out);
@@ -27,6 +29,9 @@ SPROF_API void sprof_output_free(sprof_output *output);
 /* Copies text for display: control bytes and invalid UTF-8 become \xNN. Like snprintf, it stores
  * at most `capacity` bytes, NUL included, and returns the length of the whole result. */
 SPROF_API size_t sprof_escape(const char *text, size_t size, char *out, size_t capacity);
+/* The same for JSON and others that take only UTF-8: what is invalid becomes U+FFFD, and all else
+ * stays. The result is at most three times as long. */
+SPROF_API size_t sprof_repair_utf8(const char *text, size_t size, char *out, size_t capacity);
 
 /* The lines of a text file, trimmed, without the empty ones and a byte-order mark. */
 typedef struct sprof_list sprof_list;

@@ -2,20 +2,15 @@
 #include "base/array.h"
 
 #include "base/bytes.h"
+#include "base/io/system.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum { HUGE_PAGE = 2 << 20, FIRST_CHUNK = 32 << 10, LAST_CHUNK = 8 << 20 };
 
-/* The advice covers every page of the block, so that the allocator's mapping stays in one piece
- * and can still be moved by realloc. */
 void *sprof_advise_huge_pages(void *block, size_t size) {
-  if (block && size >= HUGE_PAGE) {
-    size_t lead = (uintptr_t)block % (size_t)getpagesize();
-    (void)madvise((uint8_t *)block - lead, size + lead, MADV_HUGEPAGE);
-  }
+  if (block && size >= HUGE_PAGE)
+    sprof_system_advise_huge_pages(block, size);
   return block;
 }
 

@@ -2,6 +2,7 @@
 #ifndef SPROF_BASE_ARRAY_H
 #define SPROF_BASE_ARRAY_H
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -70,6 +71,7 @@ void *sprof_pool_allocate(sprof_pool *pool, size_t count, size_t item_size);
 /* Room for `size` unaligned bytes, of which sprof_pool_commit() then keeps the first `used`. */
 uint8_t *sprof_pool_reserve(sprof_pool *pool, size_t size);
 static inline void sprof_pool_commit(sprof_pool *pool, size_t used) {
+  assert(used <= pool->left);
   pool->next += used;
   pool->left -= used;
 }

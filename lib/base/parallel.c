@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 
 /* Room for recursion through SPROF_MAX_INLINE_DEPTH frames, yet small under `ulimit -v`. */
 enum { STACK_SIZE = 2 << 20 };
@@ -37,12 +38,29 @@ static void *work(void *argument) {
   return NULL;
 }
 
+/* glibc sets 64 MiB of address space aside for each thread that allocates, and twice that for a
+ * moment. Under `ulimit -v` or `-d`, threads get a quarter of the limit, and the work the rest. */
+static uint64_t affordable_threads(void) {
+  static const struct {
+    int resource;
+    uint64_t cost;
+  } limits[] = {{RLIMIT_AS, STACK_SIZE + (128 << 20)}, {RLIMIT_DATA, 8 * STACK_SIZE}};
+  uint64_t most = SPROF_MAX_THREADS;
+  for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
+    struct rlimit limit;
+    if (getrlimit(limits[i].resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+      most = sprof_min(most, 1 + (limit.rlim_cur / 4 / limits[i].cost));
+  }
+  return most;
+}
+
 /* Starts workers from 1 on, and returns how many there are, the caller included. */
 static uint32_t start_threads(worker *workers, uint32_t wanted) {
   pthread_attr_t attributes;
   if (wanted < 2 || pthread_attr_init(&attributes))
     return 1;
   (void)pthread_attr_setstacksize(&attributes, STACK_SIZE);
+  wanted = (uint32_t)sprof_min(wanted, affordable_threads());
   uint32_t count = 1;
   for (; count < wanted; count++) {
     workers[count] = (worker){.loop = workers[0].loop, .number = count};
@@ -57,8 +75,7 @@ sprof_error *sprof_parallel_for(uint32_t threads, size_t count, sprof_task_fn ta
   loop shared = {.task = task, .context = context, .count = count};
   worker workers[SPROF_MAX_THREADS];
   workers[0] = (worker){.loop = &shared};
-  uint32_t started =
-      start_threads(workers, (uint32_t)sprof_min(sprof_min(threads, count), SPROF_MAX_THREADS));
+  uint32_t started = start_threads(workers, (uint32_t)sprof_min(threads, count));
   work(&workers[0]);
 
   worker *first = &workers[0];

@@ -55,6 +55,9 @@ have() {
 # require PROGRAM...: skips the rest of the test unless they are all installed.
 require() { have "$@" || exit 77; }
 
+# Whether "ulimit -v" can be used: sanitizers and emulators reserve a great deal of address space.
+can_limit_memory() { (ulimit -v 100000 && sprof --version) &>/dev/null; }
+
 # expect_status STATUS COMMAND...: runs it, leaving what it printed in the files stdout and stderr.
 expect_status() {
   local expected=$1 status=0

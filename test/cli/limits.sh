@@ -4,9 +4,9 @@
 source "$(dirname "$0")/lib.bash"
 require python3 zstd xz bzip2
 
-# Sanitizers reserve terabytes of address space, and are slow.
+# A build with sanitizers is slow too.
 kilobytes=800000 records=1000000
-(ulimit -v $kilobytes && sprof --version) &>/dev/null || kilobytes=unlimited records=50000
+can_limit_memory || kilobytes=unlimited records=50000
 # Processor time, unlike the clock, does not depend on what else is running. Work that is quadratic
 # in a million would take hours.
 confined() { (ulimit -v $kilobytes -t 60 && exec "$@" -j2); }

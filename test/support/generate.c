@@ -34,6 +34,10 @@ uint32_t random_below(uint64_t *state, uint32_t limit) {
   return (uint32_t)(random_next(state) % limit);
 }
 
+uint64_t random_width(uint64_t *state, uint32_t most_bits) {
+  return random_next(state) >> (63 - random_below(state, most_bits));
+}
+
 uint32_t generated_name_count(const profile_shape *shape) { return 2 * shape->function_count + 3; }
 
 generated_name generate_name(const profile_shape *shape, uint32_t index) {

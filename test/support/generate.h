@@ -7,6 +7,8 @@
 /* SplitMix64: the same numbers on every machine. */
 uint64_t random_next(uint64_t *state);
 uint32_t random_below(uint64_t *state, uint32_t limit);
+/* A number of 1 to `most_bits` bits, with each width as likely as the others. */
+uint64_t random_width(uint64_t *state, uint32_t most_bits);
 
 typedef struct profile_kind {
   const char *label;

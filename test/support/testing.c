@@ -139,6 +139,10 @@ sprof_name guid_name(const char *text) {
   return (sprof_name){NULL, 0, sprof_name_guid(sprof_name_of(text))};
 }
 
+void save_string(const char *path, const char *content) {
+  blob_save((blob){(char *)content, strlen(content)}, path);
+}
+
 int enter_scratch_folder(void **state) {
   char folder[] = P_tmpdir "/sampleprof-test-XXXXXX";
   if (!mkdtemp(folder) || chdir(folder) != 0)

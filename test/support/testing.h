@@ -19,6 +19,8 @@
 #define assert_fails(error, code, text) assert_fails_at(error, code, text, __FILE__, __LINE__)
 #define assert_text(profile, text) assert_text_at(profile, text, __FILE__, __LINE__)
 #define assert_name(name, text) assert_name_at(name, text, __FILE__, __LINE__)
+#define assert_file_holds(path, text)                                                              \
+  assert_same_blob(blob_of_file(path), blob_of(text, strlen(text)))
 /* Both are freed. */
 #define assert_same_blob(actual, expected) assert_same_blob_at(actual, expected, __FILE__, __LINE__)
 
@@ -40,6 +42,7 @@ blob blob_of(const void *bytes, size_t size);
 blob blob_of_output(sprof_output *output);
 blob blob_of_file(const char *path);
 void blob_save(blob bytes, const char *path);
+void save_string(const char *path, const char *content);
 
 /* `flags` are SPROF_WRITE_*. */
 blob encode(const sprof_profile *profile, uint32_t format, uint32_t flags);
@@ -59,5 +62,10 @@ sprof_name guid_name(const char *text);
 /* Fixtures that run a test, or a group, in an empty folder, and remove it. */
 int enter_scratch_folder(void **state);
 int leave_scratch_folder(void **state);
+#define IN_SCRATCH(test)                                                                           \
+  cmocka_unit_test_setup_teardown(test, enter_scratch_folder, leave_scratch_folder)
+
+/* Skips the rest of the test. CI fails on a reason that .ci/skips does not list. */
+#define skip_because(reason) (printf("skipped: %s\n", reason), skip())
 
 #endif

@@ -103,7 +103,8 @@ static sprof_error *set_count(const cli_flag *flag, const char *value, uint64_t 
   if (!length || digits[length] || errno)
     return bad_value(flag, "a whole number from 0 to 2^64 - 1", value);
   if (*end)
-    return bad_value(flag, base == 8 ? "octal digits after a leading 0" : "0 and 1 after 0b", value);
+    return bad_value(flag, base == 8 ? "octal digits after a leading 0" : "0 and 1 after 0b",
+                     value);
   return NULL;
 }
 

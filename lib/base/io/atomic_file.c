@@ -1,141 +1,199 @@
 /* New content goes to a file without a name, so nothing is left behind however the process ends.
- * It has a temporary name only for the moment before the rename, or throughout on a file system
- * that lacks O_TMPFILE; the signals that end a process wait for as long as that name exists. */
+ * At the commit, that file or a copy of it gets a temporary name and is renamed over the target.
+ * Where the folder forbids that, or it would take the file away from its users, the target is
+ * overwritten instead. The signals that end a process wait while either is under way. */
 #include "base/io/atomic_file.h"
+
+#include "base/io/input.h"
+#include "base/io/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
+#include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
 #include <unistd.h>
 
-enum { MAX_LINKS = 40, MAX_TRIES = 1000, NEW_FILE_MODE = 0666 };
+enum { MAX_TRIES = 1000, NEW_FILE_MODE = 0666, PRIVATE_MODE = 0600 };
 
-/* Puts `name` in the directory of `path`. */
-static bool beside(char out[PATH_MAX], const char *path, const char *name) {
-  const char *slash = name[0] == '/' ? NULL : strrchr(path, '/');
-  size_t kept = slash ? (size_t)(slash - path) + 1 : 0;
-  size_t size = strlen(name) + 1;
-  if (kept + size > PATH_MAX) {
-    errno = ENAMETOOLONG;
-    return false;
-  }
-  memmove(out, path, kept);
-  memcpy(out + kept, name, size);
-  return true;
-}
-
-/* Follows links even to a file that does not exist yet. One under /proc, as /dev/stdout leads to,
- * stands for an open descriptor and is written in place. */
-static bool follow_links(sprof_atomic_file *file, const char *path) {
-  if (!beside(file->target, "", path))
-    return false;
-  for (int i = 0; i < MAX_LINKS; i++) {
-    char link[PATH_MAX];
-    ssize_t size = readlink(file->target, link, sizeof link - 1);
-    if (size < 0)
-      return true;
-    link[size] = 0;
-    struct statfs system;
-    file->in_place = beside(file->temporary, file->target, ".") &&
-                     statfs(file->temporary, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
-    if (file->in_place)
-      return true;
-    if (!beside(file->target, file->target, link))
-      return false;
-  }
-  errno = ELOOP;
-  return false;
-}
-
-static void hold_signals(sprof_atomic_file *file) {
+/* Returns the thread's mask from before. */
+static sigset_t hold_signals(void) {
   static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
   sigset_t held;
+  sigset_t before;
   sigemptyset(&held);
   for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
     sigaddset(&held, fatal[i]);
-  pthread_sigmask(SIG_BLOCK, &held, &file->signals);
+  pthread_sigmask(SIG_BLOCK, &held, &before);
+  return before;
 }
 
-static void drop_name(sprof_atomic_file *file) {
-  file->named = false;
-  pthread_sigmask(SIG_SETMASK, &file->signals, NULL);
+/* Whether errno says that a folder may not be changed, or that the target is a mount point. */
+static bool is_forbidden(void) {
+  return errno == EACCES || errno == EPERM || errno == EROFS || errno == EBUSY;
 }
 
-/* Links the open file to a temporary name or, if none is open, creates one under it. */
-static bool take_name(sprof_atomic_file *file) {
-  char self[64];
-  (void)snprintf(self, sizeof self, "/proc/self/fd/%d", file->fd);
-  hold_signals(file);
-  errno = EEXIST;
-  for (int try = 0; !file->named && errno == EEXIST && try < MAX_TRIES; try++) {
+/* Gives the file `unnamed` a temporary name beside the target or, for -1, creates one under it.
+ * Returns a new descriptor, or -1. */
+static int open_temporary(const char *target, int unnamed, mode_t mode, char path[PATH_MAX]) {
+  for (int try = 0; try < MAX_TRIES; try++) {
     char name[64];
     (void)snprintf(name, sizeof name, ".sprof-%ld-%d.tmp", (long)getpid(), try);
-    if (!beside(file->temporary, file->target, name))
+    if (!sprof_path_beside(path, target, name))
       break;
-    if (file->fd >= 0) {
-      file->named = linkat(AT_FDCWD, self, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) == 0;
-    } else {
-      file->fd = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
-      file->named = file->fd >= 0;
-    }
+    int fd = unnamed < 0 ? open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode)
+                         : fcntl(unnamed, F_DUPFD_CLOEXEC, 0);
+    if (fd >= 0 && (unnamed < 0 || sprof_system_give_name(fd, path)))
+      return fd;
+    if (fd >= 0)
+      close(fd);
+    if (errno != EEXIST)
+      break;
   }
-  if (!file->named)
-    drop_name(file);
-  return file->named;
+  return -1;
 }
 
-sprof_error *sprof_atomic_file_open(sprof_atomic_file *file, const char *path) {
+sprof_error *sprof_atomic_file_open(sprof_atomic_file *file) {
+  const char *target = file->target.path;
   file->fd = -1;
-  file->in_place = file->named = false;
-  if (!follow_links(file, path))
-    return sprof_fail_errno(NULL, "create");
-  struct stat old;
-  bool exists = stat(file->target, &old) == 0;
-  if (file->in_place || (exists && !S_ISREG(old.st_mode))) {
-    file->in_place = true;
-    file->fd = open(file->target, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
-    return file->fd < 0 ? sprof_fail_errno(NULL, "open for writing") : NULL;
-  }
-  if (exists && faccessat(AT_FDCWD, file->target, W_OK, AT_EACCESS))
+  bool exists = access(target, F_OK) == 0;
+  if (exists && faccessat(AT_FDCWD, target, W_OK, AT_EACCESS))
     return sprof_fail_errno(NULL, "replace");
-
-  if (access("/proc/self/fd", F_OK) == 0 && beside(file->temporary, file->target, "."))
-    file->fd = open(file->temporary, O_WRONLY | O_TMPFILE | O_CLOEXEC, NEW_FILE_MODE);
-  if (file->fd < 0 && !take_name(file))
-    return sprof_fail_errno(NULL, "create");
-  /* Only root may keep another's ownership, and some file systems have no modes. */
-  if (exists && fchown(file->fd, old.st_uid, old.st_gid))
-    old.st_mode &= ~(mode_t)(S_ISUID | S_ISGID);
-  if (exists)
-    (void)fchmod(file->fd, old.st_mode & ~(mode_t)S_IFMT);
-  return NULL;
-}
-
-sprof_error *sprof_atomic_file_commit(sprof_atomic_file *file) {
-  if (!file->in_place && !file->named && !take_name(file))
-    return sprof_fail_errno(NULL, "create");
-  int fd = file->fd;
-  file->fd = -1;
-  if (close(fd))
-    return sprof_fail_errno(NULL, "write");
-  if (file->in_place)
+  if (file->target.kind == SPROF_TO_OPEN_FILE)
     return NULL;
-  if (rename(file->temporary, file->target))
-    return sprof_fail_errno(NULL, "replace");
-  drop_name(file);
-  return NULL;
+
+  char path[PATH_MAX];
+  if (sprof_path_beside(path, target, "."))
+    file->fd = sprof_system_open_unnamed(path, NEW_FILE_MODE);
+  file->is_nameable = file->fd >= 0;
+  if (file->is_nameable)
+    return NULL;
+  sprof_error *error = NULL;
+  sigset_t before = hold_signals();
+  file->fd = open_temporary(target, -1, PRIVATE_MODE, path);
+  if (file->fd >= 0)
+    unlink(path);
+  else if (!exists || !is_forbidden())
+    error = sprof_fail_errno(NULL, "create");
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  return error;
 }
 
-void sprof_atomic_file_close(sprof_atomic_file *file) {
-  if (file->fd >= 0)
-    close(file->fd);
-  file->fd = -1;
-  if (file->named) {
-    unlink(file->temporary);
-    drop_name(file);
+/* Writes the bytes from `start` to `end` of the content to the same place in the file. */
+static bool write_part(int fd, sprof_span content, size_t start, size_t end) {
+  while (start < end) {
+    ssize_t done = pwrite(fd, content.data + start, end - start, (off_t)start);
+    if (done < 0 && errno != EINTR)
+      return false;
+    start += done < 0 ? 0 : (size_t)done;
   }
+  return true;
+}
+
+/* Some file systems cannot, and say EINVAL. */
+static bool sync_file(int fd) { return fsync(fd) == 0 || errno == EINVAL; }
+
+static void sync_folder(const char *target) {
+  char path[PATH_MAX];
+  int fd = sprof_path_beside(path, target, ".") ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+  if (fd >= 0) {
+    (void)fsync(fd);
+    close(fd);
+  }
+}
+
+/* Closing is where a network file system reports a failed write. */
+static sprof_error *finish_writing(int fd, bool is_written) {
+  sprof_error *error = is_written ? NULL : sprof_fail_errno(NULL, "write");
+  if (close(fd) && !error)
+    error = sprof_fail_errno(NULL, "write");
+  return error;
+}
+
+/* Whether `fd` now lets the same people do the same things as the old file. Only root can keep
+ * another's ownership, but an owner whose rights are the group's loses nothing. */
+static bool copy_rights(const char *target, const struct stat *old, int fd) {
+  struct stat new;
+  if (fchown(fd, old->st_uid, old->st_gid))
+    (void)!fchown(fd, (uid_t)-1, old->st_gid);
+  sprof_acl acl = sprof_system_copy_acl(target, fd);
+  if (acl == SPROF_ACL_LOST || fstat(fd, &new) || new.st_gid != old->st_gid)
+    return false;
+  mode_t mode = old->st_mode & ~(mode_t)S_IFMT;
+  if (new.st_uid != old->st_uid) {
+    if (acl == SPROF_ACL_COPIED || (mode & S_IRWXU) >> 3 != (mode & S_IRWXG))
+      return false;
+    mode &= ~(mode_t)(S_ISUID | S_ISGID);
+  }
+  (void)fchmod(fd, mode); /* some file systems have no modes */
+  return true;
+}
+
+/* Leaves `*is_done` false, with no error, if an old file must be overwritten instead. */
+static sprof_error *rename_over(const sprof_atomic_file *file, sprof_span content, bool *is_done) {
+  const char *target = file->target.path;
+  struct stat old;
+  bool exists = stat(target, &old) == 0;
+  char path[PATH_MAX];
+  /* An unnamed file gets its rights first, so that nobody can open it in between. */
+  if (exists && file->is_nameable && !copy_rights(target, &old, file->fd))
+    return NULL;
+  int fd = open_temporary(target, file->is_nameable ? file->fd : -1,
+                          exists ? PRIVATE_MODE : NEW_FILE_MODE, path);
+  if (fd < 0)
+    return exists && is_forbidden() ? NULL : sprof_fail_errno(NULL, "create");
+
+  bool fits = !exists || file->is_nameable || copy_rights(target, &old, fd);
+  bool syncs = exists && !file->skips_sync;
+  sprof_error *error = finish_writing(
+      fd, !fits || (write_part(fd, content, 0, content.size) && (!syncs || sync_file(fd))));
+  if (fits && !error) {
+    *is_done = rename(path, target) == 0;
+    if (!*is_done && !(exists && is_forbidden()))
+      error = sprof_fail_errno(NULL, "replace");
+  }
+  if (!*is_done)
+    unlink(path);
+  else if (syncs)
+    sync_folder(target);
+  return error;
+}
+
+/* What lies past the old end goes first, so that a full disk leaves the old content whole. */
+static sprof_error *overwrite(const sprof_atomic_file *file, sprof_span content) {
+  int fd = open(file->target.path, O_WRONLY | O_CLOEXEC);
+  if (fd < 0)
+    return sprof_fail_errno(NULL, "replace");
+  off_t old_size = lseek(fd, 0, SEEK_END);
+  size_t shared = (size_t)sprof_min((uint64_t)old_size, content.size);
+  if (!write_part(fd, content, shared, content.size)) {
+    int cause = errno;
+    (void)!ftruncate(fd, old_size);
+    errno = cause;
+    return finish_writing(fd, false);
+  }
+  return finish_writing(fd, write_part(fd, content, 0, shared) &&
+                                ftruncate(fd, (off_t)content.size) == 0 &&
+                                (file->skips_sync || !old_size || sync_file(fd)));
+}
+
+static sprof_error *read_back(int fd, sprof_content *content) {
+  return lseek(fd, 0, SEEK_SET) ? sprof_fail_errno(NULL, "read")
+                                : sprof_input_open_fd(fd, false, content);
+}
+
+sprof_error *sprof_atomic_file_commit(const sprof_atomic_file *file, sprof_span kept) {
+  sprof_content content = {.bytes = file->fd < 0 ? kept : (sprof_span){0}};
+  if (file->fd >= 0 && !file->is_nameable)
+    SPROF_TRY(read_back(file->fd, &content));
+  sigset_t before = hold_signals();
+  bool is_done = false;
+  sprof_error *error = file->fd < 0 ? NULL : rename_over(file, content.bytes, &is_done);
+  if (!error && !is_done && file->is_nameable)
+    error = read_back(file->fd, &content);
+  if (!error && !is_done)
+    error = overwrite(file, content.bytes);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  sprof_input_close(&content);
+  return error;
 }

@@ -14,7 +14,8 @@ typedef struct job {
   sprof_span in;
   sprof_buffer out;
   uint64_t limit;
-  const char *damage; /* static text */
+  uint64_t window_limit; /* the limit before the size of the input lowers it */
+  const char *damage;    /* static text */
 } job;
 
 static const char cut_short[] = "it is truncated";
@@ -28,13 +29,21 @@ static bool proceed(job *self, size_t more) {
          sprof_buffer_reserve(&self->out, more);
 }
 
+/* Whether another stream may follow the first `done` bytes. Tapes and dd pad a file with zeros. */
+static bool has_more(const job *self, size_t done) {
+  while (done < self->in.size && !self->in.data[done])
+    done++;
+  return done < self->in.size;
+}
+
 static void unzstd(job *self) {
   ZSTD_DCtx *context = ZSTD_createDCtx();
   self->out.failed |= !context;
-  /* Large files are packed with --long, whose window is above zstd's default bound. */
+  /* Large files are packed with --long, whose window is above zstd's default bound. From a pipe,
+   * even a small one names the whole window, of which only the part in use is touched. */
   enum { DEFAULT_WINDOW_LOG = 27, MAX_WINDOW_LOG = 31 };
   int window_log = DEFAULT_WINDOW_LOG;
-  while (window_log < MAX_WINDOW_LOG && self->limit >> window_log)
+  while (window_log < MAX_WINDOW_LOG && self->window_limit >> window_log)
     window_log++;
   if (context)
     ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, window_log);
@@ -57,7 +66,7 @@ static void unzstd(job *self) {
 static void gunzip(job *self) {
   struct libdeflate_decompressor *context = libdeflate_alloc_decompressor();
   self->out.failed |= !context;
-  for (size_t done = 0, more = 1; done < self->in.size && proceed(self, more);) {
+  for (size_t done = 0, more = 1; has_more(self, done) && proceed(self, more);) {
     size_t used = 0;
     size_t made = 0;
     enum libdeflate_result result =
@@ -99,7 +108,8 @@ static void unxz(job *self) {
 static void bunzip2(job *self) {
   const char *end = (const char *)self->in.data + self->in.size;
   bz_stream stream = {.next_in = (char *)self->in.data};
-  while (stream.next_in != end && proceed(self, 1)) {
+  while (has_more(self, (size_t)(stream.next_in - (const char *)self->in.data)) &&
+         proceed(self, 1)) {
     int result = BZ2_bzDecompressInit(&stream, 0, 0);
     while (result == BZ_OK && proceed(self, 1)) {
       stream.avail_in = (unsigned)sprof_min((size_t)(end - stream.next_in), INT32_MAX);
@@ -153,8 +163,8 @@ sprof_error *sprof_input_decompress(sprof_content *input, uint64_t limit) {
   const compressor *found = detect(input->bytes);
   if (!found)
     return NULL;
-  limit = sprof_inflated_limit(limit, input->bytes.size);
-  job self = {.in = input->bytes, .limit = limit};
+  job self = {.in = input->bytes, .window_limit = limit};
+  self.limit = limit = sprof_inflated_limit(limit, input->bytes.size);
   if (proceed(&self, (size_t)sprof_min(6 * (uint64_t)self.in.size, limit)))
     found->run(&self);
 

@@ -38,12 +38,9 @@ sprof_error *sprof_input_open_fd(int fd, bool copy, sprof_content *out) {
   if (start < 0 || start >= status.st_size)
     return read_all(fd, 0, out);
   size_t size = (size_t)status.st_size;
-  if (copy)
-    return read_all(fd, size - (size_t)start, out);
-
-  uint8_t *block = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+  uint8_t *block = copy ? MAP_FAILED : mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
   if (block == MAP_FAILED)
-    return sprof_fail_errno(NULL, "map");
+    return read_all(fd, size - (size_t)start, out);
   *out = (sprof_content){{block + start, size - (size_t)start}, block, size};
   return NULL;
 }

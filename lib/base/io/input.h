@@ -12,7 +12,8 @@ typedef struct sprof_content {
   size_t mapped_size; /* 0 if the block is from malloc */
 } sprof_content;
 
-/* A regular file is mapped unless `copy` is set. Errors carry no path. "-" is standard input. */
+/* A regular file is mapped, if it can be, unless `copy` is set. Errors carry no path. "-" is
+ * standard input. */
 sprof_error *sprof_input_open(const char *path, bool copy, sprof_content *out);
 sprof_error *sprof_input_open_fd(int fd, bool copy, sprof_content *out);
 void sprof_input_close(sprof_content *input);

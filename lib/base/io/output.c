@@ -4,20 +4,24 @@
 #include "base/array.h"
 #include "base/escape.h"
 #include "base/io/atomic_file.h"
+#include "base/io/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 struct sprof_output {
   int fd; /* -1 for memory */
+  bool owns_fd;
   bool terminal;
   bool committed;
+  bool failed; /* a write did, so the content is not whole */
   uint64_t written;
   uint64_t allocated;
-  sprof_atomic_file *file; /* if it was opened by path */
+  sprof_atomic_file *file; /* for a regular file that was opened by path */
   sprof_buffer memory;
   char *label;
 };
@@ -50,20 +54,38 @@ sprof_error *sprof_output_open_fd(int fd, const char *label, sprof_output **out)
   return NULL;
 }
 
+static sprof_error *open_path(sprof_output *output, const char *path) {
+  sprof_destination target;
+  if (!sprof_destination_find(path, &target))
+    return sprof_fail_errno(NULL, "create");
+  output->owns_fd = true;
+  if (target.kind == SPROF_TO_STREAM) {
+    int fd = open(target.path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0)
+      return sprof_fail_errno(NULL, "open for writing");
+    attach(output, fd);
+    return NULL;
+  }
+  output->file = calloc(1, sizeof *output->file);
+  if (!output->file)
+    return sprof_no_memory();
+  output->file->target = target;
+  SPROF_TRY(sprof_atomic_file_open(output->file));
+  output->fd = output->file->fd;
+  return NULL;
+}
+
 sprof_error *sprof_output_open(const char *path, sprof_output **out) {
   *out = NULL;
   SPROF_TRY(sprof_check_path(path));
   if (strcmp(path, "-") == 0)
     return sprof_output_open_fd(STDOUT_FILENO, "standard output", out);
   SPROF_TRY(new_output(path, out));
-  sprof_atomic_file *file = (*out)->file = malloc(sizeof *file);
-  sprof_error *error = file ? sprof_atomic_file_open(file, path) : sprof_no_memory();
-  if (file && !error) {
-    attach(*out, file->fd);
-    return NULL;
+  sprof_error *error = open_path(*out, path);
+  if (error) {
+    sprof_output_free(*out);
+    *out = NULL;
   }
-  sprof_output_free(*out);
-  *out = NULL;
   return sprof_error_in_file(error, path);
 }
 
@@ -92,7 +114,9 @@ static sprof_error *write_to_fd(const sprof_output *output, const uint8_t *bytes
   sprof_error *error = NULL;
   if (!write_all(output->fd, bytes, size)) {
     error = sprof_fail_errno(output->label, "write");
-    (void)sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
+    sigset_t pending;
+    if (sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE))
+      (void)sigwait(&broken_pipe, &(int){0});
   }
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   return error;
@@ -115,20 +139,18 @@ static sprof_error *write_to_terminal(sprof_output *output, const uint8_t *bytes
   return write_to_fd(output, shown->data, size);
 }
 
-/* Blocks that are allocated in one call are cheaper to fill, and spare ext4 the flush that it
- * forces on a rename. A refusal costs nothing: the write will tell. */
+/* Blocks that are allocated in one call are cheaper to fill. A refusal costs nothing: the write
+ * will tell. */
 static void allocate_ahead(sprof_output *output, uint64_t size) {
   enum { WORTH_ALLOCATING = 32 << 10 };
-  if (!output->file || output->file->in_place || size < WORTH_ALLOCATING ||
+  if (!output->file || !output->file->is_nameable || size < WORTH_ALLOCATING ||
       output->written + size <= output->allocated)
     return;
-  (void)fallocate(output->fd, FALLOC_FL_KEEP_SIZE, (off_t)output->written, (off_t)size);
+  sprof_system_preallocate(output->fd, output->written, size);
   output->allocated = output->written + size;
 }
 
-sprof_error *sprof_output_write(sprof_output *output, const void *bytes, size_t size) {
-  if (output->committed)
-    return sprof_fail(SPROF_ERROR_ARGUMENT, "the output is already committed");
+static sprof_error *write_bytes(sprof_output *output, const void *bytes, size_t size) {
   if (output->fd < 0) {
     sprof_put(&output->memory, bytes, size);
     return sprof_buffer_error(&output->memory);
@@ -138,6 +160,14 @@ sprof_error *sprof_output_write(sprof_output *output, const void *bytes, size_t 
   allocate_ahead(output, size);
   output->written += size;
   return write_to_fd(output, bytes, size);
+}
+
+sprof_error *sprof_output_write(sprof_output *output, const void *bytes, size_t size) {
+  if (output->committed)
+    return sprof_fail(SPROF_ERROR_ARGUMENT, "the output is already committed");
+  sprof_error *error = write_bytes(output, bytes, size);
+  output->failed |= error != NULL;
+  return error;
 }
 
 /* Every write but the last is whole, aligned chunks. The page cache then takes a large file as huge
@@ -189,18 +219,36 @@ sprof_buffer sprof_output_take(sprof_output *output) {
 bool sprof_output_is_terminal(const sprof_output *output) { return output->terminal; }
 const char *sprof_output_label(const sprof_output *output) { return output->label; }
 
+void sprof_output_skip_sync(sprof_output *output) {
+  if (output->file)
+    output->file->skips_sync = true;
+}
+
+/* Says whether the system took all that was written. */
+static bool close_own(sprof_output *output) {
+  bool is_open = output->owns_fd && output->fd >= 0;
+  output->owns_fd = false;
+  return !is_open || close(output->fd) == 0;
+}
+
 sprof_error *sprof_output_commit(sprof_output *output) {
-  bool pending = output->file && !output->committed;
+  if (output->committed)
+    return NULL;
   output->committed = true;
-  return pending ? sprof_error_in_file(sprof_atomic_file_commit(output->file), output->label)
-                 : NULL;
+  sprof_error *error = NULL;
+  if (output->file && output->failed)
+    error = sprof_fail(SPROF_ERROR_IO, "a write failed, so the file is left as it was");
+  else if (output->file)
+    error = sprof_atomic_file_commit(output->file, sprof_buffer_span(&output->memory));
+  if (!close_own(output) && !error)
+    error = sprof_fail_errno(NULL, "write");
+  return sprof_error_in_file(error, output->label);
 }
 
 void sprof_output_free(sprof_output *output) {
   if (!output)
     return;
-  if (output->file)
-    sprof_atomic_file_close(output->file);
+  close_own(output);
   free(output->file);
   sprof_buffer_free(&output->memory);
   free(output);

@@ -10,6 +10,9 @@ bool sprof_output_is_terminal(const sprof_output *output);
 /* The path for messages, or NULL. */
 const char *sprof_output_label(const sprof_output *output);
 
+/* Lets the commit replace a file without waiting for the disk. */
+void sprof_output_skip_sync(sprof_output *output);
+
 /* Hands over what a memory output holds, and leaves it empty. */
 sprof_buffer sprof_output_take(sprof_output *output);
 

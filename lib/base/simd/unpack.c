@@ -1,6 +1,7 @@
 /* Three ways to unpack: a byte, a number or eight numbers at a time. In each, `count` is never more
- * than the bytes consumed, so a store at `count` is within the room for a number per byte. The vector
- * forms start each step at the start of a number, and leave whatever is odd to the plain one. */
+ * than the bytes consumed, so a store at `count` is within the room for a number per byte. The
+ * vector forms start each step at the start of a number, and leave whatever is odd to the plain
+ * one. */
 #include "base/simd/unpack.h"
 
 #include "base/simd/cpu.h"

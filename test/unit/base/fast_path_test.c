@@ -1,208 +1,11 @@
-/* Each fast path against the plain one, at every instruction set that this processor has. */
+/* The fast paths of the model against the plain ones. */
 #include "generate.h"
 #include "testing.h"
 
-#include "base/simd/cpu.h"
-#include "base/simd/find_nuls.h"
-#include "base/simd/pack.h"
-#include "base/simd/unpack.h"
 #include "base/sort.h"
-#include "canon/md5_lanes.h"
 #include "model/function/add_functions.h"
 #include "model/function/decode_fast.h"
 #include "model/summary.h"
-
-#include <inttypes.h>
-
-static uint64_t random_width(uint64_t *seed, uint32_t most_bits) {
-  return random_next(seed) >> (63 - random_below(seed, most_bits));
-}
-
-/* The numbers that end in the bytes as a cursor reads them, or SIZE_MAX as sprof_unpack() says. */
-static size_t unpack_by_cursor(sprof_span bytes, uint64_t *numbers) {
-  size_t count = 0;
-  size_t start = 0;
-  for (size_t end = 0; end < bytes.size; end++) {
-    if (end - start == SPROF_ULEB_MAX - 1 && bytes.data[end] > 1)
-      return SIZE_MAX;
-    if (bytes.data[end] >= 0x80)
-      continue;
-    if (end > start && !bytes.data[end])
-      return SIZE_MAX;
-    sprof_cursor in = sprof_cursor_of((sprof_span){bytes.data + start, end + 1 - start}, NULL, 0);
-    numbers[count++] = sprof_cursor_uleb(&in);
-    assert_ok(sprof_cursor_finish(&in));
-    start = end + 1;
-  }
-  return count;
-}
-
-static void unpacking_equals_a_cursor(void **state) {
-  (void)state;
-  enum { MOST = 400 };
-  uint64_t seed = 1;
-  size_t refusals = 0;
-  for (uint32_t round = 0; round < 4000; round++) {
-    uint8_t packed[MOST + SPROF_ULEB_MAX];
-    size_t size = random_below(&seed, MOST);
-    for (uint8_t *at = packed; at <= packed + size;)
-      at = sprof_write_uleb(at, random_width(&seed, 1 + round % 64));
-    if (size && round % 3 == 0)
-      packed[random_below(&seed, (uint32_t)size)] = round % 2 ? 0 : 0xff;
-    uint8_t *exact = memcpy(malloc(size + !size), packed, size);
-    uint64_t expected[MOST];
-    size_t count = unpack_by_cursor((sprof_span){exact, size}, expected);
-    refusals += count == SIZE_MAX;
-    for (unsigned level = 0; level <= sprof_cpu_level(); level++) {
-      uint64_t *numbers = malloc((size + SPROF_UNPACK_SLACK) * sizeof *numbers);
-      assert_int_equal(sprof_unpack(level, (sprof_span){exact, size}, numbers), count);
-      if (count != SIZE_MAX)
-        assert_memory_equal(numbers, expected, count * sizeof *numbers);
-      free(numbers);
-    }
-    uint8_t *end = packed;
-    for (size_t i = 0; count != SIZE_MAX && i < count; i++)
-      end = sprof_write_uleb(end, expected[i]);
-    if (count != SIZE_MAX)
-      assert_int_equal(sprof_packed_size((sprof_span){exact, size}, count), end - packed);
-    free(exact);
-  }
-  assert_in_range(refusals, 100, 2000);
-}
-
-static void packing_equals_writing_each_number(void **state) {
-  (void)state;
-  enum { MOST = 40 };
-  uint64_t seed = 9;
-  for (uint32_t round = 0; round < 4000; round++) {
-    uint64_t numbers[MOST];
-    uint8_t expected[MOST * SPROF_ULEB_MAX];
-    uint8_t *end = expected;
-    size_t count = random_below(&seed, MOST);
-    for (size_t i = 0; i < count; i++) {
-      numbers[i] = random_width(&seed, 1 + round % 64) << (round % 3 ? 0 : 7 * (i % 8));
-      end = sprof_write_uleb(end, numbers[i]);
-    }
-    size_t size = (size_t)(end - expected);
-    for (unsigned level = 0; level <= sprof_cpu_level(); level++) {
-      uint8_t *packed = malloc(size + SPROF_PACK_SLACK);
-      assert_int_equal(sprof_pack(level, numbers, count, packed) - packed, size);
-      assert_memory_equal(packed, expected, size);
-      free(packed);
-    }
-  }
-}
-
-static void terminators_are_found_alike(void **state) {
-  (void)state;
-  static uint8_t bytes[SPROF_SCAN_SIZE];
-  static uint16_t positions[SPROF_SCAN_SIZE + SPROF_SCAN_SLACK];
-  uint64_t seed = 2;
-  for (uint32_t spacing = 1; spacing < 200; spacing++) {
-    size_t size = spacing % 2 ? sizeof bytes : random_below(&seed, sizeof bytes);
-    for (size_t i = 0; i < size; i++)
-      bytes[i] = (uint8_t)random_below(&seed, spacing);
-    for (unsigned level = 0; level <= sprof_cpu_level(); level++) {
-      size_t count = sprof_find_nuls(level, (sprof_span){bytes, size}, positions);
-      size_t seen = 0;
-      for (size_t i = 0; i < size; i++)
-        if (!bytes[i])
-          assert_int_equal(positions[seen++], i);
-      assert_int_equal(count, seen);
-    }
-  }
-}
-
-static void many_lanes_of_md5_equal_one(void **state) {
-  (void)state;
-  enum { LONGEST = 300 };
-  uint64_t seed = 3;
-  sprof_string_set set = {0};
-  for (size_t size = 0; size < LONGEST; size++) {
-    uint8_t text[LONGEST];
-    for (size_t i = 0; i < size; i++)
-      text[i] = (uint8_t)(1 + random_below(&seed, 255));
-    sprof_name_key key;
-    sprof_string_set_append(&set, (sprof_span){text, size});
-    sprof_string_set_append(&set, sprof_name_to_span((sprof_name){.guid = seed}, &key));
-  }
-  sprof_strings names = sprof_string_set_view(&set);
-  for (unsigned level = 0; level <= sprof_cpu_level(); level++) {
-    uint64_t guids[2 * LONGEST] = {0};
-    sprof_md5_guids(level, &names, 0, names.count, guids);
-    for (uint32_t id = 0; id < names.count; id++)
-      assert_int_equal(guids[id], sprof_name_guid(sprof_names_at(&names, id)));
-  }
-  sprof_string_set_free(&set);
-}
-
-static void decimals_equal_printf(void **state) {
-  (void)state;
-  uint64_t seed = 4;
-  uint64_t power = 1;
-  for (uint32_t i = 0; i < 100000; i++) {
-    uint64_t value = i < 40 ? power - i % 2 : random_width(&seed, 64);
-    power *= i % 2 ? 10 : 1;
-    char expected[SPROF_DECIMAL_MAX + 1];
-    uint8_t actual[SPROF_DECIMAL_MAX + 1];
-    (void)snprintf(expected, sizeof expected, "%" PRIu64, value);
-    *sprof_write_decimal(actual, value) = 0;
-    assert_string_equal((char *)actual, expected);
-  }
-}
-
-static int compare_pairs(const void *left, const void *right) {
-  const sprof_pair *a = left;
-  const sprof_pair *b = right;
-  if (a->key != b->key)
-    return a->key < b->key ? -1 : 1;
-  return (a->value > b->value) - (a->value < b->value);
-}
-
-static void the_radix_sort_is_stable(void **state) {
-  (void)state;
-  static sprof_pair pairs[3000];
-  static sprof_pair expected[LENGTH_OF(pairs)];
-  uint64_t seed = 5;
-  for (uint32_t bits = 1; bits <= 64; bits++) {
-    size_t count = random_below(&seed, LENGTH_OF(pairs));
-    for (size_t i = 0; i < count; i++)
-      pairs[i] = expected[i] = (sprof_pair){random_width(&seed, bits), i};
-    assert_true(sprof_sort_pairs(pairs, count));
-    qsort(expected, count, sizeof *expected, compare_pairs);
-    assert_memory_equal(pairs, expected, count * sizeof *pairs);
-  }
-}
-
-static void a_union_maps_each_string_to_its_place(void **state) {
-  (void)state;
-  enum { TABLES = 3, STRINGS = 2000 };
-  uint64_t seed = 6;
-  sprof_string_set sets[TABLES] = {0};
-  sprof_strings tables[TABLES];
-  static uint32_t places[TABLES][STRINGS];
-  for (size_t t = 0; t < TABLES; t++) {
-    for (size_t i = 0; i < STRINGS; i++) {
-      uint8_t text[24] = {0};
-      text[random_below(&seed, sizeof text)] = (uint8_t)random_below(&seed, 4) * 0x55;
-      text[random_below(&seed, sizeof text)] = (uint8_t)random_below(&seed, 2);
-      sprof_string_set_append(&sets[t], (sprof_span){text, random_below(&seed, sizeof text)});
-    }
-    tables[t] = sprof_string_set_view(&sets[t]);
-  }
-  sprof_pool pool = {0};
-  sprof_strings all;
-  uint32_t *maps[TABLES] = {places[0], places[1], places[2]};
-  assert_ok(sprof_strings_union(tables, maps, TABLES, 1, &pool, &all));
-  assert_true(sprof_strings_ascend(&all));
-  for (size_t t = 0; t < TABLES; t++) {
-    for (uint32_t id = 0; id < STRINGS; id++)
-      assert_true(sprof_span_equal(sprof_strings_at(&all, places[t][id]),
-                                   sprof_strings_at(&tables[t], id)));
-    sprof_string_set_free(&sets[t]);
-  }
-  sprof_pool_free(&pool);
-}
 
 static blob bytes_of(const sprof_function *function) {
   uint32_t encoding = sprof_encoding_of(function);
@@ -292,9 +95,15 @@ static void merging_equals_grafting_and_normalizing(void **state) {
   }
 }
 
+static int compare_keys(const void *left, const void *right) {
+  const sprof_pair *a = left;
+  const sprof_pair *b = right;
+  return (a->key > b->key) - (a->key < b->key);
+}
+
 /* The definition: walk all the counts from the largest down. */
 static void assert_summary_of(const sprof_summary *summary, sprof_pair *counts, size_t count) {
-  qsort(counts, count, sizeof *counts, compare_pairs);
+  qsort(counts, count, sizeof *counts, compare_keys);
   uint64_t sum = 0;
   uint64_t last = 0;
   size_t left = count;
@@ -360,13 +169,6 @@ static void simple_text_lines_read_like_any_other(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(unpacking_equals_a_cursor),
-      cmocka_unit_test(packing_equals_writing_each_number),
-      cmocka_unit_test(terminators_are_found_alike),
-      cmocka_unit_test(many_lanes_of_md5_equal_one),
-      cmocka_unit_test(decimals_equal_printf),
-      cmocka_unit_test(the_radix_sort_is_stable),
-      cmocka_unit_test(a_union_maps_each_string_to_its_place),
       cmocka_unit_test(the_fast_decoder_takes_only_what_the_plain_one_does),
       cmocka_unit_test(merging_equals_grafting_and_normalizing),
       cmocka_unit_test(the_banded_summary_equals_a_sort),

@@ -1,0 +1,66 @@
+/* Linux's calls, and what stands in for them. */
+#include "base/io/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#ifdef SPROF_HAVE_O_TMPFILE
+int sprof_system_open_unnamed(const char *folder, mode_t mode) {
+  return access("/proc/self/fd", F_OK) ? -1 : open(folder, O_RDWR | O_TMPFILE | O_CLOEXEC, mode);
+}
+#else
+int sprof_system_open_unnamed(const char *folder, mode_t mode) {
+  (void)folder, (void)mode;
+  return -1;
+}
+#endif
+
+bool sprof_system_give_name(int fd, const char *path) {
+  char self[64];
+  (void)snprintf(self, sizeof self, "/proc/self/fd/%d", fd);
+  return linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+void sprof_system_preallocate(int fd, uint64_t offset, uint64_t size) {
+#ifdef SPROF_HAVE_fallocate
+  (void)fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);
+#else
+  (void)fd, (void)offset, (void)size;
+#endif
+}
+
+/* The advice covers every page of the block, so that the allocator's mapping stays in one piece
+ * and can still be moved by realloc. */
+void sprof_system_advise_huge_pages(void *block, size_t size) {
+#ifdef SPROF_HAVE_MADV_HUGEPAGE
+  size_t lead = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+  (void)madvise((uint8_t *)block - lead, size + lead, MADV_HUGEPAGE);
+#else
+  (void)block, (void)size;
+#endif
+}
+
+#ifdef SPROF_HAVE_lgetxattr
+#include <sys/xattr.h>
+
+sprof_acl sprof_system_copy_acl(const char *path, int fd) {
+  static const char name[] = "system.posix_acl_access";
+  char list[4096]; /* 511 entries */
+  ssize_t size = lgetxattr(path, name, list, sizeof list);
+  if (size >= 0)
+    return fsetxattr(fd, name, list, (size_t)size, 0) ? SPROF_ACL_LOST : SPROF_ACL_COPIED;
+  if (errno == ENOTSUP)
+    return SPROF_ACL_NONE;
+  /* The new file may have inherited one from its folder. */
+  return errno == ENODATA && (fremovexattr(fd, name) == 0 || errno == ENODATA) ? SPROF_ACL_NONE
+                                                                               : SPROF_ACL_LOST;
+}
+#else
+sprof_acl sprof_system_copy_acl(const char *path, int fd) {
+  (void)path, (void)fd;
+  return SPROF_ACL_NONE;
+}
+#endif

@@ -1,0 +1,67 @@
+/* Sorting, and uniting sorted tables of strings. */
+#include "generate.h"
+#include "testing.h"
+
+#include "base/sort.h"
+#include "base/strings.h"
+
+static int compare_pairs(const void *left, const void *right) {
+  const sprof_pair *a = left;
+  const sprof_pair *b = right;
+  if (a->key != b->key)
+    return a->key < b->key ? -1 : 1;
+  return (a->value > b->value) - (a->value < b->value);
+}
+
+static void the_radix_sort_is_stable(void **state) {
+  (void)state;
+  static sprof_pair pairs[3000];
+  static sprof_pair expected[LENGTH_OF(pairs)];
+  uint64_t seed = 5;
+  for (uint32_t bits = 1; bits <= 64; bits++) {
+    size_t count = random_below(&seed, LENGTH_OF(pairs));
+    for (size_t i = 0; i < count; i++)
+      pairs[i] = expected[i] = (sprof_pair){random_width(&seed, bits), i};
+    assert_true(sprof_sort_pairs(pairs, count));
+    qsort(expected, count, sizeof *expected, compare_pairs);
+    assert_memory_equal(pairs, expected, count * sizeof *pairs);
+  }
+}
+
+static void a_union_maps_each_string_to_its_place(void **state) {
+  (void)state;
+  enum { TABLES = 3, STRINGS = 2000 };
+  uint64_t seed = 6;
+  sprof_string_set sets[TABLES] = {0};
+  sprof_strings tables[TABLES];
+  static uint32_t places[TABLES][STRINGS];
+  for (size_t t = 0; t < TABLES; t++) {
+    for (size_t i = 0; i < STRINGS; i++) {
+      uint8_t text[24] = {0};
+      text[random_below(&seed, sizeof text)] = (uint8_t)random_below(&seed, 4) * 0x55;
+      text[random_below(&seed, sizeof text)] = (uint8_t)random_below(&seed, 2);
+      sprof_string_set_append(&sets[t], (sprof_span){text, random_below(&seed, sizeof text)});
+    }
+    tables[t] = sprof_string_set_view(&sets[t]);
+  }
+  sprof_pool pool = {0};
+  sprof_strings all;
+  uint32_t *maps[TABLES] = {places[0], places[1], places[2]};
+  assert_ok(sprof_strings_union(tables, maps, TABLES, 1, &pool, &all));
+  assert_true(sprof_strings_ascend(&all));
+  for (size_t t = 0; t < TABLES; t++) {
+    for (uint32_t id = 0; id < STRINGS; id++)
+      assert_true(sprof_span_equal(sprof_strings_at(&all, places[t][id]),
+                                   sprof_strings_at(&tables[t], id)));
+    sprof_string_set_free(&sets[t]);
+  }
+  sprof_pool_free(&pool);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(the_radix_sort_is_stable),
+      cmocka_unit_test(a_union_maps_each_string_to_its_place),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
