@@ -154,6 +154,7 @@ static const sprof_write_options encodings[] = {
 static sprof_error *save(const subject *with, const sprof_profile *profile, const char *path) {
   sprof_write_options options = encodings[with->variant];
   options.size = sizeof options;
+  (void)remove(path); /* replacing it would wait for the disk */
   return sprof_profile_save(profile, path, &options);
 }
 
@@ -363,6 +364,7 @@ static sprof_error *open_set(const subject *with) {
   sprof_profile *result = NULL;
   const sprof_name *homeless;
   size_t count = 0;
+  (void)remove("file");
   sprof_error *error = sprof_profile_save(with->profile, "file", NULL);
   THEN(sprof_symbols_add_module(with->symbols, &(sprof_module){&function, 1, 0}));
   THEN(sprof_set_open(inputs, LENGTH_OF(inputs), &module, 1, &options, &set));

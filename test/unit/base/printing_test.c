@@ -83,6 +83,7 @@ static void repair_replaces_each_broken_character_once(void **state) {
 
 static void numbers_are_alike_in_every_locale(void **state) {
   setenv("LOCPATH", *state, 1);
+  /* NOLINTNEXTLINE(bugprone-command-processor): the command is a constant */
   if (system("localedef -i de_DE ./comma") != 0 || !setlocale(LC_NUMERIC, "comma") ||
       *localeconv()->decimal_point != ',')
     skip_because("there is no locale with a decimal comma");
