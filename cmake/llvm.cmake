@@ -14,13 +14,15 @@ function(sampleprof_add_llvm major include_dir library)
   file(GLOB sources CONFIGURE_DEPENDS lib/llvm/*.c lib/llvm/*.cpp)
   set(archive sampleprof_llvm_static_${major})
   add_library(${archive} STATIC ${sources})
+  target_include_directories(${archive} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
   target_link_libraries(${archive} PUBLIC ${headers} sampleprof_static)
 
   set(shared sampleprof-llvm-${major})
   add_library(${shared} SHARED $<TARGET_OBJECTS:${archive}>)
   add_library(sampleprof::${shared} ALIAS ${shared})
   target_include_directories(${shared} SYSTEM INTERFACE ${include_dir})
-  target_link_libraries(${shared} PUBLIC sampleprof ${library})
+  target_link_libraries(${shared} PUBLIC sampleprof ${library}
+                        PRIVATE $<BUILD_INTERFACE:sampleprof_static>)
   sampleprof_version_library(${shared} ${PROJECT_SOURCE_DIR}/lib/llvm/exports.map)
 
   # The plugin is one file, and takes LLVM from the program that loads it.

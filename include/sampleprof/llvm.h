@@ -46,7 +46,8 @@ SPROF_API sprof_error *sprof_llvm_probe_descriptors(LLVMModuleRef module,
 enum {
   SPROF_DESCRIBE_SITES = 1 << 0, /* frames and sites too, and not only names */
   /* For a file that no pass has run on: the compiler will be asked for pseudo-probes. */
-  SPROF_DESCRIBE_PROBES = 1 << 1
+  SPROF_DESCRIBE_PROBES = 1 << 1,
+  SPROF_DESCRIBE_UNREAD = 1 << 2 /* with the sites of kind SPROF_SITE_UNREAD */
 };
 
 /* Describes a module as it is. The description borrows nothing. */

@@ -23,7 +23,10 @@ typedef struct sprof_module_frame {
 enum {
   SPROF_SITE_CODE = 0, /* instructions other than calls, or a block's probe */
   SPROF_SITE_CALL = 1,
-  SPROF_SITE_INDIRECT_CALL = 2
+  SPROF_SITE_INDIRECT_CALL = 2,
+  /* Code whose count the loader does not read: jumps, intrinsics and the function's opening line.
+   * A description has these only on request. */
+  SPROF_SITE_UNREAD = 3
 };
 
 /* One location may have several sites: code, and each call that is made there. */
@@ -50,7 +53,10 @@ typedef struct sprof_module_function {
   uint32_t flags;  /* SPROF_SYMBOL_DECLARATION */
 } sprof_module_function;
 
-enum { SPROF_MODULE_PROBES = 1 /* locations are pseudo-probe ids, not lines */ };
+enum {
+  SPROF_MODULE_PROBES = 1,           /* locations are pseudo-probe ids, not lines */
+  SPROF_MODULE_NO_DISCRIMINATORS = 2 /* the compiler will add discriminators that the sites lack */
+};
 
 typedef struct sprof_module {
   const sprof_module_function *functions; /* in the module's order, declarations included */

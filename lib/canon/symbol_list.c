@@ -148,18 +148,19 @@ static bool is_demangled(const char *start, const char *end) {
   return find(start, end, "(") || find(start, end, "::");
 }
 
-/* Only a demangled name or a method has blanks. llvm-nm -A -j prints "FILE: NAME". */
+/* Only a demangled name or a method has blanks or commas. llvm-nm -A -j prints "FILE: NAME". */
 static bool parse_name(const char *start, const char *end, entry *out) {
   *out = (entry){start, end, 0};
   const char *blank = find(start, end, " ");
-  if (!blank)
+  if (!blank && !find(start, end, ","))
     return true;
   if (is_digit(*start) || skip_address(start, end) != start)
     return false;
-  if (blank[-1] == ':')
+  if (blank && blank[-1] == ':')
     out->start = blank + 1;
-  return !find(out->start, end, " ") || is_demangled(out->start, end) ||
-         find(out->start, end, "<") || find_method(out->start, end) == out->start;
+  return (!find(out->start, end, " ") && !find(out->start, end, ",")) ||
+         is_demangled(out->start, end) || find(out->start, end, "<") ||
+         find_method(out->start, end) == out->start;
 }
 
 /* The version in "memcpy@GLIBC_2.14" is no part of the name. The '@' of Windows is, in
@@ -228,6 +229,8 @@ static sprof_error *add_line(listing *list, const char *line, uint64_t number) {
   const char *tab = line + strcspn(line, "\t"), *end = trim_end(line, tab);
   if (is_heading(line, end))
     return NULL;
+  if (find(line, end, "\xc2\xa0"))
+    return sprof_fail(SPROF_ERROR_MALFORMED, "found a no-break space; use a plain one");
   entry symbol;
   if (parse_sysv(line, end, &symbol) || parse_darwin(line, end, &symbol) ||
       parse_posix(line, end, &symbol) || parse_bsd(line, end, &symbol)) {

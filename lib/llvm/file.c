@@ -46,6 +46,8 @@ static void ignore_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context) {
 
 sprof_error *sprof_llvm_describe_file(const char *path, uint32_t flags, sprof_module **out) {
   *out = NULL;
+  SPROF_TRY(sprof_check_path(path));
+  SPROF_TRY(sprof_check_flags(flags, SPROF_DESCRIBE_FLAGS, "description"));
   char message[PATH_MAX + 512];
   bool with_sites = flags & SPROF_DESCRIBE_SITES;
   LLVMContextRef context = LLVMContextCreate();

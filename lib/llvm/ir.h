@@ -2,6 +2,7 @@
 #ifndef SPROF_LLVM_IR_H
 #define SPROF_LLVM_IR_H
 
+#include "base/error.h"
 #include "shim.h"
 
 #include <llvm-c/Core.h>
@@ -9,6 +10,10 @@
 #include <sampleprof/llvm.h>
 
 #define SPROF_PROBE_DESCRIPTORS "llvm.pseudo_probe_desc"
+
+enum {
+  SPROF_DESCRIBE_FLAGS = SPROF_DESCRIBE_SITES | SPROF_DESCRIBE_PROBES | SPROF_DESCRIBE_UNREAD
+};
 
 static inline sprof_error *sprof_ir_no_memory(void) {
   return sprof_error_new(SPROF_ERROR_NO_MEMORY, "out of memory");

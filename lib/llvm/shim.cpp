@@ -14,14 +14,16 @@ using namespace llvm;
 sprof_debug_place sprof_shim_place(LLVMMetadataRef location) {
   const auto *place = unwrap<DILocation>(location);
   StringRef name = place->getSubprogramLinkageName();
+  const DISubprogram *function = place->getScope()->getSubprogram();
   unsigned raw = place->getDiscriminator();
   return {{name.empty() ? "" : name.data(), name.size(), 0},
-          (place->getLine() - place->getScope()->getSubprogram()->getLine()) & 0xffff,
+          (place->getLine() - function->getLine()) & 0xffff,
           raw,
           place->getBaseDiscriminator(),
           DILocation::isPseudoProbeDiscriminator(raw)
               ? PseudoProbeDwarfDiscriminator::extractProbeIndex(raw)
-              : 0};
+              : 0,
+          function->getScopeLine() ? (function->getScopeLine() - function->getLine()) & 0xffff : 0};
 }
 
 namespace {

@@ -15,7 +15,8 @@ typedef struct sprof_debug_place {
   uint32_t offset;     /* from the subprogram's first line */
   uint32_t discriminator;
   uint32_t base_discriminator;
-  uint32_t probe; /* the id that the discriminator of a call holds, or 0 */
+  uint32_t probe;   /* the id that the discriminator of a call holds, or 0 */
+  uint32_t opening; /* the offset of the subprogram's scope line, where its prologue is */
 } sprof_debug_place;
 
 sprof_debug_place sprof_shim_place(LLVMMetadataRef location);

@@ -11,13 +11,11 @@ enum { KNOWN_FLAGS = SPROF_SET_EXACT_SUMMARY | SPROF_SET_HOUSE_HOMELESS };
 
 static sprof_error *check_arguments(const sprof_set_module *modules, size_t count,
                                     const sprof_set_options *options) {
-  if (options->flags & ~(uint32_t)KNOWN_FLAGS)
-    return sprof_fail(SPROF_ERROR_ARGUMENT, "unknown set flags 0x%x", options->flags);
+  SPROF_TRY(sprof_check_flags(options->flags, KNOWN_FLAGS, "set"));
   for (size_t i = 0; i < count; i++) {
     if (!modules[i].symbols)
       return sprof_fail(SPROF_ERROR_ARGUMENT, "module %zu has no symbol map", i);
-    if (modules[i].flags & ~(uint64_t)SPROF_SET_MODULE_INLINE_ONLY)
-      return sprof_fail(SPROF_ERROR_ARGUMENT, "module %zu has unknown flags", i);
+    SPROF_TRY(sprof_check_flags(modules[i].flags, SPROF_SET_MODULE_INLINE_ONLY, "module"));
   }
   if (options->flags & SPROF_SET_HOUSE_HOMELESS &&
       (options->home >= count || modules[options->home].flags & SPROF_SET_MODULE_INLINE_ONLY))

@@ -54,7 +54,7 @@ printf '%s\n' '00000000 T _main' '00000010 T parse' >list
 expect_names parse
 
 slice() { sprof slice app.prof -o out --symbols "$@"; }
-for line in 'main parse' $'main\t12' '1: 500' '0000000000000000 g F .text 000000000000000b parse'; do
+for line in 'main parse' main,parse $'main\t12' '1: 500' '0000000000000000 g F .text 000000000000000b parse'; do
   printf 'main\n\n%s\n' "$line" >list
   expect_error "list:3: '${line%%$'\t'*}" slice list
 done

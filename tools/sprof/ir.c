@@ -11,7 +11,8 @@
 sprof_error *ir_read(const char *path, ir_detail detail, sprof_module **out) {
   static const uint32_t flags[] = {[IR_NAMES] = 0,
                                    [IR_SITES] = SPROF_DESCRIBE_SITES,
-                                   [IR_PROBES] = SPROF_DESCRIBE_SITES | SPROF_DESCRIBE_PROBES};
+                                   [IR_PROBES] = SPROF_DESCRIBE_SITES | SPROF_DESCRIBE_PROBES,
+                                   [IR_ALL_SITES] = SPROF_DESCRIBE_SITES | SPROF_DESCRIBE_UNREAD};
   *out = NULL;
   sprof_error *error = addon_load(SPROF_LLVM_ADDON, "load LLVM to read IR");
   return error ? error : ADDON(sprof_llvm_describe_file)(path, flags[detail], out);

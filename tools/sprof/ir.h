@@ -6,9 +6,10 @@
 
 /* How much of each function is described. */
 typedef enum ir_detail {
-  IR_NAMES, /* no frames and no sites */
-  IR_SITES, /* probes if the module has them, and lines if not */
-  IR_PROBES /* as IR_SITES, but IR that no pass has run on first gets the compiler's probes */
+  IR_NAMES,    /* no frames and no sites */
+  IR_SITES,    /* probes if the module has them, and lines if not */
+  IR_PROBES,   /* as IR_SITES, but IR that no pass has run on first gets the compiler's probes */
+  IR_ALL_SITES /* as IR_SITES, with the code whose counts the loader does not read */
 } ir_detail;
 
 /* Describes the bitcode or textual IR at `path`. The caller frees `*out` with ir_free(). */
