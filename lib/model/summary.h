@@ -2,7 +2,8 @@
 #ifndef SPROF_MODEL_SUMMARY_H
 #define SPROF_MODEL_SUMMARY_H
 
-#include "model/profile/profile.h"
+#include "model/profile/count_tally.h"
+#include "model/profile/stored_summary.h"
 
 /* The summary of the profile's own counts, whatever its file stored. The profile owns it. */
 sprof_error *sprof_profile_fresh_summary(const sprof_profile *profile, const sprof_host *host,
@@ -13,10 +14,9 @@ sprof_error *sprof_profile_fresh_summary(const sprof_profile *profile, const spr
 sprof_error *sprof_summary_compute(const sprof_profile *profile, bool contextless,
                                    const sprof_host *host, sprof_summary **out);
 
-/* A zeroed summary with room for its cutoffs in the same malloc'd block, or NULL. */
-sprof_summary *sprof_summary_new(size_t cutoff_count, sprof_cutoff **cutoffs);
-sprof_summary *sprof_summary_copy(const sprof_summary *summary);
-/* Makes a copy of `summary` the stored one of a profile that nobody else has seen yet. */
-sprof_error *sprof_profile_store_summary(sprof_profile *profile, const sprof_summary *summary);
+/* The census of a whole profile. With `contextless`, contexts with one leaf count as one function.
+ * The caller frees `*out`, after a failure too. */
+sprof_error *sprof_tally_take(const sprof_profile *profile, bool contextless,
+                              const sprof_host *host, sprof_tally **out);
 
 #endif

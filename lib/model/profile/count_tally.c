@@ -5,7 +5,7 @@
 
 #include "base/sort.h"
 #include "format/context.h"
-#include "model/summary.h"
+#include "model/profile/stored_summary.h"
 
 #include <stdlib.h>
 

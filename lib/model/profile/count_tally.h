@@ -11,11 +11,6 @@ typedef struct sprof_tally sprof_tally;
 sprof_tally *sprof_tally_new(uint32_t threads, uint32_t name_count);
 void sprof_tally_free(sprof_tally *census);
 
-/* The census of a whole profile. With `contextless`, contexts with one leaf count as one function.
- * The caller frees `*out`, after a failure too. */
-sprof_error *sprof_tally_take(const sprof_profile *profile, bool contextless,
-                              const sprof_host *host, sprof_tally **out);
-
 /* For a profile being made, whose functions all pass by anyway. `*out` is NULL for one with
  * contexts, whose summary needs them merged. _keep() leaves the findings in the profile, which then
  * needs no other pass to be written. */
