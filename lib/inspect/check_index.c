@@ -37,7 +37,7 @@ static bool is_same(const sprof_profile *a, uint32_t i, const sprof_profile *b, 
 }
 
 static void compare(sprof_check *check, const sprof_profile *whole, const sprof_profile *found) {
-  const sprof_section *section = check->inspector->plan.index;
+  const sprof_section *section = check->inspector->roles.index;
   uint32_t next = 0;
   for (uint32_t i = 0; i < whole->entry_count; i++) {
     sprof_name name = sprof_profile_function_name(whole, i);
@@ -71,19 +71,19 @@ void sprof_check_index(sprof_check *check, const sprof_profile *profile) {
   sprof_inspector *inspector = check->inspector;
   sprof_index index;
   bool usable;
-  if (!inspector->plan.index ||
+  if (!inspector->roles.index ||
       sprof_check_found(check, SPROF_FINDING_FAULT,
-                        sprof_index_open(inspector->reader, &inspector->plan, &index, &usable)))
+                        sprof_index_open(inspector->reader, &inspector->roles, &index, &usable)))
     return;
   if (!usable) {
-    sprof_check_say(check, SPROF_FINDING_NOTE, inspector->plan.index,
+    sprof_check_say(check, SPROF_FINDING_NOTE, inspector->roles.index,
                     "the index is of an unknown version, and is ignored");
     return;
   }
   if (index.function_count != profile->entry_count ||
       index.entries[SPROF_SERIES_NAMES] != inspector->names.names.count ||
       index.entries[SPROF_SERIES_CONTEXTS] != inspector->contexts.contexts.count) {
-    sprof_check_say(check, SPROF_FINDING_FAULT, inspector->plan.index,
+    sprof_check_say(check, SPROF_FINDING_FAULT, inspector->roles.index,
                     "the index counts other functions, names or contexts than the file has");
     return;
   }
@@ -92,7 +92,7 @@ void sprof_check_index(sprof_check *check, const sprof_profile *profile) {
                     "the names are not in order, as the index needs them");
     return;
   }
-  if ((inspector->plan.flags ^ profile->flags) & SPROF_PROFILE_MD5)
+  if ((inspector->roles.flags ^ profile->flags) & SPROF_PROFILE_MD5)
     return; /* only the whole load has turned decimal names into GUIDs */
   sprof_profile *found = NULL;
   if (sprof_check_found(check, SPROF_FINDING_FAULT,

@@ -210,14 +210,14 @@ static bool check_header(sprof_check *check) {
     check->report(check->context, SPROF_FINDING_FAULT, inspector->damage);
     return false;
   }
-  sprof_section_roles plan;
+  sprof_section_roles roles;
   return inspector->info.format != SPROF_FORMAT_EXTBINARY ||
-         !fault(check, sprof_roles_read(inspector->reader, &plan));
+         !fault(check, sprof_roles_read(inspector->reader, &roles));
 }
 
 static void check_checksums(sprof_check *check) {
   sprof_checksums sums;
-  fault(check, sprof_checksums_open(check->inspector->reader, &check->inspector->plan, &sums));
+  fault(check, sprof_checksums_open(check->inspector->reader, &check->inspector->roles, &sums));
   for (size_t i = 0; i < sums.count; i++)
     fault(check, sprof_checksums_verify(&sums, i));
 }

@@ -34,7 +34,7 @@ static void emit_block(const block *self, const char *kind, uint64_t start, uint
 }
 
 static void scan_names(const block *self) {
-  uint32_t flags = self->index->plan->flags;
+  uint32_t flags = self->index->roles->flags;
   uint32_t sizes = flags & SPROF_PROFILE_MD5 ? 0 : self->count;
   uint64_t offsets[GROUP + 1];
   sprof_index_read_fence(&self->scan->in);
@@ -94,8 +94,8 @@ void sprof_scan_index(sprof_scan *scan) {
   sprof_index index;
   bool usable = false;
   sprof_error *error = sprof_cursor_error(&scan->in);
-  if (!error && inspector->plan.index == scan->section)
-    error = sprof_index_open(inspector->reader, &inspector->plan, &index, &usable);
+  if (!error && inspector->roles.index == scan->section)
+    error = sprof_index_open(inspector->reader, &inspector->roles, &index, &usable);
   if (error || !usable)
     SPROF_EMIT(scan, start, "index", 0, {"version", NULL, version});
   else

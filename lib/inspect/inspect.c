@@ -155,7 +155,7 @@ static sprof_error *describe(sprof_inspector *inspector) {
                                       .section_count = reader->layout.section_count,
                                       .format = reader->format};
   if (reader->format == SPROF_FORMAT_EXTBINARY)
-    SPROF_TRY(unless_damage(sprof_roles_read(reader, &inspector->plan)));
+    SPROF_TRY(unless_damage(sprof_roles_read(reader, &inspector->roles)));
   bool has_parts = reader->format == SPROF_FORMAT_RAW || reader->format == SPROF_FORMAT_COMPACT;
   return has_parts && !inspector->damage ? find_parts(inspector) : NULL;
 }

@@ -261,7 +261,7 @@ static void scan_metadata_node(sprof_scan *scan, uint32_t depth) {
   else
     SPROF_EMIT(scan, start, "function", 0, {"checksum", NULL, checksum},
                {"attributes", NULL, attributes}, {"name", &name, 0});
-  if (scan->inspector->plan.metadata_encoding & SPROF_ENTRY_NESTED)
+  if (scan->inspector->roles.metadata_encoding & SPROF_ENTRY_NESTED)
     for (uint32_t left = read_inlinee_count(scan, depth + 1); left && going(scan); left--)
       scan_metadata_node(scan, depth + 1);
 }

@@ -147,17 +147,17 @@ static sprof_error *narrow_tables(const job *self, sprof_profile **part) {
   sprof_profile *wide = *part;
   *part = NULL;
   wide->symbols = (sprof_strings){0};
-  sprof_tally *census;
-  sprof_error *error = sprof_tally_take(wide, false, NULL, &census);
+  sprof_tally *tally;
+  sprof_error *error = sprof_tally_take(wide, false, NULL, &tally);
   if (!error) {
     bool all;
-    uint64_t *used = sprof_tally_used_names(census, wide, &all);
+    uint64_t *used = sprof_tally_used_names(tally, wide, &all);
     for (uint32_t id = 0; id < wide->names.count; id++)
       if (self->marks[id] & OF_MODULE)
         sprof_bits_add(used, id);
     error = sprof_profile_prune(wide, used, self->host, part);
   }
-  sprof_tally_free(census);
+  sprof_tally_free(tally);
   sprof_profile_release(wide);
   return error ? error : narrow_symbols(self->profile, self->selection->symbols, *part);
 }

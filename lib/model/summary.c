@@ -16,7 +16,7 @@ typedef struct worker {
 
 typedef struct survey {
   const sprof_profile *profile;
-  sprof_tally *census;
+  sprof_tally *tally;
   sprof_groups groups;
   worker *workers;
 } survey;
@@ -36,20 +36,20 @@ static sprof_error *visit_leaves(void *context, size_t batch, uint32_t number) {
     for (uint32_t m = groups->starts[g]; m < groups->starts[g + 1]; m++) {
       sprof_groups_prefetch(groups, m);
       SPROF_TRY(sprof_decode_entry(self->profile, groups->members[m].entry, sprof_sum_next(sum)));
-      sprof_tally_note_names(self->census, number, sprof_sum_next(sum));
+      sprof_tally_note_names(self->tally, number, sprof_sum_next(sum));
       SPROF_TRY(sprof_sum_add(sum));
     }
     SPROF_TRY(sprof_sum_finish(sum));
-    SPROF_TRY(sprof_tally_count(self->census, number, &sum->total));
+    SPROF_TRY(sprof_tally_count(self->tally, number, &sum->total));
   }
   return NULL;
 }
 
 /* Counts each function once, with all its contexts added up. */
 static sprof_error *count_by_leaf(const sprof_profile *profile, uint32_t threads,
-                                  sprof_tally *census) {
+                                  sprof_tally *tally) {
   survey self = {.profile = profile,
-                 .census = census,
+                 .tally = tally,
                  .workers = sprof_allocate_zeroed(threads, sizeof *self.workers)};
   sprof_group_member *members = sprof_allocate(profile->entry_count, sizeof *members);
   for (uint32_t i = 0; members && i < profile->entry_count; i++)
@@ -82,11 +82,11 @@ sprof_error *sprof_tally_take(const sprof_profile *profile, bool contextless,
 sprof_error *sprof_summary_compute(const sprof_profile *profile, bool contextless,
                                    const sprof_host *host, sprof_summary **out) {
   *out = NULL;
-  sprof_tally *census;
-  sprof_error *error = sprof_tally_take(profile, contextless, host, &census);
+  sprof_tally *tally;
+  sprof_error *error = sprof_tally_take(profile, contextless, host, &tally);
   if (!error)
-    error = sprof_tally_summary(census, out);
-  sprof_tally_free(census);
+    error = sprof_tally_summary(tally, out);
+  sprof_tally_free(tally);
   return error;
 }
 

@@ -14,7 +14,7 @@ sprof_error *sprof_profile_fresh_summary(const sprof_profile *profile, const spr
 sprof_error *sprof_summary_compute(const sprof_profile *profile, bool contextless,
                                    const sprof_host *host, sprof_summary **out);
 
-/* The census of a whole profile. With `contextless`, contexts with one leaf count as one function.
+/* The tally of a whole profile. With `contextless`, contexts with one leaf count as one function.
  * The caller frees `*out`, after a failure too. */
 sprof_error *sprof_tally_take(const sprof_profile *profile, bool contextless,
                               const sprof_host *host, sprof_tally **out);

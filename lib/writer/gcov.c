@@ -10,16 +10,16 @@
 enum { FIELD_MASK = 0xffff };
 
 /* What one worker found in the functions. */
-typedef struct census {
+typedef struct findings {
   uint64_t words;
   uint64_t wide_locations;
   uint64_t odd_totals;
-} census;
+} findings;
 
 typedef struct layout {
   uint32_t version;     /* 1 for "*704" too */
   uint32_t first_index; /* of name 0: 1, after the empty name, unless the profile has that */
-  census found[SPROF_MAX_THREADS];
+  findings found[SPROF_MAX_THREADS];
 } layout;
 
 static bool narrow_location(sprof_location *location) {
@@ -58,7 +58,7 @@ static bool totals_add_up(const sprof_function *function) {
 static sprof_error *count_function(void *context, uint32_t index, sprof_function *function,
                                    uint32_t worker) {
   (void)index;
-  census *found = &((layout *)context)->found[worker];
+  findings *found = &((layout *)context)->found[worker];
   found->odd_totals += !totals_add_up(function);
   SPROF_TRY(narrow(function, &found->wide_locations));
   found->words +=
@@ -66,7 +66,7 @@ static sprof_error *count_function(void *context, uint32_t index, sprof_function
   return NULL;
 }
 
-static sprof_error *warn_of_losses(const sprof_profile *profile, census found,
+static sprof_error *warn_of_losses(const sprof_profile *profile, findings found,
                                    const sprof_host *host) {
   if (found.odd_totals)
     SPROF_TRY(sprof_warn(host, sprof_fail(SPROF_ERROR_LOSS,
@@ -216,7 +216,7 @@ sprof_error *sprof_write_gcov(const sprof_profile *profile, const sprof_write_op
   layout file = {.version = options->gcov_version ? options->gcov_version : 1,
                  .first_index = !profile->names.count || sprof_strings_at(&profile->names, 0).size};
   SPROF_TRY(sprof_profile_each(profile, options->host, count_function, &file));
-  census found = {.words = 1};
+  findings found = {.words = 1};
   for (size_t i = 0; i < SPROF_COUNT_OF(file.found); i++) {
     found.words += file.found[i].words;
     found.wide_locations += file.found[i].wide_locations;

@@ -62,18 +62,18 @@ static sprof_error *survey(job *self) {
   if (options->summary && profile->all_names_used)
     return NULL;
 
-  sprof_tally *census;
-  sprof_error *error = sprof_tally_take(profile, contextless, options->host, &census);
+  sprof_tally *tally;
+  sprof_error *error = sprof_tally_take(profile, contextless, options->host, &tally);
   if (!error && !options->summary) {
-    error = sprof_tally_summary(census, &self->summary);
+    error = sprof_tally_summary(tally, &self->summary);
     options->summary = self->summary;
   }
   bool all = true;
-  const uint64_t *used = error ? NULL : sprof_tally_used_names(census, profile, &all);
+  const uint64_t *used = error ? NULL : sprof_tally_used_names(tally, profile, &all);
   sprof_profile *pruned;
   if (!all)
     error = replace(self, sprof_profile_prune(profile, used, options->host, &pruned), &pruned);
-  sprof_tally_free(census);
+  sprof_tally_free(tally);
   return error;
 }
 

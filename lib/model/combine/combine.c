@@ -33,7 +33,7 @@ typedef struct job {
   sprof_id_maps *maps;
   sprof_groups groups;
   worker *workers;
-  sprof_tally *census;  /* taken while each function is at hand, unless there are contexts */
+  sprof_tally *tally;  /* taken while each function is at hand, unless there are contexts */
   incidents *incidents; /* of each batch, so that warnings come in one order */
 } job;
 
@@ -80,8 +80,8 @@ static sprof_error *combine_batch(void *context, size_t batch, uint32_t number) 
     SPROF_TRY(sprof_sum_finish(sum));
     SPROF_TRY(log_incidents(sum, key, self->count == 1 ? self->parts->label : NULL, log));
     sum->total.key = key;
-    if (self->census)
-      SPROF_TRY(sprof_tally_add(self->census, number, &sum->total));
+    if (self->tally)
+      SPROF_TRY(sprof_tally_add(self->tally, number, &sum->total));
     SPROF_TRY(
         sprof_entry_encode(&sum->total, &self->workers[number].pool, &self->profile->entries[g]));
   }
@@ -104,7 +104,7 @@ static sprof_error *describe(const sprof_profile *profile, const incident *what,
                     conflict->samples / unit + (conflict->samples % unit != 0));
 }
 
-static sprof_error *plan(job *self) {
+static sprof_error *group_by_key(job *self) {
   size_t total = 0;
   for (size_t p = 0; p < self->count; p++)
     total += self->parts[p].profile->entry_count;
@@ -170,14 +170,14 @@ sprof_error *sprof_combine(const sprof_part *parts, size_t count, sprof_rules ru
     error = sprof_merge_tables(parts, count, sprof_host_threads(host), self.profile, &scratch,
                                self.maps);
   if (!error)
-    error = plan(&self);
+    error = group_by_key(&self);
   if (!error)
-    error = sprof_tally_begin(self.profile, sprof_host_threads(host), &self.census);
+    error = sprof_tally_begin(self.profile, sprof_host_threads(host), &self.tally);
   if (!error)
     error = combine_functions(&self, rules, host);
-  if (!error && self.census)
-    error = sprof_tally_keep(self.census, self.profile);
-  sprof_tally_free(self.census);
+  if (!error && self.tally)
+    error = sprof_tally_keep(self.tally, self.profile);
+  sprof_tally_free(self.tally);
   sprof_groups_free(&self.groups);
   sprof_pool_free(&scratch);
   return sprof_profile_deliver(self.profile, error ? error : sprof_profile_seal(self.profile), out);

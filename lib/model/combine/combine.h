@@ -1,4 +1,4 @@
-/* The one way to a canonical profile: unite the names and contexts of some profiles, loose or not,
+/* The one way to a canonical profile: merge the names and contexts of some profiles, loose or not,
  * and add up the functions that then share a key. Merging, renaming, finishing a draft and tidying
  * a disorderly file are all this. */
 #ifndef SPROF_MODEL_COMBINE_COMBINE_H

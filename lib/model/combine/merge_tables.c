@@ -1,4 +1,4 @@
-/* Uniting the tables of several profiles. */
+/* Merging the tables of several profiles. */
 #include "model/combine/merge_tables.h"
 
 #include "format/context.h"
@@ -21,7 +21,7 @@ static bool ascends(const uint32_t *map, uint32_t count) {
   return ascending;
 }
 
-static sprof_error *unite_names(job *self) {
+static sprof_error *merge_names(job *self) {
   for (size_t p = 0; p < self->count; p++) {
     self->tables[p] = self->parts[p].profile->names;
     self->places[p] = sprof_pool_allocate(self->scratch, self->tables[p].count, sizeof(uint32_t));
@@ -60,7 +60,7 @@ static bool rename_contexts(const sprof_profile *part, const uint32_t *names, ui
   return true;
 }
 
-static sprof_error *unite_contexts(job *self) {
+static sprof_error *merge_contexts(job *self) {
   for (size_t p = 0; p < self->count; p++) {
     const sprof_profile *part = self->parts[p].profile;
     sprof_id_maps *maps = &self->maps[p];
@@ -86,7 +86,7 @@ static sprof_error *unite_contexts(job *self) {
 }
 
 /* The uniq flag cannot be told from GUIDs, so it is inherited from a part that has them. */
-static void unite_flags(job *self) {
+static void merge_flags(job *self) {
   sprof_profile *profile = self->profile;
   const uint32_t derived = SPROF_PROFILE_MD5 | SPROF_PROFILE_UNIQ;
   profile->keeps_uniq = self->count == 0;
@@ -111,10 +111,10 @@ sprof_error *sprof_merge_tables(const sprof_part *parts, size_t count, uint32_t 
   self.places = (uint32_t **)sprof_pool_allocate(scratch, count, sizeof *self.places);
   if (!self.tables || !self.places)
     return sprof_no_memory();
-  SPROF_TRY(unite_names(&self));
-  unite_flags(&self);
+  SPROF_TRY(merge_names(&self));
+  merge_flags(&self);
   if (sprof_profile_has_contexts(profile))
-    SPROF_TRY(unite_contexts(&self));
+    SPROF_TRY(merge_contexts(&self));
   for (size_t p = 0; p < count; p++)
     self.tables[p] = parts[p].profile->symbols;
   return sprof_names_union(self.tables, NULL, count, threads, &profile->pool, &profile->symbols);

@@ -11,7 +11,7 @@ typedef struct sprof_id_maps {
   bool keeps_order; /* the part's functions stay canonical under `names` */
 } sprof_id_maps;
 
-/* Gives `profile` the united tables and flags of the parts, and fills one set of maps for each,
+/* Gives `profile` the merged tables and flags of the parts, and fills one set of maps for each,
  * from `scratch`. */
 sprof_error *sprof_merge_tables(const sprof_part *parts, size_t count, uint32_t threads,
                                 sprof_profile *profile, sprof_pool *scratch, sprof_id_maps *maps);

@@ -14,46 +14,47 @@ enum { SMALL = 1 << 13, BAND_BITS = 5, BANDS = 64 << BAND_BITS, MILLION = 100000
 static const uint32_t cutoffs[] = {10000,  100000, 200000, 300000, 400000, 500000, 600000, 700000,
                                    800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999};
 
-typedef struct tally {
+/* What one worker has counted. */
+typedef struct share {
   uint32_t small[2 * SMALL]; /* the upper half takes the large counts, to spare a branch */
   SPROF_ARRAY(uint64_t) large;
   uint64_t max_head;
   uint64_t function_count;
   uint64_t *used;
   SPROF_OWN_CACHE_LINES;
-} tally;
+} share;
 
 struct sprof_tally {
   uint32_t threads;
   uint32_t name_count;
-  tally tallies[];
+  share shares[];
 };
 
 sprof_tally *sprof_tally_new(uint32_t threads, uint32_t name_count) {
-  sprof_tally *census = calloc(1, sizeof *census + threads * sizeof(tally));
-  if (!census)
+  sprof_tally *tally = calloc(1, sizeof *tally + threads * sizeof(share));
+  if (!tally)
     return NULL;
-  census->threads = threads;
-  census->name_count = name_count;
+  tally->threads = threads;
+  tally->name_count = name_count;
   for (uint32_t i = 0; i < threads; i++) {
-    census->tallies[i].used = sprof_bits_new(name_count);
-    if (!census->tallies[i].used) {
-      sprof_tally_free(census);
+    tally->shares[i].used = sprof_bits_new(name_count);
+    if (!tally->shares[i].used) {
+      sprof_tally_free(tally);
       return NULL;
     }
   }
-  return census;
+  return tally;
 }
 
-void sprof_tally_free(sprof_tally *census) {
-  for (uint32_t i = 0; census && i < census->threads; i++) {
-    free(census->tallies[i].large.items);
-    free(census->tallies[i].used);
+void sprof_tally_free(sprof_tally *tally) {
+  for (uint32_t i = 0; tally && i < tally->threads; i++) {
+    free(tally->shares[i].large.items);
+    free(tally->shares[i].used);
   }
-  free(census);
+  free(tally);
 }
 
-static void count_lines(tally *self, const sprof_line *lines, uint32_t first, uint32_t end) {
+static void count_lines(share *self, const sprof_line *lines, uint32_t first, uint32_t end) {
   uint64_t *large = self->large.items + self->large.count;
   for (uint32_t i = first; i < end; i++) {
     uint64_t count = lines[i].count;
@@ -65,9 +66,9 @@ static void count_lines(tally *self, const sprof_line *lines, uint32_t first, ui
   self->large.count = (size_t)(large - self->large.items);
 }
 
-sprof_error *sprof_tally_count(sprof_tally *census, uint32_t worker,
+sprof_error *sprof_tally_count(sprof_tally *tally, uint32_t worker,
                                const sprof_function *function) {
-  tally *self = &census->tallies[worker];
+  share *self = &tally->shares[worker];
   if (!SPROF_RESERVE(self->large, function->lines.count + 1))
     return sprof_no_memory();
   self->function_count++;
@@ -86,8 +87,8 @@ sprof_error *sprof_tally_count(sprof_tally *census, uint32_t worker,
   return NULL;
 }
 
-void sprof_tally_note_names(sprof_tally *census, uint32_t worker, const sprof_function *function) {
-  uint64_t *used = census->tallies[worker].used;
+void sprof_tally_note_names(sprof_tally *tally, uint32_t worker, const sprof_function *function) {
+  uint64_t *used = tally->shares[worker].used;
   for (size_t i = 1, count = function->frames.count; i < count; i++)
     sprof_bits_add(used, function->frames.items[i].name);
   for (size_t i = 0, count = function->targets.count; i < count; i++)
@@ -96,13 +97,13 @@ void sprof_tally_note_names(sprof_tally *census, uint32_t worker, const sprof_fu
     sprof_bits_add(used, function->vtables.items[i].name);
 }
 
-sprof_error *sprof_tally_add(sprof_tally *census, uint32_t worker, const sprof_function *function) {
-  sprof_tally_note_names(census, worker, function);
-  return sprof_tally_count(census, worker, function);
+sprof_error *sprof_tally_add(sprof_tally *tally, uint32_t worker, const sprof_function *function) {
+  sprof_tally_note_names(tally, worker, function);
+  return sprof_tally_count(tally, worker, function);
 }
 
-uint64_t *sprof_tally_used_names(sprof_tally *census, const sprof_profile *profile, bool *all) {
-  uint64_t *used = census->tallies[0].used;
+uint64_t *sprof_tally_used_names(sprof_tally *tally, const sprof_profile *profile, bool *all) {
+  uint64_t *used = tally->shares[0].used;
   bool by_context = sprof_profile_has_contexts(profile);
   for (uint32_t i = 0; !by_context && i < profile->entry_count; i++)
     sprof_bits_add(used, profile->entries[i].key);
@@ -114,12 +115,12 @@ uint64_t *sprof_tally_used_names(sprof_tally *census, const sprof_profile *profi
       sprof_bits_add(used, sprof_context_name(context, k));
   }
   size_t count = 0;
-  for (size_t word = 0; word < sprof_bits_words(census->name_count); word++) {
-    for (uint32_t i = 1; i < census->threads; i++)
-      used[word] |= census->tallies[i].used[word];
+  for (size_t word = 0; word < sprof_bits_words(tally->name_count); word++) {
+    for (uint32_t i = 1; i < tally->threads; i++)
+      used[word] |= tally->shares[i].used[word];
     count += (size_t)__builtin_popcountll(used[word]);
   }
-  *all = count == census->name_count &&
+  *all = count == tally->name_count &&
          (!by_context || profile->contexts.count == profile->entry_count);
   return used;
 }
@@ -185,9 +186,9 @@ static bool descend_band(descent *self, const band *range, const uint64_t *large
 }
 
 /* Fills in the totals, and returns the large counts by band, or NULL without memory. */
-static uint64_t *add_up(sprof_tally *census, band *bands, sprof_summary *summary) {
-  for (uint32_t t = 0; t < census->threads; t++) {
-    const tally *one = &census->tallies[t];
+static uint64_t *add_up(sprof_tally *tally, band *bands, sprof_summary *summary) {
+  for (uint32_t t = 0; t < tally->threads; t++) {
+    const share *one = &tally->shares[t];
     summary->function_count += one->function_count;
     summary->max_head = sprof_max(summary->max_head, one->max_head);
     for (uint64_t count = 0; one->function_count && count < SMALL; count++) {
@@ -210,19 +211,19 @@ static uint64_t *add_up(sprof_tally *census, band *bands, sprof_summary *summary
   }
   summary->count_count += count;
   uint64_t *large = sprof_allocate(count, sizeof *large);
-  for (uint32_t t = 0; large && t < census->threads; t++) {
-    const tally *one = &census->tallies[t];
+  for (uint32_t t = 0; large && t < tally->threads; t++) {
+    const share *one = &tally->shares[t];
     for (size_t i = 0; i < one->large.count; i++)
       large[bands[band_of(one->large.items[i])].end++] = one->large.items[i];
   }
   return large;
 }
 
-sprof_error *sprof_tally_summary(sprof_tally *census, sprof_summary **out) {
+sprof_error *sprof_tally_summary(sprof_tally *tally, sprof_summary **out) {
   descent self = {0};
   self.summary = sprof_summary_new(SPROF_COUNT_OF(cutoffs), &self.entries);
   band *bands = calloc(BANDS, sizeof *bands);
-  uint64_t *large = self.summary && bands ? add_up(census, bands, self.summary) : NULL;
+  uint64_t *large = self.summary && bands ? add_up(tally, bands, self.summary) : NULL;
   bool fits = large;
   if (fits)
     emit_reached(&self, false);
@@ -230,8 +231,8 @@ sprof_error *sprof_tally_summary(sprof_tally *census, sprof_summary **out) {
     fits = !bands[b].count || descend_band(&self, &bands[b], large);
   for (uint64_t count = SMALL; fits && count--;) {
     uint64_t times = 0;
-    for (uint32_t t = 0; t < census->threads; t++)
-      times += census->tallies[t].small[count];
+    for (uint32_t t = 0; t < tally->threads; t++)
+      times += tally->shares[t].small[count];
     if (times)
       take(&self, count, times);
   }
@@ -251,10 +252,10 @@ sprof_error *sprof_tally_begin(const sprof_profile *profile, uint32_t threads, s
   return wanted && !*out ? sprof_no_memory() : NULL;
 }
 
-sprof_error *sprof_tally_keep(sprof_tally *census, sprof_profile *profile) {
+sprof_error *sprof_tally_keep(sprof_tally *tally, sprof_profile *profile) {
   sprof_summary *summary;
-  SPROF_TRY(sprof_tally_summary(census, &summary));
+  SPROF_TRY(sprof_tally_summary(tally, &summary));
   atomic_store(&profile->computed_summary, summary);
-  sprof_tally_used_names(census, profile, &profile->all_names_used);
+  sprof_tally_used_names(tally, profile, &profile->all_names_used);
   return NULL;
 }

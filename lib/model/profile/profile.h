@@ -64,7 +64,7 @@ struct sprof_profile {
   bool is_slice;        /* selected by module: its names, summary and flags are written as is */
   bool all_names_used;  /* known to need no pruning when it is written */
   sprof_strings names;
-  sprof_strings contexts; /* see model/context.h */
+  sprof_strings contexts; /* see format/context.h */
   sprof_strings symbols;
   sprof_entry *entries;
   uint32_t entry_count;

@@ -1,4 +1,4 @@
-/* One pass checks the bodies and takes the census that writing them again would need. */
+/* One pass checks the bodies and takes the tally that writing them again would need. */
 #include "reader/extbinary/bodies.h"
 
 #include "base/parallel.h"
@@ -41,7 +41,7 @@ typedef struct job {
   sprof_profile *profile;
   const sprof_cursor *metadata;
   sprof_batches batches;
-  sprof_tally *census; /* NULL for contexts, whose summary needs them merged */
+  sprof_tally *tally; /* NULL for contexts, whose summary needs them merged */
   worker *workers;
   bool tables_ascend;
 } job;
@@ -70,7 +70,7 @@ static sprof_error *check_entry(const job *self, sprof_entry *entry, uint32_t nu
     SPROF_TRY(in.error);
     mine->disorder |= function->frames.count != frames;
   }
-  return self->census ? sprof_tally_add(self->census, number, function) : NULL;
+  return self->tally ? sprof_tally_add(self->tally, number, function) : NULL;
 }
 
 /* The first task looks at the tables while the others go on with the bodies. */
@@ -105,7 +105,7 @@ sprof_error *sprof_check_bodies(const sprof_reader *reader, sprof_profile *profi
   uint32_t threads = self.batches.count > 2 ? sprof_host_threads(&reader->host) : 1;
   self.workers = sprof_allocate_zeroed(threads, sizeof *self.workers);
   sprof_error *error =
-      fits && self.workers ? sprof_tally_begin(profile, threads, &self.census) : sprof_no_memory();
+      fits && self.workers ? sprof_tally_begin(profile, threads, &self.tally) : sprof_no_memory();
   if (!error)
     error = sprof_parallel_for(threads, self.batches.count, check_batch, &self);
   *agree = true;
@@ -116,9 +116,9 @@ sprof_error *sprof_check_bodies(const sprof_reader *reader, sprof_profile *profi
     sprof_function_destroy(&self.workers[i].function);
   }
   profile->loose |= *agree && disorder;
-  if (!error && *agree && !profile->loose && self.census)
-    error = sprof_tally_keep(self.census, profile);
-  sprof_tally_free(self.census);
+  if (!error && *agree && !profile->loose && self.tally)
+    error = sprof_tally_keep(self.tally, profile);
+  sprof_tally_free(self.tally);
   free(self.workers);
   free(self.batches.items);
   return error;

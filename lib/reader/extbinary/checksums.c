@@ -45,17 +45,17 @@ static sprof_error *fault(const sprof_section *section, const char *cause) {
                                sprof_section_name(section->type), section->offset);
 }
 
-sprof_error *sprof_checksums_open(sprof_reader *reader, const sprof_section_roles *plan,
+sprof_error *sprof_checksums_open(sprof_reader *reader, const sprof_section_roles *roles,
                                   sprof_checksums *out) {
   *out = (sprof_checksums){0};
-  const sprof_section *section = plan->checksums;
+  const sprof_section *section = roles->checksums;
   uint32_t version;
   uint32_t index_version;
   SPROF_TRY(read_version(reader, section, &version));
-  SPROF_TRY(read_version(reader, plan->index, &index_version));
+  SPROF_TRY(read_version(reader, roles->index, &index_version));
   /* The two are written together, so that one flipped bit cannot turn the checksums off. */
   if (version != SPROF_CHECKSUMS_VERSION && index_version == SPROF_INDEX_VERSION)
-    return fault(plan->index, "the checksums that go with the index are missing or damaged");
+    return fault(roles->index, "the checksums that go with the index are missing or damaged");
   if (version != SPROF_CHECKSUMS_VERSION)
     return NULL;
 
@@ -82,8 +82,8 @@ static sprof_error *verify_span(void *context, size_t item, uint32_t worker) {
   return sprof_checksums_verify(context, item);
 }
 
-sprof_error *sprof_verify_checksums(sprof_reader *reader, const sprof_section_roles *plan) {
+sprof_error *sprof_verify_checksums(sprof_reader *reader, const sprof_section_roles *roles) {
   sprof_checksums sums;
-  SPROF_TRY(sprof_checksums_open(reader, plan, &sums));
+  SPROF_TRY(sprof_checksums_open(reader, roles, &sums));
   return sprof_parallel_for(sprof_host_threads(&reader->host), sums.count, verify_span, &sums);
 }

@@ -13,11 +13,11 @@ typedef struct sprof_checksums {
 } sprof_checksums;
 
 /* Checks the section that holds them. */
-sprof_error *sprof_checksums_open(sprof_reader *reader, const sprof_section_roles *plan,
+sprof_error *sprof_checksums_open(sprof_reader *reader, const sprof_section_roles *roles,
                                   sprof_checksums *out);
 sprof_error *sprof_checksums_verify(const sprof_checksums *self, size_t item);
 
 /* Checks every byte of a file that has checksums, and passes any other. */
-sprof_error *sprof_verify_checksums(sprof_reader *reader, const sprof_section_roles *plan);
+sprof_error *sprof_verify_checksums(sprof_reader *reader, const sprof_section_roles *roles);
 
 #endif

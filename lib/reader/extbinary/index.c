@@ -9,12 +9,12 @@ sprof_error *sprof_index_fault(const sprof_index *index, const char *cause) {
   return sprof_error_at_offset(sprof_fail(SPROF_ERROR_MALFORMED,
                                           "the index is wrong: %s; write it again with --index",
                                           cause),
-                               sprof_section_name(SPROF_SECTION_INDEX), index->plan->index->offset);
+                               sprof_section_name(SPROF_SECTION_INDEX), index->roles->index->offset);
 }
 
 static sprof_error *view(const sprof_index *index, uint64_t offset, uint64_t size,
                          sprof_span *out) {
-  const sprof_section *section = index->plan->index;
+  const sprof_section *section = index->roles->index;
   *out = (sprof_span){(const uint8_t *)"", 0};
   if (offset > section->size || size > section->size - offset)
     return sprof_index_fault(index, "it points outside itself");
@@ -41,7 +41,7 @@ static sprof_error *read_header(sprof_index *index) {
   for (int series = 0; series < SPROF_SERIES_COUNT; series++) {
     if (series != SPROF_SERIES_USES)
       index->entries[series] = sprof_cursor_u32(&in);
-    else if (index->plan->flags & SPROF_PROFILE_CONTEXT)
+    else if (index->roles->flags & SPROF_PROFILE_CONTEXT)
       index->entries[series] = index->entries[SPROF_SERIES_NAMES];
     if (index->entries[series] > INT32_MAX)
       return sprof_index_fault(index, "it counts more entries than a table can have");
@@ -54,15 +54,15 @@ static sprof_error *read_header(sprof_index *index) {
   return NULL;
 }
 
-sprof_error *sprof_index_open(sprof_reader *reader, const sprof_section_roles *plan,
+sprof_error *sprof_index_open(sprof_reader *reader, const sprof_section_roles *roles,
                               sprof_index *index, bool *usable) {
-  *index = (sprof_index){.reader = reader, .plan = plan};
+  *index = (sprof_index){.reader = reader, .roles = roles};
   *usable = false;
-  if (!plan->index)
+  if (!roles->index)
     return NULL;
   sprof_span bytes;
   bool lazy = sprof_source_is_lazy(reader->source);
-  SPROF_TRY(view(index, 0, lazy ? WORD : sprof_max(plan->index->size, WORD), &bytes));
+  SPROF_TRY(view(index, 0, lazy ? WORD : sprof_max(roles->index->size, WORD), &bytes));
   index->bytes = lazy ? NULL : bytes.data;
   *usable = sprof_load32(bytes.data) == SPROF_INDEX_VERSION;
   return *usable ? read_header(index) : NULL;
@@ -81,7 +81,7 @@ static sprof_error *find_block(const sprof_index *index, int series, uint32_t nu
   sprof_span block;
   SPROF_TRY(view(index, start, end < start + WORD ? UINT64_MAX : end - start, &block));
   *out = sprof_cursor_of((sprof_span){block.data + WORD, block.size - WORD},
-                         "SampleprofIndexSection", index->plan->index->offset + start + WORD);
+                         "SampleprofIndexSection", index->roles->index->offset + start + WORD);
   return NULL;
 }
 
@@ -98,7 +98,7 @@ sprof_error *sprof_index_block(const sprof_index *index, int series, uint32_t nu
 
 void sprof_index_prefetch(const sprof_index *index, int series, uint32_t number) {
   uint32_t start = sprof_load32(directory_entry(index, series, number));
-  if (index->bytes && (uint64_t)start + 64 < index->plan->index->size) {
+  if (index->bytes && (uint64_t)start + 64 < index->roles->index->size) {
     sprof_prefetch(index->bytes + start);
     sprof_prefetch(index->bytes + start + 64);
   }
@@ -165,7 +165,7 @@ void sprof_index_read_offsets(sprof_cursor *in, uint32_t count,
 
 void sprof_index_read_places(const sprof_index *index, sprof_cursor *in,
                              sprof_place places[SPROF_INDEX_GROUP]) {
-  bool has_metadata = index->plan->metadata;
+  bool has_metadata = index->roles->metadata;
   uint32_t present = sprof_cursor_u32(in);
   uint64_t bodies[SPROF_HALVES] = {0};
   for (int half = 0; half < SPROF_HALVES && present; half++)

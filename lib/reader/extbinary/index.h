@@ -7,7 +7,7 @@
 
 typedef struct sprof_index {
   sprof_reader *reader;
-  const sprof_section_roles *plan;
+  const sprof_section_roles *roles;
   uint32_t function_count;
   uint32_t entries[SPROF_SERIES_COUNT]; /* of the table that each series is about */
   uint32_t firsts[SPROF_SERIES_COUNT];  /* the number of each series' first block */
@@ -16,7 +16,7 @@ typedef struct sprof_index {
 } sprof_index;
 
 /* `*usable` is false if the file has no index, or one of an unknown version. */
-sprof_error *sprof_index_open(sprof_reader *reader, const sprof_section_roles *plan,
+sprof_error *sprof_index_open(sprof_reader *reader, const sprof_section_roles *roles,
                               sprof_index *index, bool *usable);
 
 /* A cursor over the content of block `number` of a series. */

@@ -25,14 +25,14 @@ typedef struct sprof_section_roles {
   bool contexts_are_names;    /* LLVM 13 spells each context in the name table */
 } sprof_section_roles;
 
-sprof_error *sprof_roles_read(const sprof_reader *reader, sprof_section_roles *plan);
+sprof_error *sprof_roles_read(const sprof_reader *reader, sprof_section_roles *roles);
 
-/* Whether the section has content of a type that the plan has no place for. */
+/* Whether the section has content of a type that the roles have no place for. */
 bool sprof_section_is_unknown(const sprof_section *section);
 
-/* Inflates the compressed sections together, and makes a profile that has the plan's flags and
+/* Inflates the compressed sections together, and makes a profile that has the roles' flags and
  * the stored summary and points into the source. The caller releases `*out`, on failure too. */
-sprof_error *sprof_roles_start(sprof_reader *reader, const sprof_section_roles *plan,
+sprof_error *sprof_roles_start(sprof_reader *reader, const sprof_section_roles *roles,
                                sprof_profile **out);
 
 /* sprof_section_open(), but a NULL section is empty. */
@@ -40,12 +40,12 @@ sprof_error *sprof_roles_open(sprof_reader *reader, const sprof_section *section
                               sprof_cursor *out);
 
 /* Opens the offset table of one half, which must have one. */
-sprof_error *sprof_roles_open_offsets(sprof_reader *reader, const sprof_section_roles *plan,
+sprof_error *sprof_roles_open_offsets(sprof_reader *reader, const sprof_section_roles *roles,
                                       int half, uint32_t key_count, uint64_t bodies_size,
                                       sprof_offsets *out);
 
 /* Reads past the next metadata record, and sets the key and the metadata fields of `entry`. */
-void sprof_roles_next_metadata(const sprof_section_roles *plan, sprof_cursor *in,
+void sprof_roles_next_metadata(const sprof_section_roles *roles, sprof_cursor *in,
                                uint32_t name_count, uint32_t key_count, sprof_entry *entry);
 
 #endif

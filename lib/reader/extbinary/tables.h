@@ -17,7 +17,7 @@ void sprof_read_names(sprof_cursor *in, uint64_t flags, sprof_pool *pool, sprof_
 void sprof_read_symbols(sprof_cursor *in, uint64_t flags, uint64_t cutoff, sprof_pool *pool,
                         sprof_strings *out);
 
-/* Appends one context, in the form of model/context.h. */
+/* Appends one context, in the form of format/context.h. */
 void sprof_read_context(sprof_cursor *in, uint32_t name_count, sprof_buffer *out);
 void sprof_read_contexts(sprof_cursor *in, uint32_t name_count, sprof_pool *pool,
                          sprof_strings *out);

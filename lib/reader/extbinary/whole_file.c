@@ -12,7 +12,7 @@
 
 typedef struct job {
   sprof_reader *reader;
-  sprof_section_roles plan;
+  sprof_section_roles roles;
   sprof_profile *profile;
   sprof_cursor bodies[SPROF_HALVES];
   sprof_cursor metadata;
@@ -49,36 +49,36 @@ static sprof_error *split_context_names(sprof_profile *profile) {
 
 static sprof_error *read_tables(job *self) {
   sprof_reader *reader = self->reader;
-  const sprof_section_roles *plan = &self->plan;
+  const sprof_section_roles *roles = &self->roles;
   sprof_profile *profile = self->profile;
   sprof_cursor in;
-  if (plan->names) {
-    SPROF_TRY(sprof_section_open(reader, plan->names, &in));
-    sprof_read_names(&in, plan->names->flags, &profile->pool, &profile->names);
+  if (roles->names) {
+    SPROF_TRY(sprof_section_open(reader, roles->names, &in));
+    sprof_read_names(&in, roles->names->flags, &profile->pool, &profile->names);
     SPROF_TRY(sprof_cursor_finish(&in));
   }
-  if (plan->contexts) {
-    SPROF_TRY(sprof_section_open(reader, plan->contexts, &in));
+  if (roles->contexts) {
+    SPROF_TRY(sprof_section_open(reader, roles->contexts, &in));
     sprof_read_contexts(&in, profile->names.count, &profile->pool, &profile->contexts);
     if (profile->contexts.count && !sprof_profile_has_contexts(profile))
       sprof_cursor_fail(&in, "there are contexts, but the summary lacks the context flag");
     SPROF_TRY(sprof_cursor_finish(&in));
   }
-  if (plan->symbols) {
-    SPROF_TRY(sprof_section_open(reader, plan->symbols, &in));
-    sprof_read_symbols(&in, plan->symbols->flags, reader->options.symbol_list_cutoff,
+  if (roles->symbols) {
+    SPROF_TRY(sprof_section_open(reader, roles->symbols, &in));
+    sprof_read_symbols(&in, roles->symbols->flags, reader->options.symbol_list_cutoff,
                        &profile->pool, &profile->symbols);
     SPROF_TRY(sprof_cursor_finish(&in));
   }
-  return plan->contexts_are_names ? split_context_names(profile) : NULL;
+  return roles->contexts_are_names ? split_context_names(profile) : NULL;
 }
 
 static sprof_error *read_offsets(job *self, int half) {
-  SPROF_TRY(sprof_roles_open(self->reader, self->plan.bodies[half], &self->bodies[half]));
-  if (!self->plan.offsets[half])
+  SPROF_TRY(sprof_roles_open(self->reader, self->roles.bodies[half], &self->bodies[half]));
+  if (!self->roles.offsets[half])
     return NULL;
   sprof_offsets table;
-  SPROF_TRY(sprof_roles_open_offsets(self->reader, &self->plan, half,
+  SPROF_TRY(sprof_roles_open_offsets(self->reader, &self->roles, half,
                                      sprof_profile_keys(self->profile)->count,
                                      sprof_cursor_left(&self->bodies[half]), &table));
   if (!SPROF_RESERVE(self->listed[half], table.left))
@@ -93,7 +93,7 @@ static sprof_error *read_offsets(job *self, int half) {
 }
 
 static uint32_t encoding_of(const job *self, int half) {
-  return self->plan.body_encoding | (half ? SPROF_ENTRY_FLAT : 0U);
+  return self->roles.body_encoding | (half ? SPROF_ENTRY_FLAT : 0U);
 }
 
 /* Takes each body to run up to the next offset. False if the table cannot be right. */
@@ -141,9 +141,9 @@ static sprof_error *attach_metadata(job *self) {
   sprof_profile *profile = self->profile;
   profile->entries = self->entries.items;
   profile->entry_count = (uint32_t)self->entries.count;
-  if (!self->plan.metadata)
+  if (!self->roles.metadata)
     return NULL;
-  SPROF_TRY(sprof_section_open(self->reader, self->plan.metadata, &self->metadata));
+  SPROF_TRY(sprof_section_open(self->reader, self->roles.metadata, &self->metadata));
   uint32_t key_count = sprof_profile_keys(profile)->count;
   uint32_t *places = sprof_allocate_zeroed(key_count, sizeof *places);
   if (!places)
@@ -155,7 +155,7 @@ static sprof_error *attach_metadata(job *self) {
     sprof_entry records[RUN];
     size_t count = 0;
     while (count < RUN && sprof_cursor_left(&in))
-      sprof_roles_next_metadata(&self->plan, &in, profile->names.count, key_count,
+      sprof_roles_next_metadata(&self->roles, &in, profile->names.count, key_count,
                                 &records[count++]);
     for (size_t i = 0; i < count && !in.error; i++) {
       if (!places[records[i].key])
@@ -163,7 +163,7 @@ static sprof_error *attach_metadata(job *self) {
       sprof_entry *entry = &profile->entries[places[records[i].key] - 1];
       entry->metadata = records[i].metadata;
       entry->metadata_size = records[i].metadata_size;
-      entry->flags |= self->plan.metadata_encoding;
+      entry->flags |= self->roles.metadata_encoding;
     }
   }
   free(places);
@@ -203,9 +203,9 @@ static sprof_error *warn_of_unknown_sections(const sprof_reader *reader) {
 }
 
 static sprof_error *read_file(job *self) {
-  SPROF_TRY(sprof_roles_read(self->reader, &self->plan));
-  SPROF_TRY(sprof_verify_checksums(self->reader, &self->plan));
-  SPROF_TRY(sprof_roles_start(self->reader, &self->plan, &self->profile));
+  SPROF_TRY(sprof_roles_read(self->reader, &self->roles));
+  SPROF_TRY(sprof_verify_checksums(self->reader, &self->roles));
+  SPROF_TRY(sprof_roles_start(self->reader, &self->roles, &self->profile));
   SPROF_TRY(read_tables(self));
   SPROF_TRY(read_functions(self));
   return warn_of_unknown_sections(self->reader);

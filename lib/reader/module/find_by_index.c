@@ -102,7 +102,7 @@ static sprof_error *find_names(finder *self) {
     uint32_t form = (uint32_t)forms.order[i].value;
     if (!i || number != block.number) {
       SPROF_TRY(enter_group(self, SPROF_SERIES_NAMES, number, &block));
-      SPROF_TRY(follow_entries(self, finds->plan->names, &block, 0, block.count, &names));
+      SPROF_TRY(follow_entries(self, finds->roles->names, &block, 0, block.count, &names));
     }
     uint32_t place = search_group(self, &block, names.at, sprof_strings_at(&forms.keys, form));
     if (place != SPROF_NONE &&
@@ -119,7 +119,7 @@ static sprof_error *find_symbol(finder *self, uint32_t number, sprof_span form) 
   uint64_t start = sprof_cursor_uleb(&in);
   uint64_t size = sprof_cursor_uleb(&in);
   SPROF_TRY(sprof_cursor_finish(&in));
-  SPROF_TRY(sprof_index_follow(&self->index, self->finds->plan->symbols, start, size, &in));
+  SPROF_TRY(sprof_index_follow(&self->index, self->finds->roles->symbols, start, size, &in));
   for (const uint8_t *end; (end = memchr(in.at, 0, sprof_cursor_left(&in))); in.at = end + 1)
     if (sprof_span_equal((sprof_span){in.at, (size_t)(end - in.at)}, form))
       return sprof_string_set_append(&self->finds->symbols, form) == SPROF_NONE ? sprof_no_memory()
@@ -151,7 +151,7 @@ static sprof_error *hold(const finder *self, sprof_cursor *in) {
 static sprof_error *take_context(finder *self, const group *block, uint32_t key) {
   sprof_finds *finds = self->finds;
   sprof_cursor in;
-  SPROF_TRY(follow_entries(self, finds->plan->contexts, block, key % GROUP, key % GROUP + 1, &in));
+  SPROF_TRY(follow_entries(self, finds->roles->contexts, block, key % GROUP, key % GROUP + 1, &in));
   self->context.size = 0;
   sprof_read_context(&in, finds->bounds.names, &self->context);
   SPROF_TRY(sprof_cursor_finish(&in));
@@ -201,7 +201,7 @@ static sprof_error *read_uses(const finder *self, uint32_t name, ranges *out) {
 
 static sprof_error *find_keys(finder *self, ranges *keys, places *found) {
   sprof_finds *finds = self->finds;
-  bool by_context = finds->plan->flags & SPROF_PROFILE_CONTEXT;
+  bool by_context = finds->roles->flags & SPROF_PROFILE_CONTEXT;
   for (size_t i = 0; i < finds->module_names.count; i++) {
     uint32_t name = finds->module_names.items[i].id;
     if (by_context)
@@ -223,21 +223,21 @@ static sprof_error *find_keys(finder *self, ranges *keys, places *found) {
 }
 
 static sprof_error *follow_places(const finder *self, const places *found) {
-  const sprof_section_roles *plan = self->finds->plan;
+  const sprof_section_roles *roles = self->finds->roles;
   sprof_candidate *functions = self->finds->functions.items;
   for (int half = 0; half < SPROF_HALVES; half++) {
     for (size_t i = 0; i < found->count; i++) {
       const sprof_place *place = &found->items[i];
       if (place->flat != half)
         continue;
-      SPROF_TRY(sprof_index_follow(&self->index, plan->bodies[half], place->body, place->body_size,
+      SPROF_TRY(sprof_index_follow(&self->index, roles->bodies[half], place->body, place->body_size,
                                    &functions[i].body));
       SPROF_TRY(hold(self, &functions[i].body));
     }
   }
-  for (size_t i = 0; plan->metadata && i < found->count; i++) {
+  for (size_t i = 0; roles->metadata && i < found->count; i++) {
     sprof_cursor in;
-    SPROF_TRY(sprof_index_follow(&self->index, plan->metadata, found->items[i].metadata,
+    SPROF_TRY(sprof_index_follow(&self->index, roles->metadata, found->items[i].metadata,
                                  found->items[i].metadata_size, &in));
     SPROF_TRY(hold(self, &in));
     uint64_t key = sprof_cursor_uleb(&in);
@@ -255,7 +255,7 @@ static sprof_error *copy_names(const finder *self, const uint32_t *ids, uint32_t
   for (uint32_t i = 0; i < count; i++) {
     sprof_cursor in;
     SPROF_TRY(enter_group(self, SPROF_SERIES_NAMES, ids[i] / GROUP, &block));
-    SPROF_TRY(follow_entries(self, self->finds->plan->names, &block, ids[i] % GROUP,
+    SPROF_TRY(follow_entries(self, self->finds->roles->names, &block, ids[i] % GROUP,
                              ids[i] % GROUP + 1, &in));
     sprof_name_key guid;
     sprof_span name = self->md5
@@ -272,7 +272,7 @@ static sprof_error *copy_names(const finder *self, const uint32_t *ids, uint32_t
 static sprof_error *point_to_names(const finder *self, const uint32_t *ids, uint32_t count,
                                    sprof_pool *pool, sprof_strings *out) {
   sprof_cursor table;
-  SPROF_TRY(sprof_section_open(self->finds->reader, self->finds->plan->names, &table));
+  SPROF_TRY(sprof_section_open(self->finds->reader, self->finds->roles->names, &table));
   uint64_t *offsets = sprof_pool_allocate(pool, count, 2 * sizeof *offsets);
   if (!offsets)
     return sprof_no_memory();
@@ -304,19 +304,19 @@ sprof_error *sprof_find_by_index(sprof_finds *finds) {
   finder *self = sprof_pool_allocate(&finds->scratch, 1, sizeof *self);
   if (!self)
     return sprof_no_memory();
-  const sprof_section_roles *plan = finds->plan;
+  const sprof_section_roles *roles = finds->roles;
   *self = (finder){.finds = finds,
-                   .md5 = plan->flags & SPROF_PROFILE_MD5,
+                   .md5 = roles->flags & SPROF_PROFILE_MD5,
                    .lazy = sprof_source_is_lazy(finds->reader->source)};
   bool usable;
-  SPROF_TRY(sprof_index_open(finds->reader, plan, &self->index, &usable));
+  SPROF_TRY(sprof_index_open(finds->reader, roles, &self->index, &usable));
   if (!usable || finds->reader->options.symbol_list_cutoff)
     return NULL;
   const uint32_t *entries = self->index.entries;
   finds->reader->function_count = self->index.function_count;
   finds->bounds = (sprof_bounds){
       entries[SPROF_SERIES_NAMES],
-      entries[plan->flags & SPROF_PROFILE_CONTEXT ? SPROF_SERIES_CONTEXTS : SPROF_SERIES_NAMES]};
+      entries[roles->flags & SPROF_PROFILE_CONTEXT ? SPROF_SERIES_CONTEXTS : SPROF_SERIES_NAMES]};
   finds->names_ascend = true;
   finds->fetch_names = fetch_names;
   finds->finder = self;

@@ -15,8 +15,8 @@ typedef struct job {
 static sprof_error *scan_contexts(job *self) {
   sprof_finds *finds = self->finds;
   sprof_cursor in;
-  SPROF_TRY(sprof_roles_open(finds->reader, finds->plan->contexts, &in));
-  finds->bounds.keys = finds->plan->contexts ? sprof_cursor_count(&in, 4) : 0;
+  SPROF_TRY(sprof_roles_open(finds->reader, finds->roles->contexts, &in));
+  finds->bounds.keys = finds->roles->contexts ? sprof_cursor_count(&in, 4) : 0;
   self->keys = sprof_bits_new(finds->bounds.keys);
   bool fits = sprof_pool_adopt(&finds->scratch, self->keys);
   sprof_buffer context = {0};
@@ -43,8 +43,8 @@ static sprof_error *scan_offsets(job *self, int half) {
   sprof_finds *finds = self->finds;
   sprof_cursor bodies;
   sprof_offsets table;
-  SPROF_TRY(sprof_roles_open(finds->reader, finds->plan->bodies[half], &bodies));
-  SPROF_TRY(sprof_roles_open_offsets(finds->reader, finds->plan, half, finds->bounds.keys,
+  SPROF_TRY(sprof_roles_open(finds->reader, finds->roles->bodies[half], &bodies));
+  SPROF_TRY(sprof_roles_open_offsets(finds->reader, finds->roles, half, finds->bounds.keys,
                                      sprof_cursor_left(&bodies), &table));
   finds->reader->function_count += table.left;
   uint32_t key;
@@ -89,10 +89,10 @@ static sprof_error *scan_metadata(job *self) {
   sprof_finds *finds = self->finds;
   sprof_candidate *all = finds->functions.items;
   sprof_cursor in;
-  SPROF_TRY(sprof_roles_open(finds->reader, finds->plan->metadata, &in));
+  SPROF_TRY(sprof_roles_open(finds->reader, finds->roles->metadata, &in));
   while (sprof_cursor_left(&in)) {
     sprof_entry record;
-    sprof_roles_next_metadata(finds->plan, &in, finds->bounds.names, finds->bounds.keys, &record);
+    sprof_roles_next_metadata(finds->roles, &in, finds->bounds.names, finds->bounds.keys, &record);
     if (in.error || !sprof_bits_have(self->keys, record.key))
       continue;
     size_t low = 0;
@@ -118,11 +118,11 @@ static sprof_error *scan_functions(job *self) {
   for (size_t i = 0; i < finds->module_names.count; i++)
     sprof_bits_add(self->names, finds->module_names.items[i].id);
   finds->bounds.keys = finds->bounds.names;
-  if (finds->plan->flags & SPROF_PROFILE_CONTEXT)
+  if (finds->roles->flags & SPROF_PROFILE_CONTEXT)
     SPROF_TRY(scan_contexts(self));
   finds->reader->function_count = 0;
   for (int half = 0; half < SPROF_HALVES; half++)
-    if (finds->plan->offsets[half])
+    if (finds->roles->offsets[half])
       SPROF_TRY(scan_offsets(self, half));
   order_candidates(self);
   return scan_metadata(self);
@@ -131,14 +131,14 @@ static sprof_error *scan_functions(job *self) {
 /* Digits sort before letters, so a table of GUIDs in decimal shows it at once. */
 static sprof_error *starts_with_number(sprof_finds *finds, bool *out) {
   sprof_cursor in;
-  SPROF_TRY(sprof_section_open(finds->reader, finds->plan->names, &in));
+  SPROF_TRY(sprof_section_open(finds->reader, finds->roles->names, &in));
   sprof_cursor_uleb(&in);
-  *out = !(finds->plan->flags & SPROF_PROFILE_MD5) && sprof_cursor_left(&in) && *in.at >= '0' &&
+  *out = !(finds->roles->flags & SPROF_PROFILE_MD5) && sprof_cursor_left(&in) && *in.at >= '0' &&
          *in.at <= '9';
   return sprof_cursor_error(&in);
 }
 
-sprof_error *sprof_find_by_scan(sprof_finds *finds, const sprof_selection *selection) {
+sprof_error *sprof_find_by_tables(sprof_finds *finds, const sprof_selection *selection) {
   /* A whole load turns such names back into GUIDs. The compiler does not. */
   bool decimal;
   SPROF_TRY(starts_with_number(finds, &decimal));

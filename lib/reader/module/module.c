@@ -35,7 +35,7 @@ static sprof_span context_of(const job *self, const sprof_candidate *candidate) 
 static sprof_error *decode(job *self, sprof_candidate *candidate) {
   const sprof_finds *finds = &self->finds;
   sprof_cursor in = candidate->body;
-  sprof_decode_body(&in, candidate->exact, finds->bounds, finds->plan->body_encoding,
+  sprof_decode_body(&in, candidate->exact, finds->bounds, finds->roles->body_encoding,
                     &self->function);
   if (!in.error && self->function.key != candidate->key) {
     in = candidate->body;
@@ -48,7 +48,7 @@ static sprof_error *decode(job *self, sprof_candidate *candidate) {
   self->function.flat = candidate->flat;
   in = candidate->metadata;
   if (in.at)
-    sprof_decode_metadata(&in, finds->bounds.names, finds->plan->metadata_encoding,
+    sprof_decode_metadata(&in, finds->bounds.names, finds->roles->metadata_encoding,
                           &self->function);
   return sprof_cursor_finish(&in);
 }
@@ -156,20 +156,20 @@ static sprof_error *extract(job *self) {
 }
 
 /* Leaves no profile if the file must be read whole. */
-static sprof_error *read_module(job *self, const sprof_section_roles *plan,
+static sprof_error *read_module(job *self, const sprof_section_roles *roles,
                                 const sprof_selection *selection) {
   sprof_finds *finds = &self->finds;
-  bool servable = plan->summary && plan->names && !plan->contexts_are_names;
+  bool servable = roles->summary && roles->names && !roles->contexts_are_names;
   for (int half = 0; half < SPROF_HALVES; half++)
-    servable &= !plan->bodies[half] || plan->offsets[half];
-  servable &= plan->flags & SPROF_PROFILE_MD5 || !sprof_symbols_have_guids(selection->symbols);
+    servable &= !roles->bodies[half] || roles->offsets[half];
+  servable &= roles->flags & SPROF_PROFILE_MD5 || !sprof_symbols_have_guids(selection->symbols);
   if (!servable)
     return NULL;
 
-  SPROF_TRY(sprof_roles_start(finds->reader, plan, &self->profile));
+  SPROF_TRY(sprof_roles_start(finds->reader, roles, &self->profile));
   SPROF_TRY(sprof_find_by_index(finds));
   if (!finds->fetch_names)
-    SPROF_TRY(sprof_find_by_scan(finds, selection));
+    SPROF_TRY(sprof_find_by_tables(finds, selection));
   if (finds->fetch_names)
     return extract(self);
   sprof_profile_release(self->profile);
@@ -180,14 +180,14 @@ static sprof_error *read_module(job *self, const sprof_section_roles *plan,
 sprof_error *sprof_read_module(sprof_reader *reader, const sprof_selection *selection,
                                uint32_t *form_ids, sprof_profile **out) {
   *out = NULL;
-  sprof_section_roles plan;
+  sprof_section_roles roles;
   sprof_source_expect_functions(reader->source, sprof_symbols_count(selection->symbols));
-  SPROF_TRY(sprof_roles_read(reader, &plan));
-  job self = {.finds = {reader, &plan, .forms = sprof_symbols_forms(selection->symbols)}};
+  SPROF_TRY(sprof_roles_read(reader, &roles));
+  job self = {.finds = {reader, &roles, .forms = sprof_symbols_forms(selection->symbols)}};
   self.form_ids = form_ids;
   for (uint32_t form = 0; form_ids && form < self.finds.forms.count; form++)
     form_ids[form] = SPROF_NONE;
-  sprof_error *error = read_module(&self, &plan, selection);
+  sprof_error *error = read_module(&self, &roles, selection);
   sprof_pool_free(&self.finds.scratch);
   free(self.finds.module_names.items);
   free(self.finds.functions.items);

@@ -23,7 +23,7 @@ typedef struct sprof_found_name {
 
 typedef struct sprof_finds {
   sprof_reader *reader;
-  const sprof_section_roles *plan;
+  const sprof_section_roles *roles;
   sprof_strings forms; /* the spellings of the module's symbols */
   sprof_pool scratch;  /* lasts until the load is over */
 
@@ -43,7 +43,7 @@ typedef struct sprof_finds {
 
 /* Each leaves `fetch_names` NULL if it cannot serve this file. */
 sprof_error *sprof_find_by_index(sprof_finds *finds);
-sprof_error *sprof_find_by_scan(sprof_finds *finds, const sprof_selection *selection);
+sprof_error *sprof_find_by_tables(sprof_finds *finds, const sprof_selection *selection);
 
 /* The forms' GUIDs, in the scratch, or NULL without memory. */
 uint64_t *sprof_finds_guids(sprof_finds *finds);

@@ -193,7 +193,7 @@ static void scan_string_table(scanner *self, sprof_cursor *in, uint32_t count) {
 
 static sprof_error *scan_symbols(scanner *self) {
   sprof_finds *finds = self->finds;
-  const sprof_section *section = finds->plan->symbols;
+  const sprof_section *section = finds->roles->symbols;
   uint64_t cutoff = finds->reader->options.symbol_list_cutoff;
   uint32_t most = cutoff && cutoff < INT32_MAX ? (uint32_t)cutoff : INT32_MAX;
   sprof_cursor in;
@@ -214,8 +214,8 @@ sprof_error *sprof_scan_names(sprof_finds *finds, const sprof_symbols *symbols) 
   if (!self)
     return sprof_no_memory();
   *self = (scanner){.finds = finds, .symbols = symbols};
-  const sprof_section *section = finds->plan->names;
-  bool md5 = finds->plan->flags & SPROF_PROFILE_MD5;
+  const sprof_section *section = finds->roles->names;
+  bool md5 = finds->roles->flags & SPROF_PROFILE_MD5;
   sprof_cursor in;
   SPROF_TRY(sprof_section_open(finds->reader, section, &in));
   SPROF_TRY(prepare(self, md5));
@@ -227,5 +227,5 @@ sprof_error *sprof_scan_names(sprof_finds *finds, const sprof_symbols *symbols) 
   SPROF_TRY(sprof_cursor_finish(&in));
   finds->fetch_names = md5 ? fetch_guids : fetch_strings;
   finds->finder = self;
-  return finds->plan->symbols ? scan_symbols(self) : NULL;
+  return finds->roles->symbols ? scan_symbols(self) : NULL;
 }

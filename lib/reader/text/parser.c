@@ -86,7 +86,7 @@ static sprof_error *finish_function(parser *self) {
   if (!skipped)
     SPROF_TRY(keep_function(self));
   self->names.count = self->context.size = 0;
-  return skim ? sprof_tally_count(skim->census, skim->worker, &self->function) : NULL;
+  return skim ? sprof_tally_count(skim->tally, skim->worker, &self->function) : NULL;
 }
 
 static sprof_error *open_frame(parser *self, sprof_location site, uint32_t name, uint64_t total) {

@@ -69,7 +69,7 @@ sprof_error *sprof_skims_gather(sprof_skim *skims, size_t count) {
 sprof_error *sprof_skim_complete(const sprof_skim *gathered, sprof_profile *profile) {
   profile->flags |= gathered->has_uniq ? SPROF_PROFILE_UNIQ : 0U;
   sprof_summary *summary;
-  SPROF_TRY(sprof_tally_summary(gathered->census, &summary));
+  SPROF_TRY(sprof_tally_summary(gathered->tally, &summary));
   sprof_error *error = sprof_profile_store_summary(profile, summary);
   free(summary);
   return error;

@@ -12,7 +12,7 @@
 /* One for each part of the text. */
 typedef struct sprof_skim {
   const sprof_symbols *symbols;
-  sprof_tally *census; /* shared by the parts */
+  sprof_tally *tally; /* shared by the parts */
   uint32_t worker;
   bool has_uniq;
   bool gave_up;                    /* the summary or the names can be told only from a whole read */

@@ -151,12 +151,12 @@ static sprof_error *combine_parts(const job *self, sprof_profile **out) {
 }
 
 static sprof_error *start_skims(job *self, const sprof_symbols *symbols) {
-  sprof_tally *census = sprof_tally_new((uint32_t)self->count, 0);
+  sprof_tally *tally = sprof_tally_new((uint32_t)self->count, 0);
   for (uint32_t i = 0; i < self->count; i++) {
-    self->skims[i] = (sprof_skim){.symbols = symbols, .census = census, .worker = i};
+    self->skims[i] = (sprof_skim){.symbols = symbols, .tally = tally, .worker = i};
     self->parts[i].skim = &self->skims[i];
   }
-  return census ? NULL : sprof_no_memory();
+  return tally ? NULL : sprof_no_memory();
 }
 
 static sprof_error *read_parts(job *self, const sprof_symbols *symbols, sprof_profile **out) {
@@ -184,7 +184,7 @@ sprof_error *sprof_read_text(sprof_reader *reader, sprof_span bytes, const sprof
   cut(&self);
   sprof_profile *profile = NULL;
   sprof_error *error = read_parts(&self, symbols, &profile);
-  sprof_tally_free(self.skims->census);
+  sprof_tally_free(self.skims->tally);
   for (size_t i = 0; i < self.count; i++) {
     free(self.skims[i].headers.items);
     sprof_draft_free(&self.parts[i].draft);

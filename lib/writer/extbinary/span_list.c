@@ -6,51 +6,51 @@
 
 #include <stdlib.h>
 
-void sprof_span_list_add(sprof_span_list *pieces, sprof_span bytes) {
+void sprof_span_list_add(sprof_span_list *list, sprof_span bytes) {
   if (!bytes.size)
     return;
-  pieces->size += bytes.size;
-  sprof_span *last = pieces->spans.count ? &pieces->spans.items[pieces->spans.count - 1] : NULL;
+  list->size += bytes.size;
+  sprof_span *last = list->spans.count ? &list->spans.items[list->spans.count - 1] : NULL;
   if (last && last->data + last->size == bytes.data)
     last->size += bytes.size;
   else
-    pieces->failed |= !SPROF_PUSH(pieces->spans, bytes);
+    list->failed |= !SPROF_PUSH(list->spans, bytes);
 }
 
-void sprof_span_list_take(sprof_span_list *pieces, sprof_buffer *buffer) {
-  pieces->failed |= buffer->failed;
-  if (buffer->data && sprof_pool_adopt(&pieces->pool, buffer->data))
-    sprof_span_list_add(pieces, sprof_buffer_span(buffer));
+void sprof_span_list_take(sprof_span_list *list, sprof_buffer *buffer) {
+  list->failed |= buffer->failed;
+  if (buffer->data && sprof_pool_adopt(&list->pool, buffer->data))
+    sprof_span_list_add(list, sprof_buffer_span(buffer));
   else
-    pieces->failed |= buffer->data != NULL;
+    list->failed |= buffer->data != NULL;
   *buffer = (sprof_buffer){0};
 }
 
-sprof_span sprof_span_list_flatten(sprof_span_list *pieces) {
-  if (pieces->spans.count > 1) {
+sprof_span sprof_span_list_flatten(sprof_span_list *list) {
+  if (list->spans.count > 1) {
     sprof_buffer whole = {0};
-    sprof_buffer_reserve(&whole, (size_t)pieces->size);
-    for (size_t i = 0; i < pieces->spans.count && !whole.failed; i++)
-      sprof_put(&whole, pieces->spans.items[i].data, pieces->spans.items[i].size);
-    pieces->spans.count = 0;
-    pieces->size = 0;
-    sprof_span_list_take(pieces, &whole);
+    sprof_buffer_reserve(&whole, (size_t)list->size);
+    for (size_t i = 0; i < list->spans.count && !whole.failed; i++)
+      sprof_put(&whole, list->spans.items[i].data, list->spans.items[i].size);
+    list->spans.count = 0;
+    list->size = 0;
+    sprof_span_list_take(list, &whole);
   }
-  return pieces->spans.count ? pieces->spans.items[0] : (sprof_span){(const uint8_t *)"", 0};
+  return list->spans.count ? list->spans.items[0] : (sprof_span){(const uint8_t *)"", 0};
 }
 
-uint64_t *sprof_span_list_starts(const sprof_span_list *pieces) {
-  uint64_t *starts = sprof_allocate(pieces->spans.count, sizeof *starts);
+uint64_t *sprof_span_list_starts(const sprof_span_list *list) {
+  uint64_t *starts = sprof_allocate(list->spans.count, sizeof *starts);
   uint64_t offset = 0;
-  for (size_t i = 0; starts && i < pieces->spans.count; offset += pieces->spans.items[i++].size)
+  for (size_t i = 0; starts && i < list->spans.count; offset += list->spans.items[i++].size)
     starts[i] = offset;
   return starts;
 }
 
-sprof_span sprof_span_list_range(const sprof_span_list *pieces, const uint64_t *starts,
+sprof_span sprof_span_list_range(const sprof_span_list *list, const uint64_t *starts,
                                  uint64_t offset, size_t size, sprof_buffer *spare) {
   size_t low = 0;
-  for (size_t high = pieces->spans.count; high - low > 1;) {
+  for (size_t high = list->spans.count; high - low > 1;) {
     size_t middle = low + (high - low) / 2;
     if (starts[middle] <= offset)
       low = middle;
@@ -59,7 +59,7 @@ sprof_span sprof_span_list_range(const sprof_span_list *pieces, const uint64_t *
   }
   uint8_t *gathered = sprof_buffer_reserve(spare, size);
   for (size_t done = 0; gathered && done < size; low++) {
-    sprof_span span = pieces->spans.items[low];
+    sprof_span span = list->spans.items[low];
     size_t skipped = (size_t)(offset + done - starts[low]);
     size_t taken = (size_t)sprof_min(span.size - skipped, size - done);
     if (taken == size)
@@ -70,10 +70,10 @@ sprof_span sprof_span_list_range(const sprof_span_list *pieces, const uint64_t *
   return (sprof_span){gathered, size};
 }
 
-void sprof_span_list_free(sprof_span_list *pieces) {
-  free(pieces->spans.items);
-  sprof_pool_free(&pieces->pool);
-  *pieces = (sprof_span_list){0};
+void sprof_span_list_free(sprof_span_list *list) {
+  free(list->spans.items);
+  sprof_pool_free(&list->pool);
+  *list = (sprof_span_list){0};
 }
 
 void sprof_put_magic(sprof_buffer *buffer, uint64_t magic) {
@@ -93,13 +93,13 @@ void sprof_put_summary(sprof_buffer *buffer, const sprof_summary *summary) {
   }
 }
 
-void sprof_span_list_add_names(sprof_span_list *pieces, const sprof_strings *names, uint32_t first,
+void sprof_span_list_add_names(sprof_span_list *list, const sprof_strings *names, uint32_t first,
                                uint32_t end) {
   if (!sprof_names_guid_count(names)) {
     bool packed = sprof_strings_are_packed(names);
     for (uint32_t id = first, last; id < end; id = last + 1) {
       last = packed ? end - 1 : id;
-      sprof_span_list_add(pieces, (sprof_span){names->bytes + names->starts[id],
+      sprof_span_list_add(list, (sprof_span){names->bytes + names->starts[id],
                                                (size_t)(names->ends[last] - names->starts[id])});
     }
     return;
@@ -109,7 +109,7 @@ void sprof_span_list_add_names(sprof_span_list *pieces, const sprof_strings *nam
     sprof_put_name(&text, sprof_names_at(names, id));
     sprof_put_byte(&text, 0);
   }
-  sprof_span_list_take(pieces, &text);
+  sprof_span_list_take(list, &text);
 }
 
 sprof_error *sprof_body_as(const sprof_profile *profile, const sprof_entry *entry,

@@ -13,24 +13,24 @@ typedef struct sprof_span_list {
 } sprof_span_list;
 
 /* Borrows the bytes. */
-void sprof_span_list_add(sprof_span_list *pieces, sprof_span bytes);
+void sprof_span_list_add(sprof_span_list *list, sprof_span bytes);
 /* Takes over the buffer's bytes, or its failure, and leaves it empty. */
-void sprof_span_list_take(sprof_span_list *pieces, sprof_buffer *buffer);
+void sprof_span_list_take(sprof_span_list *list, sprof_buffer *buffer);
 /* Copies them all into one run that the list then holds as its only span. */
-sprof_span sprof_span_list_flatten(sprof_span_list *pieces);
+sprof_span sprof_span_list_flatten(sprof_span_list *list);
 /* Where each span starts, for the caller to free, or NULL without memory. */
-uint64_t *sprof_span_list_starts(const sprof_span_list *pieces);
+uint64_t *sprof_span_list_starts(const sprof_span_list *list);
 /* The `size` bytes at `offset` as one run, in `spare` if they must be gathered. The data is NULL
  * without memory. */
-sprof_span sprof_span_list_range(const sprof_span_list *pieces, const uint64_t *starts,
+sprof_span sprof_span_list_range(const sprof_span_list *list, const uint64_t *starts,
                                  uint64_t offset, size_t size, sprof_buffer *spare);
-void sprof_span_list_free(sprof_span_list *pieces);
+void sprof_span_list_free(sprof_span_list *list);
 
 /* The records that raw binary and extbinary share. */
 void sprof_put_magic(sprof_buffer *buffer, uint64_t magic);
 void sprof_put_summary(sprof_buffer *buffer, const sprof_summary *summary);
 /* Names `first` up to `end`, each ending in a NUL, with GUIDs in decimal. */
-void sprof_span_list_add_names(sprof_span_list *pieces, const sprof_strings *names, uint32_t first,
+void sprof_span_list_add_names(sprof_span_list *list, const sprof_strings *names, uint32_t first,
                                uint32_t end);
 
 /* The entry's body with `encoding`: its own bytes if it has that, or else new ones in `pool`. */
