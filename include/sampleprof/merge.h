@@ -76,6 +76,22 @@ SPROF_API sprof_error *sprof_inputs_add(sprof_inputs *inputs, const char *path,
 SPROF_API sprof_error *sprof_inputs_add_weighted(sprof_inputs *inputs, const char *text);
 /* Adds the lines "PATH" and "WEIGHT,PATH" of a file, in which '#' starts a comment line. */
 SPROF_API sprof_error *sprof_inputs_add_list(sprof_inputs *inputs, const char *path);
+
+/* The inputs as a command line gives them. */
+typedef struct sprof_input_arguments {
+  size_t size; /* sizeof(sprof_input_arguments) */
+  const char *const *paths;
+  size_t path_count;
+  const char *const *weighted; /* the values of --weighted-input */
+  size_t weighted_count;
+  const char *const *lists; /* those of --input-files; as in LLVM, an empty one is ignored */
+  size_t list_count;
+} sprof_input_arguments;
+
+/* Adds them all, in that order. */
+SPROF_API sprof_error *sprof_inputs_add_all(sprof_inputs *inputs,
+                                            const sprof_input_arguments *given);
+
 /* The array for sprof_merge(), valid until the list next changes. */
 SPROF_API const sprof_input *sprof_inputs_items(const sprof_inputs *inputs, size_t *count);
 

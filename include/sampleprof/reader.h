@@ -20,7 +20,13 @@ enum {
    * raises SIGBUS in this one. */
   SPROF_READ_COPY = 1 << 0,
   /* Formats that cannot say so have flow-sensitive discriminators. */
-  SPROF_READ_ASSUME_FS = 1 << 1
+  SPROF_READ_ASSUME_FS = 1 << 1,
+  /* Read no name of the symbol list, as LLVM's -profile-symbol-list-cutoff=0 does. */
+  SPROF_READ_NO_SYMBOLS = 1 << 2,
+  /* For a profile that is to be written as gcov again: keep the timestamps and source files of
+   * version 3. Each name of such a file is then followed by a NUL and its source file, so that
+   * static functions of one name stay apart. Writing takes that off again. */
+  SPROF_READ_GCOV_SOURCES = 1 << 3
 };
 
 typedef struct sprof_read_options {

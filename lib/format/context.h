@@ -6,7 +6,11 @@
 
 #include "base/strings.h"
 
+#include <assert.h>
+
 enum { SPROF_CONTEXT_FRAME_SIZE = 12, SPROF_CONTEXT_SITE_SIZE = 8 };
+static_assert(SPROF_CONTEXT_FRAME_SIZE == sizeof(uint32_t) + SPROF_CONTEXT_SITE_SIZE,
+              "a frame is a name id and a site");
 
 static inline uint32_t sprof_context_length(sprof_span context) {
   return (uint32_t)(context.size / SPROF_CONTEXT_FRAME_SIZE);
@@ -18,6 +22,7 @@ static inline uint32_t sprof_context_name(sprof_span context, uint32_t position)
 }
 
 static inline uint32_t sprof_context_leaf(sprof_span context) {
+  assert(context.size && context.size % SPROF_CONTEXT_FRAME_SIZE == 0);
   return sprof_context_name(context, sprof_context_length(context) - 1);
 }
 

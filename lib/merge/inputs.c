@@ -50,6 +50,7 @@ static sprof_error *parse_weight(const char *text, size_t size, sprof_weight *ou
 }
 
 sprof_error *sprof_weight_parse(const char *text, sprof_weight *out) {
+  text = text ? text : "";
   return parse_weight(text, strlen(text), out);
 }
 
@@ -96,6 +97,7 @@ static sprof_error *add_tree(sprof_inputs *inputs, FTS *tree, const char *path,
 }
 
 sprof_error *sprof_inputs_add(sprof_inputs *inputs, const char *path, sprof_weight weight) {
+  SPROF_TRY(sprof_check_path(path));
   struct stat status;
   if (!weight.numerator && !weight.denominator)
     weight = (sprof_weight){1, 1};
@@ -111,6 +113,7 @@ sprof_error *sprof_inputs_add(sprof_inputs *inputs, const char *path, sprof_weig
 }
 
 sprof_error *sprof_inputs_add_weighted(sprof_inputs *inputs, const char *text) {
+  SPROF_TRY(sprof_check_path(text));
   const char *comma = strchr(text, ',');
   if (!comma || !comma[1])
     return sprof_fail(SPROF_ERROR_ARGUMENT, "expected WEIGHT,FILE but found '%s'", text);
@@ -139,6 +142,19 @@ sprof_error *sprof_inputs_add_list(sprof_inputs *inputs, const char *path) {
   }
   sprof_list_free(list);
   return error;
+}
+
+sprof_error *sprof_inputs_add_all(sprof_inputs *inputs, const sprof_input_arguments *given) {
+  sprof_input_arguments all;
+  SPROF_TRY(sprof_options_copy(&all, sizeof all, given));
+  for (size_t i = 0; i < all.path_count; i++)
+    SPROF_TRY(sprof_inputs_add(inputs, all.paths[i], (sprof_weight){0}));
+  for (size_t i = 0; i < all.weighted_count; i++)
+    SPROF_TRY(sprof_inputs_add_weighted(inputs, all.weighted[i]));
+  for (size_t i = 0; i < all.list_count; i++)
+    if (!all.lists[i] || *all.lists[i])
+      SPROF_TRY(sprof_inputs_add_list(inputs, all.lists[i]));
+  return NULL;
 }
 
 const sprof_input *sprof_inputs_items(const sprof_inputs *inputs, size_t *count) {

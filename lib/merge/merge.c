@@ -326,9 +326,10 @@ static sprof_error *fold_all(merger *merge, const sprof_host *reading_host) {
 }
 
 static sprof_error *prepare(merger *merge, const sprof_input *inputs) {
-  if (merge->options.failure_mode > SPROF_FAIL_NEVER ||
-      merge->options.flags & ~(uint32_t)SPROF_MERGE_NORMALIZE)
-    return sprof_fail(SPROF_ERROR_ARGUMENT, "unknown merge flags or failure mode");
+  SPROF_TRY(sprof_check_flags(merge->options.flags, SPROF_MERGE_NORMALIZE, "merge"));
+  if (merge->options.failure_mode > SPROF_FAIL_NEVER)
+    return sprof_fail(SPROF_ERROR_ARGUMENT, "there is no failure mode %u",
+                      merge->options.failure_mode);
   SPROF_TRY(sprof_options_copy(&merge->read, sizeof merge->read, merge->options.read));
   merge->read.size = sizeof merge->read;
   for (size_t i = 0; i < merge->count; i++) {

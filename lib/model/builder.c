@@ -18,8 +18,7 @@ struct sprof_builder {
 
 sprof_error *sprof_builder_new(uint32_t flags, sprof_builder **out) {
   *out = NULL;
-  if (flags >= 2 * SPROF_PROFILE_VTABLES)
-    return sprof_fail(SPROF_ERROR_UNSUPPORTED, "a profile flag is set that is not known");
+  SPROF_TRY(sprof_check_flags(flags, 2 * SPROF_PROFILE_VTABLES - 1, "profile"));
   *out = calloc(1, sizeof **out);
   if (!*out)
     return sprof_no_memory();

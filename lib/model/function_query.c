@@ -40,19 +40,33 @@ const sprof_line *sprof_function_find_line(const sprof_function *function, uint3
   return NULL;
 }
 
+/* The first inlinee of `parent` that is not below `key`, or the end of its subtree. Siblings lie
+ * apart, so a probe climbs from the middle frame to the inlinee that holds it. */
+static uint32_t lower_bound(const sprof_frame *frames, uint32_t parent, sprof_u128 key) {
+  uint32_t low = parent + 1;
+  for (uint32_t high = frames[parent].end; low < high;) {
+    uint32_t middle = low + (high - low) / 2;
+    while (frames[middle].parent != parent)
+      middle = frames[middle].parent;
+    if (sprof_frame_key(&frames[middle]) < key)
+      low = frames[middle].end;
+    else
+      high = middle;
+  }
+  return low;
+}
+
 /* `name` is SPROF_NONE for the hottest. Of equals that is the last, as in LLVM. */
 static uint32_t find_at_site(const sprof_frame *frames, uint32_t parent, sprof_location site,
                              uint32_t name) {
-  uint64_t wanted = sprof_location_key(site);
+  bool any = name == SPROF_NONE;
+  sprof_u128 first = sprof_frame_key(&(sprof_frame){.site = site, .name = any ? 0 : name});
+  sprof_u128 last = first | name;
   uint32_t best = SPROF_NONE;
-  for (uint32_t i = parent + 1; i < frames[parent].end; i = frames[i].end) {
-    uint64_t key = sprof_location_key(frames[i].site);
-    if (key > wanted)
-      break;
-    if (key == wanted && (name == SPROF_NONE || frames[i].name == name) &&
-        (best == SPROF_NONE || frames[i].total >= frames[best].total))
+  for (uint32_t i = lower_bound(frames, parent, first);
+       i < frames[parent].end && sprof_frame_key(&frames[i]) <= last; i = frames[i].end)
+    if (best == SPROF_NONE || frames[i].total >= frames[best].total)
       best = i;
-  }
   return best;
 }
 

@@ -25,10 +25,9 @@ typedef struct job {
 
 sprof_error *sprof_selection_copy(sprof_selection *copy, const sprof_selection *selection) {
   SPROF_TRY(sprof_options_copy(copy, sizeof *copy, selection));
-  if (copy->flags &
-      ~(uint64_t)(SPROF_SELECT_SKIP_FLAT | SPROF_SELECT_FILTER_TARGETS | SPROF_SELECT_FOR_COMPILER))
-    return sprof_fail(SPROF_ERROR_UNSUPPORTED, "a selection flag is set that is not known");
-  return NULL;
+  return sprof_check_flags(
+      copy->flags, SPROF_SELECT_SKIP_FLAT | SPROF_SELECT_FILTER_TARGETS | SPROF_SELECT_FOR_COMPILER,
+      "selection");
 }
 
 static sprof_error *mark_module(job *self) {

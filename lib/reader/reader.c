@@ -17,10 +17,9 @@ static sprof_error *new_reader(const char *label, const sprof_read_options *opti
   if (label)
     reader->label = memcpy(reader + 1, label, label_size);
   SPROF_TRY(sprof_options_copy(&reader->options, sizeof reader->options, options));
-  SPROF_TRY(sprof_options_copy(&reader->host, sizeof reader->host, reader->options.host));
+  reader->host = sprof_host_copy(reader->options.host);
   reader->options.host = &reader->host;
-  if (reader->options.flags & ~(uint32_t)(SPROF_READ_COPY | SPROF_READ_ASSUME_FS))
-    return sprof_fail(SPROF_ERROR_UNSUPPORTED, "a read flag is set that is not known");
+  SPROF_TRY(sprof_check_flags(reader->options.flags, 2 * SPROF_READ_GCOV_SOURCES - 1, "read"));
   if (!reader->options.max_inflated_size)
     reader->options.max_inflated_size = SPROF_DEFAULT_MAX_INFLATED;
   return NULL;
@@ -49,6 +48,8 @@ sprof_error *sprof_reader_open_damaged(const char *path, const sprof_read_option
                                        sprof_reader **out, sprof_error **damage) {
   if (damage)
     *damage = NULL;
+  *out = NULL;
+  SPROF_TRY(sprof_check_path(path));
   sprof_content input;
   sprof_error *error = new_reader(sprof_input_label(path), options, out);
   if (!error)

@@ -50,6 +50,16 @@ sprof_error *sprof_section_open(sprof_reader *reader, const sprof_section *secti
 sprof_error *sprof_sections_inflate(sprof_reader *reader, const sprof_section *const *sections,
                                     size_t count);
 
+enum { SPROF_ALL_SYMBOLS = INT32_MAX };
+
+/* How many names of the symbol list the options let through. */
+static inline uint32_t sprof_reader_symbol_limit(const sprof_reader *reader) {
+  uint64_t cutoff = reader->options.symbol_list_cutoff;
+  if (reader->options.flags & SPROF_READ_NO_SYMBOLS)
+    return 0;
+  return cutoff && cutoff < SPROF_ALL_SYMBOLS ? (uint32_t)cutoff : SPROF_ALL_SYMBOLS;
+}
+
 /* Passes a warning about this file to the host. */
 static inline sprof_error *sprof_reader_warn(const sprof_reader *reader, sprof_error *warning) {
   return sprof_warn(&reader->host, sprof_error_in_file(warning, reader->label));

@@ -133,8 +133,11 @@ static sprof_error *check_options(const sprof_write_options *options, const spro
   if (options->format > SPROF_FORMAT_GCOV)
     return sprof_fail(SPROF_ERROR_UNSUPPORTED, "%s format cannot be written",
                       sprof_format_name(options->format));
-  if (options->flags >= 2 * SPROF_WRITE_SUMMARY_BY_CONTEXT || options->reserved)
-    return sprof_fail(SPROF_ERROR_UNSUPPORTED, "a write flag is set that is not known");
+  SPROF_TRY(sprof_check_flags((uint64_t)options->reserved << 32 | options->flags,
+                              2 * SPROF_WRITE_SUMMARY_BY_CONTEXT - 1, "write"));
+  if (options->flags & SPROF_WRITE_SUMMARY_CONTEXTLESS &&
+      options->flags & SPROF_WRITE_SUMMARY_BY_CONTEXT)
+    return sprof_fail(SPROF_ERROR_ARGUMENT, "a summary cannot be both contextless and by context");
   if (options->flags & SPROF_WRITE_INDEX && options->flags & SPROF_WRITE_MD5_ULEB)
     return sprof_fail(SPROF_ERROR_ARGUMENT, "an index needs the fixed-length MD5 table");
   if (options->gcov_version > 3)
@@ -162,6 +165,7 @@ sprof_error *sprof_profile_write(const sprof_profile *profile, sprof_output *out
 
 sprof_error *sprof_profile_save(const sprof_profile *profile, const char *path,
                                 const sprof_write_options *options) {
+  SPROF_TRY(sprof_check_path(path));
   sprof_write_options copy;
   SPROF_TRY(sprof_options_copy(&copy, sizeof copy, options));
   const char *extension = strrchr(path, '.');

@@ -32,7 +32,7 @@ require zstd
 zstd -dc indexed.afdo.zst | cmp - indexed.afdo
 
 for version in 14 15 16 19 22; do
-  command -v "llvm-profdata-$version" >/dev/null || continue
+  have "llvm-profdata-$version" || continue
   for text in "$base" "$inputs"/index-v1/*.prof; do
     for flags in --extbinary --use-md5 --compress-all-sections; do
       sprof merge "$flags" "$text" -o plain
@@ -43,7 +43,7 @@ for version in 14 15 16 19 22; do
       expect_same indexed.txt plain.txt
     done
   done
-  command -v "clang-$version" >/dev/null || continue
+  have "clang-$version" || continue
   for file in plain indexed; do
     "clang-$version" -O2 -g -fprofile-sample-use="$file.afdo" -S -emit-llvm \
       "$inputs/cases/apply.cc" -o "$file.ll"

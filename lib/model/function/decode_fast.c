@@ -1,12 +1,26 @@
 /* Mispredicted branches are most of the cost of decoding, so the loops here have few. Values are
  * range-checked together, by OR or maximum, and the numbers are followed by zeros, so that a record
- * may be read before it is known to be whole. */
+ * may be read before it is known to be whole.
+ *
+ * Reads are safe because each can_follow() leaves `at` at or before `end`, and fewer than PADDING
+ * numbers are read before the next such check. Writes are safe because a record is stored only once
+ * the numbers for it are known to be there, and take_body() makes room for as many records of each
+ * kind as all the numbers could spell. */
 #include "model/function/decode_fast.h"
 
 #include "base/simd/cpu.h"
 #include "base/simd/unpack.h"
 
+#include <assert.h>
+
 enum { PADDING = 16, EAGER_TARGETS = 2, FIRST_WINDOW = 384 };
+
+/* The fewest numbers that each kind of record takes. */
+enum { TARGET_NUMBERS = 2, LINE_NUMBERS = 4, INLINEE_NUMBERS = 6 };
+
+/* The longest unchecked run is an inlinee's site, name, total and count of lines. */
+static_assert(INLINEE_NUMBERS <= PADDING, "an inlinee's start is read before it is checked");
+static_assert(EAGER_TARGETS * TARGET_NUMBERS <= PADDING, "targets are read that may not exist");
 
 typedef struct numbers {
   const uint64_t *at;
@@ -15,6 +29,7 @@ typedef struct numbers {
   uint64_t top_name; /* the highest name id */
 } numbers;
 
+/* A number takes at least a byte, so there are no more numbers than bytes. */
 static bool unpack(sprof_span bytes, sprof_function *function, numbers *out) {
   if (!SPROF_RESERVE_EMPTY(function->numbers, bytes.size + SPROF_UNPACK_SLACK + PADDING))
     return false;
@@ -22,6 +37,7 @@ static bool unpack(sprof_span bytes, sprof_function *function, numbers *out) {
   size_t count = sprof_unpack(sprof_cpu_level(), bytes, items);
   if (count == SIZE_MAX)
     return false;
+  assert(count <= bytes.size);
   memset(items + count, 0, PADDING * sizeof *items);
   *out = (numbers){items, items + count, 0, 0};
   return true;
@@ -32,6 +48,7 @@ SPROF_INLINE bool can_follow(const numbers *in, uint64_t count, size_t size) {
   return in->at <= in->end && count <= (size_t)(in->end - in->at) / size;
 }
 
+/* A line of more than `line_bits` bits is shifted past bit 31 of `wide`, or is there already. */
 SPROF_INLINE sprof_location take_location(numbers *in, unsigned line_bits) {
   uint64_t line = *in->at++;
   uint64_t discriminator = *in->at++;
@@ -49,6 +66,8 @@ SPROF_INLINE void store_target(sprof_target *target, const uint64_t *at) {
   *target = (sprof_target){at[1], (uint32_t)at[0], (uint32_t)(at[0] >> 32)};
 }
 
+/* The caller has checked that `count` lines can follow. The eager targets of a line that has fewer
+ * go to spare room, where the next line's overwrite them. */
 SPROF_INLINE bool take_lines(numbers *in, bool flagged, sprof_function *function, uint32_t frame,
                              uint64_t count) {
   sprof_line *line = function->lines.items + function->lines.count;
@@ -59,7 +78,7 @@ SPROF_INLINE bool take_lines(numbers *in, bool flagged, sprof_function *function
     sprof_location location = take_location(in, 16);
     uint64_t samples = *in->at++;
     uint64_t target_count = *in->at++;
-    if (!can_follow(in, target_count, 2))
+    if (!can_follow(in, target_count, TARGET_NUMBERS))
       return false;
     for (size_t i = 0; i < EAGER_TARGETS; i++)
       store_target(&targets[first + i], in->at + 2 * i);
@@ -76,12 +95,13 @@ SPROF_INLINE bool take_lines(numbers *in, bool flagged, sprof_function *function
   return true;
 }
 
+/* A forged count of sites ends at the padding, where a site has no counts. */
 SPROF_INLINE bool take_vtables(numbers *in, sprof_function *function, uint32_t frame) {
   uint32_t first = (uint32_t)function->vtables.count;
   for (uint64_t sites = *in->at++; sites; sites--) {
     sprof_location location = take_location(in, 16);
     uint64_t count = *in->at++;
-    if (!count || !can_follow(in, count, 2))
+    if (!count || !can_follow(in, count, TARGET_NUMBERS))
       return false;
     for (; count; count--) {
       uint32_t name = take_name(in);
@@ -94,7 +114,8 @@ SPROF_INLINE bool take_vtables(numbers *in, sprof_function *function, uint32_t f
   return in->at <= in->end;
 }
 
-/* While a frame is open, its `end` counts the inlinees that are still to come. */
+/* While a frame is open, its `end` counts the inlinees that are still to come. A frame is
+ * stored only after all its own numbers have passed a check, which bounds `count`. */
 SPROF_INLINE bool take_frames(numbers *in, uint32_t encoding, sprof_function *function) {
   sprof_frame *frames = function->frames.items;
   sprof_frame next = {.name = function->key, .parent = SPROF_NONE};
@@ -103,11 +124,11 @@ SPROF_INLINE bool take_frames(numbers *in, uint32_t encoding, sprof_function *fu
     uint64_t total = *in->at++;
     uint64_t lines = *in->at++;
     uint32_t first_line = (uint32_t)function->lines.count;
-    if (!can_follow(in, lines, 4) ||
+    if (!can_follow(in, lines, LINE_NUMBERS) ||
         !take_lines(in, encoding & SPROF_ENTRY_LINE_FLAGS, function, index, lines))
       return false;
     uint64_t inlinees = *in->at++;
-    if (!can_follow(in, inlinees, 6))
+    if (!can_follow(in, inlinees, INLINEE_NUMBERS))
       return false;
     frames[index] = (sprof_frame){.site = next.site,
                                   .total = total,
@@ -137,15 +158,16 @@ SPROF_INLINE bool take_frames(numbers *in, uint32_t encoding, sprof_function *fu
   return false;
 }
 
-/* Returns how many numbers the body takes, or 0. No array can outgrow what the numbers allow. */
+/* Returns how many numbers the body takes, or 0. The bytes are below 2 GiB, so every count of
+ * records fits 32 bits. */
 static size_t take_body(numbers in, sprof_bounds bounds, uint32_t encoding,
                         sprof_function *function) {
   const uint64_t *first = in.at;
   size_t count = (size_t)(in.end - first);
   sprof_function_clear(function);
-  if (!SPROF_RESERVE_EMPTY(function->frames, count / 6 + 2) ||
-      !SPROF_RESERVE_EMPTY(function->lines, count / 4 + 1) ||
-      !SPROF_RESERVE_EMPTY(function->targets, count / 2 + EAGER_TARGETS) || first[1] >= bounds.keys)
+  if (!SPROF_RESERVE_EMPTY(function->frames, count / INLINEE_NUMBERS + 2) ||
+      !SPROF_RESERVE_EMPTY(function->lines, count / LINE_NUMBERS + 1) ||
+      !SPROF_RESERVE_EMPTY(function->targets, count / TARGET_NUMBERS + EAGER_TARGETS) || first[1] >= bounds.keys)
     return 0;
   function->head = *in.at++;
   function->key = (uint32_t)*in.at++;
@@ -153,6 +175,9 @@ static size_t take_body(numbers in, sprof_bounds bounds, uint32_t encoding,
           ? !take_frames(&in, encoding, function)
           : !take_frames(&in, 0, function))
     return 0;
+  assert(function->frames.count <= function->frames.capacity &&
+         function->lines.count <= function->lines.capacity &&
+         function->targets.count <= function->targets.capacity);
   const sprof_target *targets = function->targets.items;
   for (size_t i = 0; i < function->targets.count; i++)
     in.top_name = sprof_max(in.top_name, targets[i].name | (uint64_t)targets[i].reserved << 32);
@@ -178,6 +203,8 @@ size_t sprof_decode_body_fast(sprof_span bytes, bool exact, sprof_bounds bounds,
   }
 }
 
+/* The count of numbers is checked first, so neither loop can pass the end. Nothing is stored until
+ * all of the record is known to fit the frames. */
 bool sprof_decode_metadata_fast(sprof_span bytes, uint32_t encoding, sprof_function *function) {
   bool nested = encoding & SPROF_ENTRY_NESTED;
   bool checksums = encoding & SPROF_ENTRY_CHECKSUMS;
@@ -207,7 +234,8 @@ bool sprof_decode_metadata_fast(sprof_span bytes, uint32_t encoding, sprof_funct
   return !differs;
 }
 
-/* Passes `count` numbers, at most eight, or returns NULL. */
+/* Passes `count` numbers, at most eight, or returns NULL. It loads only whole words that lie before
+ * `end`, and leaves a record that ends after the last of those to the plain path. */
 SPROF_INLINE const uint8_t *pass(const uint8_t *at, const uint8_t *end, unsigned count) {
   for (; count && end - at >= 8; at += 8) {
     for (uint64_t stops = ~sprof_load64(at) & UINT64_C(0x8080808080808080); stops;

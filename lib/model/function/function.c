@@ -62,6 +62,7 @@ bool sprof_function_add_line(sprof_function *function, uint32_t frame, sprof_loc
 }
 
 bool sprof_function_add_target(sprof_function *function, uint32_t name, uint64_t count) {
+  assert(function->lines.count);
   if (function->targets.count >= INT32_MAX ||
       !SPROF_PUSH(function->targets, (sprof_target){.count = count, .name = name}))
     return false;

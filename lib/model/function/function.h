@@ -16,9 +16,14 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
+#include <assert.h>
 #include <sampleprof/function.h>
 
 #define SPROF_REMOVED (UINT32_MAX - 1)
+
+static_assert(SPROF_REMOVED > INT32_MAX, "no index, all of which fit 31 bits, is taken for a mark");
+static_assert(sizeof(sprof_line) == 32 && sizeof(sprof_target) == 16 && sizeof(sprof_vtable) == 24,
+              "callers step through arrays of these");
 
 struct sprof_function {
   SPROF_ARRAY(sprof_frame) frames;
@@ -42,6 +47,11 @@ void sprof_function_destroy(sprof_function *function);
 /* Orders locations. */
 static inline uint64_t sprof_location_key(sprof_location location) {
   return (uint64_t)location.line << 32 | location.discriminator;
+}
+
+/* Orders siblings. */
+static inline sprof_u128 sprof_frame_key(const sprof_frame *frame) {
+  return (sprof_u128)sprof_location_key(frame->site) << 64 | frame->name;
 }
 
 /* Appending to a draft. Without memory they return SPROF_NONE or false. A target belongs to the

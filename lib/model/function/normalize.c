@@ -231,6 +231,7 @@ sprof_error *sprof_function_normalize(sprof_function *function, sprof_rules rule
     if (function->frames.items[i].parent == SPROF_NONE &&
         !SPROF_PUSH(self.scratch->pairs, (sprof_pair){0, i}))
       return sprof_no_memory();
+  assert(self.scratch->pairs.count && "a draft has a root");
   SPROF_TRY(add_group(&self, 0, self.scratch->pairs.count, SPROF_NONE, 0));
   sprof_scratch_publish(function);
   function->frames.items[0].site = (sprof_location){0};

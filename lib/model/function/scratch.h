@@ -43,11 +43,6 @@ static inline bool sprof_vtable_precedes(const sprof_vtable *a, const sprof_vtab
   return left != right ? left < right : a->name < b->name;
 }
 
-/* Orders siblings. */
-static inline sprof_u128 sprof_frame_key(const sprof_frame *frame) {
-  return (sprof_u128)sprof_location_key(frame->site) << 64 | frame->name;
-}
-
 /* Whether the rules drop `frame` rather than add it to `kept`, which is then recorded. */
 bool sprof_frames_conflict(const sprof_frame *kept, const sprof_frame *frame, sprof_rules rules,
                            sprof_conflict *conflict);

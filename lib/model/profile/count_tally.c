@@ -11,6 +11,8 @@
 
 enum { SMALL = 1 << 13, BAND_BITS = 5, BANDS = 64 << BAND_BITS, MILLION = 1000000 };
 
+static_assert(SMALL >> BAND_BITS, "a large count has the bits that choose its band");
+
 static const uint32_t cutoffs[] = {10000,  100000, 200000, 300000, 400000, 500000, 600000, 700000,
                                    800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999};
 
@@ -68,6 +70,7 @@ static void count_lines(share *self, const sprof_line *lines, uint32_t first, ui
 
 sprof_error *sprof_tally_count(sprof_tally *tally, uint32_t worker,
                                const sprof_function *function) {
+  assert(worker < tally->threads);
   share *self = &tally->shares[worker];
   if (!SPROF_RESERVE(self->large, function->lines.count + 1))
     return sprof_no_memory();

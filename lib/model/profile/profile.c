@@ -75,8 +75,10 @@ static bool in_function_order(const sprof_entry *entries, uint32_t count) {
 }
 
 static void index_keys(sprof_profile *profile) {
-  for (uint32_t i = 0; i < profile->entry_count; i++)
+  for (uint32_t i = 0; i < profile->entry_count; i++) {
+    assert(profile->entries[i].key < sprof_profile_keys(profile)->count);
     profile->entry_of_key[profile->entries[i].key] = i;
+  }
 }
 
 static bool sort_entries(sprof_profile *profile, uint32_t key_count) {

@@ -14,6 +14,7 @@ sprof_error *sprof_entry_encode(const sprof_function *function, sprof_pool *pool
   uint8_t *metadata = sprof_encode_body(body, function, encoding);
   uint8_t *end = encoding & SPROF_ENTRY_NESTED ? sprof_encode_metadata(metadata, function, encoding)
                                                : metadata;
+  assert((size_t)(end - body) <= sprof_encoded_bound(function));
   if (end - body > INT32_MAX)
     return sprof_fail(SPROF_ERROR_LIMIT, "one function takes more than the limit of 2 GiB");
   sprof_pool_commit(pool, (size_t)(end - body));

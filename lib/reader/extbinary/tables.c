@@ -84,16 +84,15 @@ void sprof_read_names(sprof_cursor *in, uint64_t flags, sprof_pool *pool, sprof_
     read_strings(in, count, true, pool, out);
 }
 
-void sprof_read_symbols(sprof_cursor *in, uint64_t flags, uint64_t cutoff, sprof_pool *pool,
+void sprof_read_symbols(sprof_cursor *in, uint64_t flags, uint32_t most, sprof_pool *pool,
                         sprof_strings *out) {
   *out = (sprof_strings){0};
-  uint32_t most = cutoff && cutoff < INT32_MAX ? (uint32_t)cutoff : INT32_MAX;
   if (flags & SPROF_SYMBOLS_MD5)
     read_guids(in, (uint32_t)sprof_min(sprof_cursor_left(in) / sizeof(uint64_t), most), true, pool,
                out);
   else
     read_strings(in, most, false, pool, out);
-  if (cutoff && out->count == cutoff)
+  if (out->count == most)
     in->at = in->end;
 }
 

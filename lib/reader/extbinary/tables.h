@@ -13,8 +13,8 @@ const sprof_summary *sprof_read_summary(sprof_cursor *in, sprof_pool *pool);
 uint32_t sprof_read_name_count(sprof_cursor *in, uint64_t flags);
 /* Strings stay where they are. Ids are those of the file. */
 void sprof_read_names(sprof_cursor *in, uint64_t flags, sprof_pool *pool, sprof_strings *out);
-/* The symbol list, as stored. A `cutoff` other than 0 stops after that many names. */
-void sprof_read_symbols(sprof_cursor *in, uint64_t flags, uint64_t cutoff, sprof_pool *pool,
+/* The symbol list, as stored, up to `most` names. */
+void sprof_read_symbols(sprof_cursor *in, uint64_t flags, uint32_t most, sprof_pool *pool,
                         sprof_strings *out);
 
 /* Appends one context, in the form of format/context.h. */

@@ -66,7 +66,7 @@ static sprof_error *read_tables(job *self) {
   }
   if (roles->symbols) {
     SPROF_TRY(sprof_section_open(reader, roles->symbols, &in));
-    sprof_read_symbols(&in, roles->symbols->flags, reader->options.symbol_list_cutoff,
+    sprof_read_symbols(&in, roles->symbols->flags, sprof_reader_symbol_limit(reader),
                        &profile->pool, &profile->symbols);
     SPROF_TRY(sprof_cursor_finish(&in));
   }

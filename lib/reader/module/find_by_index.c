@@ -310,7 +310,7 @@ sprof_error *sprof_find_by_index(sprof_finds *finds) {
                    .lazy = sprof_source_is_lazy(finds->reader->source)};
   bool usable;
   SPROF_TRY(sprof_index_open(finds->reader, roles, &self->index, &usable));
-  if (!usable || finds->reader->options.symbol_list_cutoff)
+  if (!usable || sprof_reader_symbol_limit(finds->reader) != SPROF_ALL_SYMBOLS)
     return NULL;
   const uint32_t *entries = self->index.entries;
   finds->reader->function_count = self->index.function_count;

@@ -194,8 +194,7 @@ static void scan_string_table(scanner *self, sprof_cursor *in, uint32_t count) {
 static sprof_error *scan_symbols(scanner *self) {
   sprof_finds *finds = self->finds;
   const sprof_section *section = finds->roles->symbols;
-  uint64_t cutoff = finds->reader->options.symbol_list_cutoff;
-  uint32_t most = cutoff && cutoff < INT32_MAX ? (uint32_t)cutoff : INT32_MAX;
+  uint32_t most = sprof_reader_symbol_limit(finds->reader);
   sprof_cursor in;
   SPROF_TRY(sprof_section_open(finds->reader, section, &in));
   SPROF_TRY(prepare(self, section->flags & SPROF_SYMBOLS_MD5));
