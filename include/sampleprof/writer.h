@@ -14,10 +14,15 @@ enum {
   SPROF_WRITE_INDEX = 1 << 5,    /* extbinary: add the lookup index and checksums */
   SPROF_WRITE_ZSTD = 1 << 6,     /* wrap the file in seekable zstd */
   SPROF_WRITE_MD5_ULEB = 1 << 7, /* as SPROF_WRITE_MD5, in the older variable-length table */
-  /* A new summary merges the contexts of each function first. These force that on or off. */
+  /* A new summary merges the contexts of each function first, unless the second of these is set.
+   * The first asks for a new summary even where a selection would keep its source's. */
   SPROF_WRITE_SUMMARY_CONTEXTLESS = 1 << 8,
   SPROF_WRITE_SUMMARY_BY_CONTEXT = 1 << 9
 };
+
+/* The version of the gcov files that the profile came from, or "*704" if there were none. Of
+ * several it is the latest, and the host is warned. */
+enum { SPROF_GCOV_AS_READ = 255 };
 
 typedef struct sprof_write_options {
   size_t size;            /* sizeof(sprof_write_options) */
@@ -27,8 +32,10 @@ typedef struct sprof_write_options {
   /* Stored as it is. With NULL, a selection by module keeps the summary of its source, so that the
    * compiler's thresholds do not move, and any other profile gets a new one. */
   const sprof_summary *summary;
-  uint32_t gcov_version; /* 1, 2 or 3; 0 is "*704", the one that LLVM reads */
+  /* 1, 2, 3 or SPROF_GCOV_AS_READ; 0 is "*704", the one that LLVM reads. */
+  uint32_t gcov_version;
   uint32_t reserved;
+  uint64_t format_version; /* of extbinary: 103, or 104, which LLVM reads from 23 on; 0 is 103 */
 } sprof_write_options;
 
 /* Appends the profile to `output`, which the caller then commits. */

@@ -1,6 +1,8 @@
 /* Comparing what a profile has with what a format holds. */
 #include "writer/losses.h"
 
+#include "format/extbinary.h"
+
 typedef struct report {
   const sprof_write_options *options;
   const char *label;
@@ -65,6 +67,9 @@ static void report_plainer(report *self, const sprof_profile *profile, uint32_t 
   ignore(self, SPROF_WRITE_COMPRESS, "compression of sections");
   ignore(self, SPROF_WRITE_PARTIAL, "the partial flag");
   ignore(self, SPROF_WRITE_INDEX, "the index");
+  if (self->options->format_version > SPROF_FILE_VERSION)
+    warn(self, sprof_fail(SPROF_ERROR_UNSUPPORTED,
+                          "the format version is ignored: only extbinary has a later one"));
   if (self->options->format == SPROF_FORMAT_TEXT) {
     if (flags & SPROF_PROFILE_PREINLINED)
       report_preinlined(self, profile);

@@ -8,7 +8,7 @@ sprof_error *sprof_write_raw(const sprof_profile *profile, const sprof_write_opt
                              sprof_output *output) {
   sprof_span_list file = {0};
   sprof_buffer header = {0};
-  sprof_put_magic(&header, SPROF_MAGIC_RAW);
+  sprof_put_magic(&header, SPROF_MAGIC_RAW, SPROF_FILE_VERSION);
   sprof_put_summary(&header, options->summary);
   sprof_put_uleb(&header, profile->names.count);
   sprof_span_list_take(&file, &header);

@@ -1,6 +1,8 @@
 /* What all output formats share: options, the summary, and tables without unused names. */
 #include "base/io/output.h"
 #include "format/context.h"
+#include "format/extbinary.h"
+#include "format/gcov.h"
 #include "model/combine/combine.h"
 #include "model/combine/each_function.h"
 #include "model/profile/count_tally.h"
@@ -9,6 +11,7 @@
 #include "writer/losses.h"
 #include "writer/writer.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 typedef struct job {
@@ -80,6 +83,8 @@ static sprof_error *survey(job *self) {
 static sprof_error *prepare_binary(job *self) {
   const sprof_profile *profile = self->profile;
   if (self->options.format == SPROF_FORMAT_EXTBINARY && profile->is_slice) {
+    if (!self->options.summary && self->options.flags & SPROF_WRITE_SUMMARY_CONTEXTLESS)
+      SPROF_TRY(sprof_profile_fresh_summary(profile, self->options.host, &self->options.summary));
     if (!self->options.summary)
       self->options.summary = profile->stored_summary;
     return profile->flags & SPROF_PROFILE_PROBE && !profile->entry_count ? add_spare_key(self)
@@ -140,7 +145,12 @@ static sprof_error *check_options(const sprof_write_options *options, const spro
     return sprof_fail(SPROF_ERROR_ARGUMENT, "a summary cannot be both contextless and by context");
   if (options->flags & SPROF_WRITE_INDEX && options->flags & SPROF_WRITE_MD5_ULEB)
     return sprof_fail(SPROF_ERROR_ARGUMENT, "an index needs the fixed-length MD5 table");
-  if (options->gcov_version > 3)
+  if (options->format_version && (options->format_version < SPROF_FILE_VERSION ||
+                                  options->format_version > SPROF_FILE_VERSION_LAST))
+    return sprof_fail(SPROF_ERROR_UNSUPPORTED,
+                      "format version %" PRIu64 " cannot be written; versions %d and %d can",
+                      options->format_version, SPROF_FILE_VERSION, SPROF_FILE_VERSION_LAST);
+  if (options->gcov_version > SPROF_GCOV_LAST_VERSION && options->gcov_version != SPROF_GCOV_AS_READ)
     return sprof_fail(SPROF_ERROR_UNSUPPORTED, "there is no gcov version %u",
                       options->gcov_version);
   if (sprof_output_is_terminal(output) &&

@@ -11,10 +11,14 @@
 #include <stdlib.h>
 #include <zstd.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 /* Where a frame starts. One more follows the last. */
 typedef struct frame {
   uint64_t stored;
   uint64_t content;
+  uint32_t checksum; /* if the table has them: the low bits of the content's XXH64 */
   bool viewed;
 } frame;
 
@@ -22,6 +26,7 @@ struct sprof_seekable {
   const uint8_t *bytes;
   frame *frames;
   size_t count;
+  bool has_checksums;
   uint8_t *content;
   ZSTD_DCtx *contexts[SPROF_MAX_THREADS];
   sprof_buffer peeked; /* the content of frame `peeked_frame`, unless that is `count` */
@@ -29,7 +34,8 @@ struct sprof_seekable {
   sprof_buffer joined; /* a peek across frames */
 };
 
-enum { CHECKSUM_FLAG = 0x80, MAX_ZSTD_RATIO = 1 << 16 };
+/* The descriptor's two lowest bits are unused, and may have any value. */
+enum { CHECKSUM_FLAG = 0x80, RESERVED_BITS = 0x7c, MAX_ZSTD_RATIO = 1 << 16 };
 
 static sprof_error *bad_table(uint64_t offset, const char *cause) {
   return sprof_error_at_offset(sprof_error_new(SPROF_ERROR_MALFORMED, cause), "zstd seek table",
@@ -49,6 +55,7 @@ static sprof_error *read_frames(sprof_seekable *self, sprof_span file, size_t ta
     if (stored > table - next.stored || content / MAX_ZSTD_RATIO >= stored)
       return bad_table(entry, "a frame has sizes that it cannot have");
     self->frames[i] = next;
+    self->frames[i].checksum = self->has_checksums ? sprof_load32(file.data + entry + 8) : 0;
     next.stored += stored;
     next.content += content;
   }
@@ -73,7 +80,7 @@ sprof_error *sprof_seekable_open(sprof_span file, uint64_t max_inflated_size,
   size_t count = sprof_load32(file.data + footer);
   uint8_t descriptor = file.data[footer + 4];
   size_t stride = descriptor & CHECKSUM_FLAG ? 12 : 8;
-  if (wrong_bits || descriptor & ~CHECKSUM_FLAG || count > (file.size - overhead) / stride)
+  if (wrong_bits || descriptor & RESERVED_BITS || count > (file.size - overhead) / stride)
     return bad_table(footer, "the footer is damaged");
   size_t table = file.size - overhead - count * stride;
   if (sprof_load32(file.data + table) != SPROF_SEEK_FRAME_MAGIC ||
@@ -84,6 +91,7 @@ sprof_error *sprof_seekable_open(sprof_span file, uint64_t max_inflated_size,
   if (!self)
     return sprof_no_memory();
   self->bytes = file.data;
+  self->has_checksums = descriptor & CHECKSUM_FLAG;
   self->count = self->peeked_frame = count;
   sprof_error *error =
       read_frames(self, file, table, stride, sprof_inflated_limit(max_inflated_size, file.size));
@@ -137,12 +145,18 @@ static sprof_error *inflate_frame(sprof_seekable *self, const frame *one, uint32
   size_t size =
       ZSTD_decompressDCtx(self->contexts[worker], out, size_of(one), self->bytes + one->stored,
                           (size_t)(one[1].stored - one->stored));
-  if (size == size_of(one))
+  const char *cause = NULL;
+  if (ZSTD_isError(size))
+    cause = ZSTD_getErrorName(size);
+  else if (size != size_of(one))
+    cause = "the seek table has another size";
+  else if (self->has_checksums && size && (uint32_t)XXH64(out, size, 0) != one->checksum)
+    cause = "the seek table has another checksum";
+  if (!cause)
     return NULL;
   return sprof_error_at_offset(
-      sprof_fail(SPROF_ERROR_MALFORMED, "cannot inflate the frame: %s",
-                 ZSTD_isError(size) ? ZSTD_getErrorName(size) : "the seek table has another size"),
-      "zstd data", one->stored);
+      sprof_fail(SPROF_ERROR_MALFORMED, "cannot inflate the frame: %s", cause), "zstd data",
+      one->stored);
 }
 
 typedef struct viewing {

@@ -76,9 +76,9 @@ void sprof_span_list_free(sprof_span_list *list) {
   *list = (sprof_span_list){0};
 }
 
-void sprof_put_magic(sprof_buffer *buffer, uint64_t magic) {
+void sprof_put_magic(sprof_buffer *buffer, uint64_t magic, uint64_t version) {
   sprof_put_uleb(buffer, magic);
-  sprof_put_uleb(buffer, SPROF_FILE_VERSION);
+  sprof_put_uleb(buffer, version);
 }
 
 void sprof_put_summary(sprof_buffer *buffer, const sprof_summary *summary) {

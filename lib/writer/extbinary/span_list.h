@@ -27,7 +27,7 @@ sprof_span sprof_span_list_range(const sprof_span_list *list, const uint64_t *st
 void sprof_span_list_free(sprof_span_list *list);
 
 /* The records that raw binary and extbinary share. */
-void sprof_put_magic(sprof_buffer *buffer, uint64_t magic);
+void sprof_put_magic(sprof_buffer *buffer, uint64_t magic, uint64_t version);
 void sprof_put_summary(sprof_buffer *buffer, const sprof_summary *summary);
 /* Names `first` up to `end`, each ending in a NUL, with GUIDs in decimal. */
 void sprof_span_list_add_names(sprof_span_list *list, const sprof_strings *names, uint32_t first,
