@@ -2,7 +2,8 @@
 #ifndef SPROF_FORMAT_GCOV_H
 #define SPROF_FORMAT_GCOV_H
 
-#include <stdint.h>
+#include <sampleprof/base.h>
+#include <string.h>
 
 #define SPROF_GCOV_MAGIC UINT32_C(0x67636461)
 #define SPROF_GCOV_STAMP_704 UINT32_C(0x3430372a)
@@ -17,5 +18,11 @@ enum {
   SPROF_GCOV_CALL_TARGET = 7, /* the one kind of value profile that the format holds */
   SPROF_GCOV_WORKING_SET_COUNT = 128
 };
+
+/* The length of the symbol at the start of a name. Under SPROF_READ_GCOV_SOURCES a NUL and the
+ * source file follow it; an empty file is an unknown one. */
+static inline size_t sprof_symbol_size(sprof_name name) {
+  return name.text ? strnlen(name.text, name.size) : 0;
+}
 
 #endif

@@ -64,8 +64,6 @@ static void check_format(sprof_check *check, const sprof_profile *profile) {
     sprof_check_say(check, SPROF_FINDING_NOTE, NULL,
                     "the compiler reads a %s file only through the sampleprof plugin",
                     info->compression);
-  if (!profile->entry_count)
-    sprof_check_say(check, SPROF_FINDING_WARNING, NULL, "the profile holds no function");
   sprof_span text;
   if (info->format == SPROF_FORMAT_TEXT &&
       !sprof_check_found(check, SPROF_FINDING_FAULT,

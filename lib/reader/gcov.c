@@ -21,6 +21,13 @@ typedef struct stored_name {
 typedef struct parser {
   sprof_cursor in;
   uint32_t version; /* 1 for "*704" too */
+  uint32_t stamp;   /* as sprof_write_options.gcov_version would ask for this file */
+  bool padded;      /* strings are counted in words */
+  bool keeps_sources;
+  sprof_name *files;
+  uint32_t file_count;
+  sprof_buffer spelling;
+  uint64_t *timestamps; /* by draft id */
   stored_name *names;
   uint32_t name_count;
   /* By draft id: the stored name under which a top-level function had samples, plus one. */
@@ -52,7 +59,7 @@ static void read_tag(sprof_cursor *in, uint32_t expected, const char *section) {
 }
 
 static sprof_name read_string(parser *state) {
-  uint64_t size = (uint64_t)sprof_cursor_u32(&state->in) * (state->version >= 2 ? 1 : 4);
+  uint64_t size = (uint64_t)sprof_cursor_u32(&state->in) * (state->padded ? 4 : 1);
   const char *text = (const char *)sprof_cursor_bytes(&state->in, size);
   sprof_name name = {text ? text : "", text ? strnlen(text, size) : 0, 0};
   if (name.size > SPROF_MAX_NAME_SIZE)
@@ -79,6 +86,8 @@ static void read_header(parser *state) {
     sprof_cursor_fail_with(in, sprof_fail(SPROF_ERROR_UNRECOGNIZED,
                                           "this is GCC instrumentation data, not a sample "
                                           "profile; use gcov or gcov-tool"));
+  state->stamp = stamp == SPROF_GCOV_STAMP_704 && state->version == 1 ? 0 : state->version;
+  state->keeps_sources &= state->version >= 3;
 }
 
 /* The summary is computed afresh when it is needed. */
@@ -89,22 +98,57 @@ static void skip_summary(sprof_cursor *in) {
   sprof_cursor_bytes(in, sprof_min(sprof_cursor_u64(in), UINT32_MAX) * CUTOFF_SIZE);
 }
 
+/* Whether `count` strings of `unit` bytes to a count lead to the functions. */
+static bool names_fit(sprof_cursor in, uint32_t count, uint64_t unit) {
+  for (; count && !in.error; count--)
+    sprof_cursor_bytes(&in, unit * sprof_cursor_u32(&in));
+  bool fit = sprof_cursor_u32(&in) == SPROF_GCOV_TAG_FUNCTIONS;
+  sprof_error_free(in.error);
+  return fit;
+}
+
+static void read_files(parser *state) {
+  uint32_t count = read_count(&state->in, MIN_STRING_SIZE);
+  state->files = sprof_allocate(count, sizeof *state->files);
+  require(state, state->files);
+  while (!state->in.error && state->file_count < count)
+    state->files[state->file_count++] = read_string(state);
+}
+
 static void read_names(parser *state) {
   sprof_cursor *in = &state->in;
   read_tag(in, SPROF_GCOV_TAG_NAMES, "gcov names");
   sprof_cursor_u32(in);
   if (state->version >= 3)
-    for (uint32_t files = read_count(in, MIN_STRING_SIZE); files; files--)
-      read_string(state);
+    read_files(state);
   uint32_t count = read_count(in, MIN_STRING_SIZE);
+  /* Debian's create_gcov writes version 2 with the strings of version 1. */
+  state->padded = state->version == 1 || (state->version == 2 && !in->error &&
+                                          !names_fit(*in, count, 1) && names_fit(*in, count, 4));
   state->names = sprof_allocate(count, sizeof *state->names);
   state->sampled_as = sprof_allocate_zeroed(count, sizeof *state->sampled_as);
-  require(state, state->names && state->sampled_as);
+  state->timestamps = sprof_allocate_zeroed(count, sizeof *state->timestamps);
+  require(state, state->names && state->sampled_as && state->timestamps);
   for (; !in->error && state->name_count < count; state->name_count++) {
     sprof_name text = read_string(state);
     uint32_t file = state->version >= 3 ? sprof_cursor_u32(in) : SPROF_NONE;
     state->names[state->name_count] = (stored_name){text, file, SPROF_NONE};
   }
+}
+
+/* An empty name takes no source, since a table's strings that start with a NUL are GUIDs. */
+static uint32_t intern(parser *state, const stored_name *name) {
+  if (!state->keeps_sources || !name->text.size)
+    return sprof_draft_name(&state->draft, name->text);
+  sprof_buffer *spelling = &state->spelling;
+  spelling->size = 0;
+  sprof_put_name(spelling, name->text);
+  sprof_put_byte(spelling, 0);
+  if (name->file < state->file_count)
+    sprof_put_name(spelling, state->files[name->file]);
+  return spelling->failed
+             ? SPROF_NONE
+             : sprof_string_set_intern(&state->draft.names, sprof_buffer_span(spelling));
 }
 
 /* The draft's id for a name index, or 0 after a failure. */
@@ -116,7 +160,7 @@ static uint32_t name_id(parser *state, uint64_t index) {
   }
   stored_name *name = &state->names[index];
   if (name->id == SPROF_NONE)
-    name->id = sprof_draft_name(&state->draft, name->text);
+    name->id = intern(state, name);
   require(state, name->id != SPROF_NONE);
   return state->in.error ? 0 : name->id;
 }
@@ -192,14 +236,14 @@ static void read_function(parser *state) {
   sprof_function *function = &state->function;
   sprof_function_clear(function);
   function->head = sprof_cursor_u64(in);
-  if (state->version >= 3)
-    sprof_cursor_u64(in); /* when it was first sampled */
+  uint64_t timestamp = state->version >= 3 ? sprof_cursor_u64(in) : 0;
   uint32_t index = sprof_cursor_u32(in);
   function->key = name_id(state, index);
   uint64_t total = read_node(state, function->key, SPROF_NONE, (sprof_location){0}, 0);
   if (in->error)
     return;
   settle_repeat(state, index, total);
+  sprof_timestamp_add(&state->timestamps[function->key], timestamp);
   sprof_error *error = sprof_function_normalize(function, (sprof_rules){0}, NULL);
   if (!error)
     error = sprof_store_add(&state->draft.store, function);
@@ -229,9 +273,12 @@ static void skip_trailer(sprof_cursor *in) {
 }
 
 /* As in every format without an MD5 table, decimal names are GUIDs. */
-static sprof_error *finish(const sprof_draft *draft, const sprof_host *host, sprof_profile **out) {
-  sprof_profile view = {0};
-  sprof_draft_view(draft, &view);
+static sprof_error *finish(const parser *state, const sprof_host *host, sprof_profile **out) {
+  sprof_profile view = {.gcov_versions = 1U << state->stamp,
+                        .has_sources = state->keeps_sources,
+                        .timestamp_count = state->name_count,
+                        .timestamps = state->timestamps};
+  sprof_draft_view(&state->draft, &view);
   sprof_pool pool = {0};
   bool restored;
   sprof_error *error = sprof_names_restore_guids(&view.names, &pool, &restored);
@@ -261,16 +308,20 @@ static sprof_error *parse(parser *state, const sprof_reader *reader, sprof_profi
                            "%" PRIu64 " functions share a name with one of another source file, "
                            "and were added to it",
                            state->namesake_count)));
-  return finish(&state->draft, &reader->host, out);
+  return finish(state, &reader->host, out);
 }
 
 sprof_error *sprof_read_gcov(sprof_reader *reader, sprof_span bytes, sprof_profile **out) {
   *out = NULL;
-  parser state = {.in = sprof_cursor_of(bytes, "gcov header", 0)};
+  parser state = {.in = sprof_cursor_of(bytes, "gcov header", 0),
+ .keeps_sources = reader->options.flags & SPROF_READ_GCOV_SOURCES};
   sprof_error *error = parse(&state, reader, out);
   sprof_function_destroy(&state.function);
   sprof_draft_free(&state.draft);
   free(state.sampled_as);
   free(state.names);
+  free(state.files);
+  free(state.timestamps);
+  sprof_buffer_free(&state.spelling);
   return error;
 }

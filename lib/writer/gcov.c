@@ -95,30 +95,60 @@ static void put_summary(sprof_buffer *out, const sprof_summary *summary) {
 }
 
 /* Returns the words that create_gcov would count for it. */
-static uint32_t put_name(sprof_buffer *out, sprof_name name, uint32_t version) {
-  uint8_t digits[SPROF_DECIMAL_MAX];
-  if (!name.text)
-    name = (sprof_name){(const char *)digits,
-                        (size_t)(sprof_write_decimal(digits, name.guid) - digits), 0};
-  uint32_t words = (uint32_t)(name.size / 4) + 1;
-  sprof_put_u32(out, version >= 2 ? (uint32_t)name.size + 1 : words);
-  sprof_put(out, name.text, name.size);
-  sprof_put_repeat(out, 0, version >= 2 ? 1 : 4 - (name.size % 4));
-  if (version >= 3)
-    sprof_put_u32(out, SPROF_NONE); /* no source file */
+static uint32_t put_string(sprof_buffer *out, sprof_span text, uint32_t version) {
+  uint32_t words = (uint32_t)(text.size / 4) + 1;
+  sprof_put_u32(out, version >= 2 ? (uint32_t)text.size + 1 : words);
+  sprof_put(out, text.data, text.size);
+  sprof_put_repeat(out, 0, version >= 2 ? 1 : 4 - (text.size % 4));
   return words + 1;
+}
+
+/* Empty if the name has no source file. */
+static sprof_span source_of(sprof_name name) {
+  size_t start = sprof_symbol_size(name) + 1;
+  return start < name.size ? (sprof_span){(const uint8_t *)name.text + start, name.size - start}
+                           : (sprof_span){0};
+}
+
+static uint32_t put_name(sprof_buffer *out, sprof_name name, const sprof_string_set *files,
+                         uint32_t version) {
+  uint8_t digits[SPROF_DECIMAL_MAX];
+  sprof_span symbol = {(const uint8_t *)name.text, sprof_symbol_size(name)};
+  if (!name.text)
+    symbol = (sprof_span){digits, (size_t)(sprof_write_decimal(digits, name.guid) - digits)};
+  uint32_t words = put_string(out, symbol, version);
+  sprof_span source = source_of(name);
+  if (version >= 3)
+    sprof_put_u32(out, source.size ? sprof_string_set_find(files, source) : SPROF_NONE);
+  return words;
+}
+
+/* Fills `files` with the source files of the names, and writes them. */
+static uint32_t put_files(sprof_buffer *out, const sprof_strings *names, sprof_string_set *files) {
+  for (uint32_t id = 0; id < names->count; id++) {
+    sprof_span source = source_of(sprof_names_at(names, id));
+    out->failed |= source.size && sprof_string_set_intern(files, source) == SPROF_NONE;
+  }
+  sprof_strings table = sprof_string_set_view(files);
+  uint32_t words = 0;
+  sprof_put_u32(out, table.count);
+  for (uint32_t i = 0; i < table.count; i++)
+    words += put_string(out, sprof_strings_at(&table, i), SPROF_GCOV_LAST_VERSION);
+  return words;
 }
 
 static void put_names(sprof_buffer *out, const sprof_strings *names, const layout *file) {
   sprof_put_u32(out, SPROF_GCOV_TAG_NAMES);
   size_t length_at = out->size;
   sprof_put_u32(out, 0);
-  if (file->version >= 3)
-    sprof_put_u32(out, 0); /* source files */
+  sprof_string_set files = {0};
+  uint32_t words = 1 + (file->version >= 3 ? put_files(out, names, &files) : 0);
   sprof_put_u32(out, names->count + file->first_index);
-  uint32_t words = 1 + (file->first_index ? put_name(out, sprof_name_of(""), file->version) : 0);
+  if (file->first_index)
+    words += put_name(out, sprof_name_of(""), &files, file->version);
   for (uint32_t id = 0; id < names->count; id++)
-    words += put_name(out, sprof_names_at(names, id), file->version);
+    words += put_name(out, sprof_names_at(names, id), &files, file->version);
+  sprof_string_set_free(&files);
   if (!out->failed)
     sprof_store32(out->data + length_at, words);
 }
@@ -155,7 +185,7 @@ static sprof_error *put_function(void *context, uint32_t index, sprof_function *
   SPROF_TRY(narrow(function, &(uint64_t){0}));
   sprof_put_u64(out, function->head);
   if (file->version >= 3)
-    sprof_put_u64(out, 0); /* when it was first sampled */
+    sprof_put_u64(out, sprof_profile_timestamp(function->profile, function->key));
   for (size_t i = 0; i < function->frames.count; i++) {
     const sprof_frame *frame = &function->frames.items[i];
     if (i)

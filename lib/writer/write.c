@@ -8,6 +8,7 @@
 #include "model/profile/count_tally.h"
 #include "model/summary.h"
 #include "writer/extbinary/seekable.h"
+#include "writer/gcov_sources.h"
 #include "writer/losses.h"
 #include "writer/writer.h"
 
@@ -126,6 +127,10 @@ static sprof_error *write_compressed(const job *self, sprof_output *output) {
 
 static sprof_error *write_format(job *self, sprof_output *output) {
   const sprof_write_options *options = &self->options;
+  SPROF_TRY(sprof_choose_gcov_version(self->profile, &self->options));
+  sprof_profile *fitted;
+  if (self->profile->has_sources)
+    SPROF_TRY(replace(self, sprof_fit_sources(self->profile, options, &fitted), &fitted));
   if (options->format != SPROF_FORMAT_TEXT)
     SPROF_TRY(prepare_binary(self));
   SPROF_TRY(sprof_report_losses(self->profile, options, sprof_output_label(output)));

@@ -97,11 +97,28 @@ static void merge_flags(job *self) {
       profile->flags |= part->flags & SPROF_PROFILE_UNIQ;
     profile->keeps_uniq |= part->keeps_uniq;
     profile->has_symbol_list |= part->has_symbol_list;
+    profile->gcov_versions |= part->gcov_versions;
+    profile->has_sources |= part->has_sources;
   }
   if (sprof_names_guid_count(&profile->names))
     profile->flags |= SPROF_PROFILE_MD5;
   if (sprof_names_have_uniq(&profile->names))
     profile->flags |= SPROF_PROFILE_UNIQ;
+}
+
+static sprof_error *merge_timestamps(job *self) {
+  sprof_profile *profile = self->profile;
+  profile->timestamps = sprof_allocate_zeroed(profile->names.count, sizeof *profile->timestamps);
+  if (!sprof_pool_adopt(&profile->pool, profile->timestamps))
+    return sprof_no_memory();
+  profile->timestamp_count = profile->names.count;
+  for (size_t p = 0; p < self->count; p++) {
+    const sprof_profile *part = self->parts[p].profile;
+    for (uint32_t i = 0; i < part->entry_count; i++)
+      sprof_timestamp_add(&profile->timestamps[self->maps[p].names[part->entries[i].leaf]],
+                          sprof_profile_timestamp(part, part->entries[i].leaf));
+  }
+  return NULL;
 }
 
 sprof_error *sprof_merge_tables(const sprof_part *parts, size_t count, uint32_t threads,
@@ -113,6 +130,8 @@ sprof_error *sprof_merge_tables(const sprof_part *parts, size_t count, uint32_t 
     return sprof_no_memory();
   SPROF_TRY(merge_names(&self));
   merge_flags(&self);
+  if (profile->has_sources)
+    SPROF_TRY(merge_timestamps(&self));
   if (sprof_profile_has_contexts(profile))
     SPROF_TRY(merge_contexts(&self));
   for (size_t p = 0; p < count; p++)

@@ -55,6 +55,10 @@ void sprof_profile_view(const sprof_profile *source, sprof_profile *view) {
   view->entry_count = source->entry_count;
   view->entry_of_key = source->entry_of_key;
   view->stored_summary = source->stored_summary;
+  view->gcov_versions = source->gcov_versions;
+  view->has_sources = source->has_sources;
+  view->timestamp_count = source->timestamp_count;
+  view->timestamps = source->timestamps;
 }
 
 sprof_profile *sprof_profile_derive(const sprof_profile *source) {

@@ -71,6 +71,12 @@ struct sprof_profile {
   uint32_t *entry_of_key; /* SPROF_NONE for a key without a function */
   const sprof_summary *stored_summary;
 
+  /* What only gcov has. The timestamps are by name id, and 0 or past the count is none. */
+  uint32_t gcov_versions; /* bit v for each version read, with "*704" as 0 */
+  bool has_sources;       /* some names are as SPROF_READ_GCOV_SOURCES leaves them */
+  uint32_t timestamp_count;
+  uint64_t *timestamps;
+
   /* Made on first use and published by compare-and-swap. Each is one malloc'd block. */
   _Atomic(sprof_summary *) computed_summary;
   _Atomic(struct sprof_guid_index *) name_guids;
@@ -87,6 +93,17 @@ static inline bool sprof_profile_has_contexts(const sprof_profile *profile) {
 /* The table that keys index. */
 static inline const sprof_strings *sprof_profile_keys(const sprof_profile *profile) {
   return sprof_profile_has_contexts(profile) ? &profile->contexts : &profile->names;
+}
+
+/* When the function with this name id was first sampled, or 0. */
+static inline uint64_t sprof_profile_timestamp(const sprof_profile *profile, uint32_t name) {
+  return name < profile->timestamp_count ? profile->timestamps[name] : 0;
+}
+
+/* Keeps the earlier of two timestamps. */
+static inline void sprof_timestamp_add(uint64_t *kept, uint64_t timestamp) {
+  if (timestamp && (!*kept || timestamp < *kept))
+    *kept = timestamp;
 }
 
 /* An empty profile with one reference, or NULL without memory. */
