@@ -1,6 +1,8 @@
 /* Checking a file: the order of the stages, and what can be said of its format alone. */
 #include "inspect/check.h"
 
+#include "model/context_checksums.h"
+
 #include <inttypes.h>
 
 bool sprof_check_found(sprof_check *check, uint32_t severity, sprof_error *finding) {
@@ -51,7 +53,7 @@ static sprof_error *load(sprof_check *check, sprof_profile **out) {
   return error;
 }
 
-static void check_format(sprof_check *check, const sprof_profile *profile) {
+static void check_format(sprof_check *check) {
   const sprof_file_info *info = &check->inspector->info;
   if (info->format == SPROF_FORMAT_COMPACT)
     sprof_check_say(check, SPROF_FINDING_WARNING, NULL,
@@ -71,6 +73,32 @@ static void check_format(sprof_check *check, const sprof_profile *profile) {
     sprof_check_text(check, text);
 }
 
+static bool stop_at_first(void *context, const sprof_error *warning) {
+  (void)context;
+  (void)warning;
+  return false;
+}
+
+/* Under this host a call's first warning is its result. */
+static sprof_host stopping_host(const sprof_check *check) {
+  return (sprof_host){.size = sizeof(sprof_host),
+                      .threads = check->inspector->reader->host.threads,
+                      .on_warning = stop_at_first};
+}
+
+/* What is doubtful in the samples is only noted, since the file that holds them is sound. */
+static void check_profile(sprof_check *check, const sprof_profile *profile) {
+  sprof_host host = stopping_host(check);
+  check->has_two_builds =
+      sprof_check_found(check, SPROF_FINDING_NOTE, sprof_warn_of_context_checksums(profile, &host));
+  sprof_check_summary(check, profile);
+  sprof_check_names(check, profile);
+  sprof_check_index(check, profile);
+  check_format(check);
+  if (profile->entry_count && !check->is_slice && !check->fault_count)
+    sprof_check_found(check, SPROF_FINDING_NOTE, sprof_profile_check_density(profile, &host, NULL));
+}
+
 sprof_error *sprof_inspector_check(sprof_inspector *inspector, sprof_finding_fn report,
                                    void *context) {
   sprof_check check = {.inspector = inspector, .report = report, .context = context};
@@ -80,10 +108,7 @@ sprof_error *sprof_inspector_check(sprof_inspector *inspector, sprof_finding_fn 
     return check.failure;
   sprof_profile *profile;
   if (!sprof_check_found(&check, SPROF_FINDING_FAULT, load(&check, &profile))) {
-    sprof_check_summary(&check, profile);
-    sprof_check_names(&check, profile);
-    sprof_check_index(&check, profile);
-    check_format(&check, profile);
+    check_profile(&check, profile);
     sprof_profile_release(profile);
   }
   return check.failure;

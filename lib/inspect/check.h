@@ -10,6 +10,7 @@ typedef struct sprof_check {
   void *context;
   uint64_t fault_count;
   bool is_slice;        /* the summary, and so the flags, are those of a larger profile */
+  bool has_two_builds;  /* contexts of one function disagree on its checksum */
   sprof_error *failure; /* why the check cannot finish; nothing is reported after it */
 } sprof_check;
 

@@ -98,15 +98,19 @@ static void check_cutoffs(sprof_check *check, const sprof_section *section,
                     SPROF_CUTOFF_COLD);
 }
 
-/* Whether the summary was made without first merging the contexts of each function. */
-static bool is_by_context(sprof_check *check, const sprof_profile *profile) {
-  sprof_summary *counted = NULL;
+/* Whether the summary was made without first merging the contexts of each function, or by a merge
+ * that met two checksums. Which of those LLVM keeps depends on the order of a hash map. */
+static bool is_merged_otherwise(sprof_check *check, const sprof_profile *profile,
+                                const sprof_summary *merged) {
+  const sprof_summary *stored = profile->stored_summary;
+  sprof_summary *apart = NULL;
   sprof_check_found(check, SPROF_FINDING_FAULT,
-                    sprof_summary_compute(profile, !sprof_profile_has_contexts(profile),
-                                          &check->inspector->reader->host, &counted));
-  bool equal = counted && is_equal(profile->stored_summary, counted);
-  free(counted);
-  return equal;
+                    sprof_summary_compute(profile, false, &check->inspector->reader->host, &apart));
+  bool fits = apart && (is_equal(stored, apart) ||
+                        (check->has_two_builds && stored->function_count == merged->function_count &&
+                         stored->total <= apart->total && stored->max_count <= stored->total));
+  free(apart);
+  return fits;
 }
 
 void sprof_check_summary(sprof_check *check, const sprof_profile *profile) {
@@ -122,7 +126,7 @@ void sprof_check_summary(sprof_check *check, const sprof_profile *profile) {
     return;
   check_cutoffs(check, section, stored);
   bool has_contexts = sprof_profile_has_contexts(profile);
-  if (is_equal(stored, counted) || (has_contexts && is_by_context(check, profile)))
+  if (is_equal(stored, counted) || (has_contexts && is_merged_otherwise(check, profile, counted)))
     return;
   if (!is_of_a_superset(stored, counted, has_contexts)) {
     report_differences(check, section, stored, counted);

@@ -5,6 +5,7 @@
  * and to choose a unit that cannot overflow. */
 #include "model/combine/combine.h"
 #include "model/combine/each_function.h"
+#include "model/context_checksums.h"
 #include "model/draft.h"
 
 #include <sampleprof/merge.h>
@@ -352,10 +353,10 @@ static sprof_error *run(merger *merge, const sprof_input *inputs) {
   bool surveyed = merge->model || merge->skipped_count;
   sprof_host silent = {.size = sizeof silent, .threads = sprof_host_threads(merge->options.host)};
   SPROF_TRY(fold_all(merge, surveyed ? &silent : merge->options.host));
-  if (merge->sum)
-    return replace_sum(merge, &(sprof_part){merge->sum, {1, merge->unit}, NULL, 1}, 1);
-  sprof_draft nothing = {0};
-  return sprof_draft_finish(&nothing, NULL, &merge->sum);
+  if (!merge->sum)
+    return sprof_draft_finish(&(sprof_draft){0}, NULL, &merge->sum);
+  SPROF_TRY(replace_sum(merge, &(sprof_part){merge->sum, {1, merge->unit}, NULL, 1}, 1));
+  return sprof_warn_of_context_checksums(merge->sum, merge->options.host);
 }
 
 sprof_error *sprof_merge(const sprof_input *inputs, size_t count,
