@@ -1,6 +1,7 @@
 /* Checking a file: the order of the stages, and what can be said of its format alone. */
 #include "inspect/check.h"
 
+#include "format/llvm_text.h"
 #include "model/context_checksums.h"
 
 #include <inttypes.h>
@@ -53,6 +54,25 @@ static sprof_error *load(sprof_check *check, sprof_profile **out) {
   return error;
 }
 
+/* One warning for each way in which LLVM would refuse or misread the text, at its first line. */
+static void check_text(sprof_check *check, sprof_span text) {
+  sprof_quirk_lines found[SPROF_QUIRK_COUNT];
+  if (sprof_check_found(check, SPROF_FINDING_FAULT, sprof_find_text_quirks(text, found)))
+    return;
+  for (sprof_text_quirk quirk = SPROF_QUIRK_NONE; quirk < SPROF_QUIRK_COUNT; quirk++) {
+    uint64_t count = found[quirk].count;
+    if (!count)
+      continue;
+    sprof_error *warning = sprof_fail(
+        SPROF_ERROR_LOSS, "%s (%" PRIu64 " such line%s); %s", sprof_quirk_consequence(quirk), count,
+        count == 1 ? "" : "s",
+        quirk < SPROF_QUIRK_FIRST_LASTING ? "rewrite the file with sprof convert"
+                                          : "convert the file to extbinary");
+    sprof_check_found(check, SPROF_FINDING_WARNING,
+                      sprof_error_at_line(warning, found[quirk].first));
+  }
+}
+
 static void check_format(sprof_check *check) {
   const sprof_file_info *info = &check->inspector->info;
   if (info->format == SPROF_FORMAT_COMPACT)
@@ -62,6 +82,11 @@ static void check_format(sprof_check *check) {
     sprof_check_say(check, SPROF_FINDING_WARNING, NULL,
                     "LLVM 22 and earlier refuse version %" PRIu64 "; rewrite it with sprof convert",
                     info->version);
+  const sprof_section *unreleased = sprof_reader_unreleased_section(check->inspector->reader);
+  if (unreleased)
+    sprof_check_say(check, SPROF_FINDING_WARNING, unreleased,
+                    "LLVM 23 and earlier cannot read an Eytzinger table or an MD5 symbol list; "
+                    "rewrite the file with sprof convert");
   if (info->compression)
     sprof_check_say(check, SPROF_FINDING_NOTE, NULL,
                     "the compiler reads a %s file only through the sampleprof plugin",
@@ -70,7 +95,7 @@ static void check_format(sprof_check *check) {
   if (info->format == SPROF_FORMAT_TEXT &&
       !sprof_check_found(check, SPROF_FINDING_FAULT,
                          sprof_source_view(check->inspector->reader->source, 0, info->size, &text)))
-    sprof_check_text(check, text);
+    check_text(check, text);
 }
 
 static bool stop_at_first(void *context, const sprof_error *warning) {

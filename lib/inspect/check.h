@@ -28,7 +28,5 @@ void sprof_check_sections(sprof_check *check);
 void sprof_check_summary(sprof_check *check, const sprof_profile *profile);
 void sprof_check_names(sprof_check *check, const sprof_profile *profile);
 void sprof_check_index(sprof_check *check, const sprof_profile *profile);
-/* Lines that sampleprof reads as they were meant, and LLVM does not. */
-void sprof_check_text(sprof_check *check, sprof_span text);
 
 #endif

@@ -61,19 +61,14 @@ static void check_name_table(sprof_check *check, const sprof_profile *profile) {
 
 static void check_functions(sprof_check *check, const sprof_profile *profile) {
   tally suffixed = {0};
-  tally hashed = {0};
   for (uint32_t i = 0; i < profile->entry_count; i++) {
     sprof_name name = sprof_profile_function_name(profile, i);
     count_if(&suffixed, sprof_name_canonical(name, SPROF_POLICY_SELECTED, true).size != name.size,
              name);
-    count_if(&hashed, !name.text, name);
   }
   report(check, SPROF_FINDING_WARNING, NULL, suffixed,
          "functions are named with a .llvm. or .part. suffix",
          "the compiler looks them up without it; use sprof merge --strip-suffixes");
-  if (check->inspector->info.format == SPROF_FORMAT_TEXT)
-    report(check, SPROF_FINDING_WARNING, NULL, hashed, "functions are named by decimal GUIDs",
-           "in text, the compiler matches no function to them; convert the file to extbinary");
 }
 
 /* The compiler takes a context's continuations from the entries that follow it. */

@@ -38,6 +38,9 @@ sprof_error *sprof_reader_open_damaged_memory(const void *bytes, size_t size, co
                                               const sprof_read_options *options, sprof_reader **out,
                                               sprof_error **damage);
 
+/* A section in a form that only LLVM's development branch reads, or NULL. */
+const sprof_section *sprof_reader_unreleased_section(const sprof_reader *reader);
+
 /* Detects the format, and reads the header of a binary one. */
 sprof_error *sprof_read_layout(sprof_reader *reader);
 

@@ -121,6 +121,17 @@ sprof_error *sprof_read_layout(sprof_reader *reader) {
   return reader->format == SPROF_FORMAT_EXTBINARY ? read_section_table(reader, count) : NULL;
 }
 
+const sprof_section *sprof_reader_unreleased_section(const sprof_reader *reader) {
+  for (size_t i = 0; i < reader->layout.section_count; i++) {
+    const sprof_section *section = &reader->layout.sections[i];
+    if ((section->type == SPROF_SECTION_NAMES && section->flags & SPROF_NAMES_EYTZINGER) ||
+        (section->type == SPROF_SECTION_OFFSETS && section->flags & SPROF_OFFSETS_EYTZINGER) ||
+        (section->type == SPROF_SECTION_SYMBOLS && section->flags & SPROF_SYMBOLS_MD5))
+      return section;
+  }
+  return NULL;
+}
+
 typedef struct inflation {
   const sprof_section *section;
   sprof_span stream;
