@@ -33,4 +33,14 @@ typedef struct sprof_query {
 SPROF_API sprof_error *sprof_profile_query(const sprof_profile *profile, const sprof_query *query,
                                            bool *marks, uint32_t *count);
 
+/* The same for the profile's names, those of inlinees and call targets too: `marks` is by name id,
+ * and the text is one name or GUID. */
+SPROF_API sprof_error *sprof_profile_query_names(const sprof_profile *profile,
+                                                 const sprof_query *query, bool *marks,
+                                                 uint32_t *count);
+
+/* A location's line for people to read, given the flags of its profile. Lines are stored in 16
+ * bits, so that 64780 is -756: a line above the function's first. A context may be spelled so. */
+SPROF_API int64_t sprof_location_offset(sprof_location location, uint32_t profile_flags);
+
 #endif

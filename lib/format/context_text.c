@@ -134,3 +134,9 @@ sprof_error *sprof_context_parse(const char *text, size_t size, sprof_context_fr
   *count = in.length;
   return NULL;
 }
+
+int64_t sprof_location_offset(sprof_location location, uint32_t profile_flags) {
+  bool is_negative = !(profile_flags & SPROF_PROFILE_PROBE) && location.line > SPROF_MAX_LINE / 2 &&
+                     location.line <= SPROF_MAX_LINE;
+  return (int64_t)location.line - (is_negative ? SPROF_MAX_LINE + 1 : 0);
+}

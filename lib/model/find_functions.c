@@ -13,7 +13,7 @@ typedef struct search {
   uint32_t count;
 } search;
 
-/* A name that the user typed, and what is known of the profile's names that it stands for. */
+/* A name that the user typed, and its id in the profile or SPROF_NONE. */
 typedef struct typed_name {
   sprof_name text;
   uint32_t id;
@@ -90,24 +90,44 @@ static sprof_error *mark_contexts(search *self) {
   return error;
 }
 
-static sprof_error *mark_matches(search *self) {
+static sprof_error *mark_functions(search *self) {
   SPROF_TRY(mark_leaves(self));
   return !self->count && sprof_profile_has_contexts(self->profile) ? mark_contexts(self) : NULL;
 }
 
+static sprof_error *mark_names(search *self) {
+  typed_name typed = look_up(self->profile, sprof_name_of(self->query.text));
+  for (uint32_t id = 0; id < self->profile->names.count; id++)
+    if (stands_for(self, &typed, id))
+      mark(self, id);
+  return NULL;
+}
+
+/* Tries the names as they are stored, and then their aliases. */
+static sprof_error *run(search *self, const sprof_query *query, size_t mark_count,
+                        sprof_error *(*attempt)(search *self), uint32_t *count) {
+  *count = 0;
+  SPROF_TRY(sprof_options_copy(&self->query, sizeof self->query, query));
+  if (!self->query.text)
+    return sprof_fail(SPROF_ERROR_ARGUMENT, "the query has no text");
+  for (size_t i = 0; i < mark_count; i++)
+    self->marks[i] = false;
+  SPROF_TRY(attempt(self));
+  self->by_alias = !self->count && self->query.is_alias;
+  if (self->by_alias)
+    SPROF_TRY(attempt(self));
+  *count = self->count;
+  return NULL;
+}
+
 sprof_error *sprof_profile_query(const sprof_profile *profile, const sprof_query *query,
                                  bool *marks, uint32_t *count) {
-  search self = {.profile = profile, .marks = marks};
-  *count = 0;
-  SPROF_TRY(sprof_options_copy(&self.query, sizeof self.query, query));
-  if (!self.query.text)
-    return sprof_fail(SPROF_ERROR_ARGUMENT, "the query has no text");
-  for (uint32_t i = 0; i < profile->entry_count; i++)
-    marks[i] = false;
-  SPROF_TRY(mark_matches(&self));
-  self.by_alias = !self.count && self.query.is_alias;
-  if (self.by_alias)
-    SPROF_TRY(mark_matches(&self));
-  *count = self.count;
-  return NULL;
+  return run(&(search){.profile = profile, .marks = marks}, query, profile->entry_count,
+             mark_functions, count);
+}
+
+sprof_error *sprof_profile_query_names(const sprof_profile *profile, const sprof_query *query,
+                                       bool *marks, uint32_t *count) {
+  return run(&(search){.profile = profile, .marks = marks}, query, profile->names.count, mark_names,
+             count);
 }

@@ -13,10 +13,15 @@
 
 #include <assert.h>
 
-enum { PADDING = 16, EAGER_TARGETS = 2, FIRST_WINDOW = 384 };
-
-/* The fewest numbers that each kind of record takes. */
-enum { TARGET_NUMBERS = 2, LINE_NUMBERS = 4, INLINEE_NUMBERS = 6 };
+enum {
+  PADDING = 16,
+  EAGER_TARGETS = 2,
+  FIRST_WINDOW = 384,
+  /* The fewest numbers that each kind of record takes. */
+  TARGET_NUMBERS = 2,
+  LINE_NUMBERS = 4,
+  INLINEE_NUMBERS = 6
+};
 
 /* The longest unchecked run is an inlinee's site, name, total and count of lines. */
 static_assert(INLINEE_NUMBERS <= PADDING, "an inlinee's start is read before it is checked");

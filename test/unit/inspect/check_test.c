@@ -17,6 +17,10 @@ typedef struct findings {
 
 static void collect(void *context, uint32_t severity, const sprof_error *finding) {
   findings *found = context;
+  /* The profiles here are tiny. test/cli/doubtful-samples.sh tests that note. */
+  if (severity == SPROF_FINDING_NOTE && (strstr(sprof_error_cause(finding), "too few samples") ||
+                                         strstr(sprof_error_cause(finding), "no samples")))
+    return;
   found->counts[severity]++;
   size_t room = sizeof found->text - found->size;
   int size = snprintf(found->text + found->size, room, "%s\n", sprof_error_message(finding));

@@ -95,8 +95,24 @@ static void flags_and_passes_have_their_values(void **state) {
   assert_int_equal(sprof_fs_pass_mask(SPROF_NONE), 0);
 }
 
+static void names_and_negative_lines_are_found(void **state) {
+  (void)state;
+  sprof_profile *profile = parse("[m:64780 @ f]:5:0\n 1: 5 g:5\n");
+  assert_int_equal(found(profile, "m:-756 @ f"), 1);
+  assert_true(sprof_location_offset((sprof_location){64780, 0}, 0) == -756);
+  assert_int_equal(sprof_location_offset((sprof_location){64780, 0}, SPROF_PROFILE_PROBE), 64780);
+  sprof_query query = {.size = sizeof query, .text = "G", .is_alias = is_uppercase_of};
+  bool marks[3];
+  uint32_t count;
+  assert_ok(sprof_profile_query_names(profile, &query, marks, &count));
+  assert_int_equal(count, 1);
+  assert_true(marks[sprof_profile_find_name(profile, sprof_name_of("g"))]);
+  sprof_profile_release(profile);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(names_and_negative_lines_are_found),
       cmocka_unit_test(a_context_is_printed_in_one_form),
       cmocka_unit_test(a_query_takes_names_guids_contexts_and_aliases),
       cmocka_unit_test(density_is_that_of_the_hot_functions),

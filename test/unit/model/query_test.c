@@ -288,8 +288,41 @@ static void many_threads_share_one_profile(void **state) {
   }
 }
 
+static void check_each_inlinee(const sprof_profile *profile, const sprof_function *function) {
+  for (uint32_t i = 1; i < sprof_function_frame_count(function); i++) {
+    const sprof_frame *frame = sprof_function_frame(function, i);
+    sprof_call call = {frame->site, sprof_profile_name(profile, frame->name)};
+    assert_int_equal(sprof_function_find_inlinee(function, frame->parent, &call, 1, NULL), i);
+    call.callee = (sprof_name){0};
+    const sprof_frame *hottest = sprof_function_frame(
+        function, sprof_function_find_inlinee(function, frame->parent, &call, 1, NULL));
+    assert_true(hottest->parent == frame->parent && hottest->total >= frame->total);
+    assert_memory_equal(&hottest->site, &frame->site, sizeof frame->site);
+    call.site.discriminator = UINT32_MAX;
+    assert_int_equal(sprof_function_find_inlinee(function, frame->parent, &call, 1, NULL),
+                     SPROF_NONE);
+  }
+}
+
+static void every_inlinee_is_found_by_its_site_and_name(void **state) {
+  (void)state;
+  sprof_profile *profile;
+  assert_ok(generate_profile(&(profile_shape){.seed = 1, .function_count = 300}, &profile));
+  uint32_t most = 0;
+  for (uint32_t i = 0; i < sprof_profile_function_count(profile); i++) {
+    sprof_function *function = function_of(profile, i);
+    check_each_inlinee(profile, function);
+    uint32_t count = sprof_function_frame(function, 0)->inlinee_count;
+    most = count > most ? count : most;
+    sprof_function_free(function);
+  }
+  assert_true(most > 2);
+  sprof_profile_release(profile);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(every_inlinee_is_found_by_its_site_and_name),
       cmocka_unit_test(functions_are_found_by_name_or_guid),
       cmocka_unit_test(lines_and_targets_come_in_order),
       cmocka_unit_test(inline_stacks_are_walked),

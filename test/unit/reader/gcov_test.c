@@ -96,8 +96,73 @@ static void a_name_index_is_checked(void **state) {
   free(bytes.data);
 }
 
+static sprof_profile *open_with_sources(const char *path) {
+  sprof_profile *profile;
+  sprof_read_options read = {.size = sizeof read, .flags = SPROF_READ_GCOV_SOURCES};
+  assert_ok(sprof_profile_open(path, &read, NULL, &profile));
+  return profile;
+}
+
+static sprof_error *write_strictly(const sprof_profile *profile, uint32_t version) {
+  sprof_host host = {.size = sizeof host, .on_warning = refuse};
+  return sprof_profile_save(profile, "/dev/null",
+                            &(sprof_write_options){.size = sizeof(sprof_write_options),
+                                                   .host = &host,
+                                                   .format = SPROF_FORMAT_GCOV,
+                                                   .gcov_version = version});
+}
+
+/* The file has `step` of hot.c, with a head of 900 and timestamp 11, and `step` of cold.c, with 3
+ * and 25. Names are written in order, after the empty one. */
+static void sources_timestamps_and_the_version_are_kept(void **state) {
+  (void)state;
+  sprof_profile *statics = open_with_sources(INPUTS_DIR "/gcov/statics.gcov"), *sum;
+  sprof_input inputs[] = {{.profile = statics}, {.profile = statics}};
+  assert_ok(sprof_merge(inputs, 2, NULL, &sum));
+  assert_ok(write_strictly(sum, SPROF_GCOV_AS_READ));
+  blob bytes = encode_gcov(sum, SPROF_GCOV_AS_READ);
+  static const char names[] = "\7\0\0\0cold.c\0\6\0\0\0hot.c\0\3\0\0\0\1\0\0\0\0\xff\xff\xff\xff"
+                              "\5\0\0\0step\0\0\0\0\0\5\0\0\0step\0\1\0\0\0";
+  assert_non_null(memmem(bytes.data, bytes.size, names, sizeof names - 1));
+  assert_non_null(memmem(bytes.data, bytes.size, "\6\0\0\0\0\0\0\0\x19\0\0\0\0\0\0\0\1\0\0\0", 20));
+  assert_non_null(memmem(bytes.data, bytes.size, "\x08\7\0\0\0\0\0\0\x0b\0\0\0\0\0\0\0\2\0\0\0", 20));
+  free(bytes.data);
+
+  assert_fails(write_strictly(statics, 2), SPROF_ERROR_LOSS, "source files and timestamps");
+  assert_text(statics, "step:90933:903\n 1: 903\n 2: 90030\n");
+  sprof_profile_release(sum);
+  sprof_profile_release(statics);
+}
+
+static void mixed_versions_are_reported(void **state) {
+  (void)state;
+  sprof_profile *padded = open_with_sources(INPUTS_DIR "/gcov/v2-padded.gcov"), *sum;
+  sprof_profile *plain = open_with_sources(INPUTS_DIR "/gcov/v2.gcov");
+  assert_same_blob(encode_gcov(padded, SPROF_GCOV_AS_READ), encode_gcov(plain, 2));
+
+  /* The functions of version 2 join their namesakes of version 3. */
+  blob later = encode_gcov(plain, 3);
+  sprof_read_options read = {.size = sizeof read, .flags = SPROF_READ_GCOV_SOURCES};
+  sprof_reader *reader;
+  sprof_profile *sourced;
+  assert_ok(sprof_reader_open_memory(later.data, later.size, NULL, &read, &reader));
+  assert_ok(sprof_reader_load(reader, NULL, &sourced));
+  assert_ok(sprof_merge((sprof_input[]){{.profile = plain}, {.profile = sourced}}, 2, NULL, &sum));
+  assert_fails(write_strictly(sum, SPROF_GCOV_AS_READ), SPROF_ERROR_INCOMPATIBLE, "from 2 to 3");
+  sprof_profile *twice;
+  assert_ok(sprof_merge(&(sprof_input){.profile = plain, .weight = {2, 1}}, 1, NULL, &twice));
+  assert_same_blob(encode_gcov(sum, SPROF_GCOV_AS_READ), encode_gcov(twice, 3));
+  sprof_profile *const profiles[] = {padded, plain, sourced, sum, twice};
+  for (size_t i = 0; i < LENGTH_OF(profiles); i++)
+    sprof_profile_release(profiles[i]);
+  sprof_reader_free(reader);
+  free(later.data);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(mixed_versions_are_reported),
+      cmocka_unit_test(sources_timestamps_and_the_version_are_kept),
       cmocka_unit_test(what_was_read_is_written_back_the_same),
       cmocka_unit_test(a_file_cut_before_its_last_sample_is_refused),
       cmocka_unit_test(a_repeated_function_is_an_alias_unless_its_file_differs),

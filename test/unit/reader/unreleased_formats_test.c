@@ -97,8 +97,72 @@ static void composite_profiles_are_refused_by_name(void **state) {
   free(bytes.data);
 }
 
+static uint32_t support_of(blob bytes, blob *handed) {
+  sprof_reader *reader;
+  sprof_output *output;
+  uint32_t support;
+  assert_ok(sprof_reader_open_memory(bytes.data, bytes.size, NULL, NULL, &reader));
+  assert_ok(sprof_reader_llvm_support(reader, NULL, &support));
+  assert_ok(sprof_output_open_memory(&output));
+  assert_ok(sprof_reader_write_whole(reader, NULL, output));
+  *handed = blob_of_output(output);
+  sprof_reader_free(reader);
+  return support;
+}
+
+static void llvm_is_handed_what_it_reads(void **state) {
+  (void)state;
+  blob bytes = eytzinger_file(SPROF_FILE_VERSION), handed, again;
+  assert_int_equal(support_of(bytes, &handed), SPROF_LLVM_CANNOT_READ);
+  assert_int_equal(support_of(handed, &again), SPROF_LLVM_READS_ALIKE);
+  sprof_profile *profile = decode(handed, NULL);
+  assert_text(profile, functions);
+  assert_same_blob(handed, again);
+  free(bytes.data);
+
+  sprof_write_options options = {.size = sizeof options, .format_version = 104};
+  bytes = encode_with(profile, &options);
+  assert_int_equal(support_of(bytes, &handed), SPROF_LLVM_CANNOT_READ);
+  assert_same_blob(handed, encode(profile, SPROF_FORMAT_EXTBINARY, 0));
+  enum { VERSION_AT = 9 };
+  assert_int_equal(bytes.data[VERSION_AT]--, 104);
+  assert_same_blob(bytes, encode(profile, SPROF_FORMAT_EXTBINARY, 0));
+  options.format_version = 105;
+  assert_fails(sprof_profile_save(profile, "/dev/null", &options), SPROF_ERROR_UNSUPPORTED, "105");
+  sprof_profile_release(profile);
+}
+
+static void a_symbol_list_can_be_cut_to_nothing(void **state) {
+  (void)state;
+  sprof_profile *plain = parse("f:1:1\n"), *listed;
+  sprof_name name = sprof_name_of("f");
+  assert_ok(sprof_profile_add_symbols(plain, &name, 1, NULL, &listed));
+  blob files[] = {eytzinger_file(SPROF_FILE_VERSION), encode(listed, SPROF_FORMAT_EXTBINARY, 0),
+                  encode(listed, SPROF_FORMAT_EXTBINARY, SPROF_WRITE_INDEX)};
+  sprof_symbols *symbols = symbols_of("f", NULL);
+  sprof_read_options options = {.size = sizeof options, .flags = SPROF_READ_NO_SYMBOLS};
+  for (size_t i = 0; i < 2 * LENGTH_OF(files); i++) {
+    sprof_selection selection = {.size = sizeof selection, .symbols = i % 2 ? symbols : NULL};
+    sprof_reader *reader;
+    sprof_profile *profile;
+    assert_ok(sprof_reader_open_memory(files[i / 2].data, files[i / 2].size, NULL, &options, &reader));
+    assert_ok(sprof_reader_load(reader, &selection, &profile));
+    assert_true(sprof_profile_has_symbol_list(profile));
+    assert_int_equal(sprof_profile_symbol_count(profile), 0);
+    sprof_profile_release(profile);
+    sprof_reader_free(reader);
+  }
+  for (size_t i = 0; i < LENGTH_OF(files); i++)
+    free(files[i].data);
+  sprof_symbols_free(symbols);
+  sprof_profile_release(listed);
+  sprof_profile_release(plain);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_symbol_list_can_be_cut_to_nothing),
+      cmocka_unit_test(llvm_is_handed_what_it_reads),
       cmocka_unit_test(eytzinger_tables_and_hashed_symbols_are_read),
       cmocka_unit_test(a_module_is_found_in_eytzinger_tables),
       cmocka_unit_test(composite_profiles_are_refused_by_name),
