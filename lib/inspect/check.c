@@ -16,6 +16,7 @@ bool sprof_check_found(sprof_check *check, uint32_t severity, sprof_error *findi
     return true;
   }
   check->fault_count += severity == SPROF_FINDING_FAULT;
+  check->warning_count += severity == SPROF_FINDING_WARNING;
   if (!check->failure)
     check->report(check->context, severity, finding);
   sprof_error_free(finding);
@@ -36,7 +37,8 @@ void sprof_check_say(sprof_check *check, uint32_t severity, const sprof_section 
 }
 
 static bool pass_on_warning(void *context, const sprof_error *warning) {
-  const sprof_check *check = context;
+  sprof_check *check = context;
+  check->warning_count++;
   check->report(check->context, SPROF_FINDING_WARNING, warning);
   return true;
 }
@@ -120,7 +122,8 @@ static void check_profile(sprof_check *check, const sprof_profile *profile) {
   sprof_check_names(check, profile);
   sprof_check_index(check, profile);
   check_format(check);
-  if (profile->entry_count && !check->is_slice && !check->fault_count)
+  /* More samples would not help a file that has worse to mend. */
+  if (!check->is_slice && !check->fault_count && !check->warning_count)
     sprof_check_found(check, SPROF_FINDING_NOTE, sprof_profile_check_density(profile, &host, NULL));
 }
 

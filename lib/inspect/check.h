@@ -9,6 +9,7 @@ typedef struct sprof_check {
   sprof_finding_fn report;
   void *context;
   uint64_t fault_count;
+  uint64_t warning_count;
   bool is_slice;        /* the summary, and so the flags, are those of a larger profile */
   bool has_two_builds;  /* contexts of one function disagree on its checksum */
   sprof_error *failure; /* why the check cannot finish; nothing is reported after it */

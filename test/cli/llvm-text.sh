@@ -28,7 +28,7 @@ differs() {
 
 alike '# note\n\nf:9:1\r\n 1: 5 g:2  h:3\r\n  # note\n  \n 2.1: g:4\n  1: 4'
 alike 'ns::f(int, char):9:1\n 1: 5 a::g(int, int):2 h:3\n 2: b::h(int, int):4\n  1: 4\n'
-alike 'f:9:1\n 1: 5\n 1: 4\n !CFGChecksum:7 \n !Attributes: 1\ng:1:1\n !CFGChecksum: 8\n'
+alike '[f]:9:1\n 1: 5\n 1: 4\n !CFGChecksum:7 \n !Attributes: 1\n[g]:1:1\n !CFGChecksum: 8\n'
 alike '[m:1.0 @ f]:9:1\n 1: 5\n[m]:1:1\n'
 alike "f:9:1\n 1: 5$(printf ' g%d:1' {1..300})\n"
 
