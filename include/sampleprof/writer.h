@@ -17,7 +17,9 @@ enum {
   /* A new summary merges the contexts of each function first, unless the second of these is set.
    * The first asks for a new summary even where a selection would keep its source's. */
   SPROF_WRITE_SUMMARY_CONTEXTLESS = 1 << 8,
-  SPROF_WRITE_SUMMARY_BY_CONTEXT = 1 << 9
+  SPROF_WRITE_SUMMARY_BY_CONTEXT = 1 << 9,
+  /* sprof_profile_save() replaces a file without waiting for the disk. */
+  SPROF_WRITE_NO_SYNC = 1 << 10
 };
 
 /* The version of the gcov files that the profile came from, or "*704" if there were none. Of

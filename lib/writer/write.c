@@ -144,7 +144,7 @@ static sprof_error *check_options(const sprof_write_options *options, const spro
     return sprof_fail(SPROF_ERROR_UNSUPPORTED, "%s format cannot be written",
                       sprof_format_name(options->format));
   SPROF_TRY(sprof_check_flags((uint64_t)options->reserved << 32 | options->flags,
-                              2 * SPROF_WRITE_SUMMARY_BY_CONTEXT - 1, "write"));
+                              2 * SPROF_WRITE_NO_SYNC - 1, "write"));
   if (options->flags & SPROF_WRITE_SUMMARY_CONTEXTLESS &&
       options->flags & SPROF_WRITE_SUMMARY_BY_CONTEXT)
     return sprof_fail(SPROF_ERROR_ARGUMENT, "a summary cannot be both contextless and by context");
@@ -188,6 +188,8 @@ sprof_error *sprof_profile_save(const sprof_profile *profile, const char *path,
     copy.flags |= SPROF_WRITE_ZSTD;
   sprof_output *output;
   SPROF_TRY(sprof_output_open(path, &output));
+  if (copy.flags & SPROF_WRITE_NO_SYNC)
+    sprof_output_skip_sync(output);
   sprof_error *error = sprof_profile_write(profile, output, &copy);
   if (!error)
     error = sprof_output_commit(output);

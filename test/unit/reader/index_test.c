@@ -273,6 +273,8 @@ static void a_damaged_seek_table_is_reported(void **state) {
   size_t count = sprof_load32(file.data + file.size - SPROF_SEEK_FOOTER_SIZE);
   size_t table = file.size - SPROF_SEEK_FOOTER_SIZE - 8 * count - SPROF_SEEK_HEADER_SIZE;
   for (uint64_t bit = 8 * table; bit < 8 * file.size; bit++) {
+    if (bit / 2 == 4 * (file.size - 5))
+      continue; /* the descriptor's two unused bits */
     flip(file, bit);
     sprof_profile *profile;
     sprof_error *error = try_decode(file, NULL, NULL, &profile);

@@ -9,11 +9,6 @@
 /* LLVM writes the metadata of these in the order of a hash table. */
 enum { HAS_METADATA = SPROF_PROFILE_CONTEXT | SPROF_PROFILE_PROBE | SPROF_PROFILE_PREINLINED };
 
-static void skip_without(const char *program) {
-  printf("skipped: %s is not installed\n", program);
-  skip();
-}
-
 /* What LLVM makes of the file "in". It has to be told the flags that text cannot hold, and those
  * that it would drop. */
 static blob from_llvm(const char *verb, const char *flag, const profile_shape *shape) {
@@ -31,11 +26,11 @@ static blob from_llvm(const char *verb, const char *flag, const profile_shape *s
   }
   pid_t child;
   if (posix_spawnp(&child, arguments[0], NULL, NULL, (char **)arguments, environ) != 0)
-    skip_without(arguments[0]);
+    skip_because("llvm-profdata-22 is not installed");
   int status;
   assert_int_equal(waitpid(child, &status, 0), child);
   if (WIFEXITED(status) && WEXITSTATUS(status) == 127) /* how emulators report a failed spawn */
-    skip_without(arguments[0]);
+    skip_because("llvm-profdata-22 is not installed");
   assert_int_equal(status, 0);
   return blob_of_file("out");
 }
