@@ -23,8 +23,9 @@ const char *sprof_quirk_consequence(sprof_text_quirk quirk) {
                                "a space",
       [SPROF_QUIRK_EXTRA_BLANK] = "LLVM refuses an extra blank between fields, or takes it for a "
                                   "part of a name",
-      [SPROF_QUIRK_REPEATED_TARGET] = "LLVM keeps only the last count of a name that is repeated on "
-                                      "one line",
+      [SPROF_QUIRK_REPEATED_TARGET] =
+          "LLVM keeps only the last count of a name that is repeated on "
+          "one line",
       [SPROF_QUIRK_AFTER_METADATA] = "LLVM refuses a record that follows its function's metadata",
       [SPROF_QUIRK_ERASED_ATTRIBUTES] = "LLVM lets this line erase the !Attributes before it",
       [SPROF_QUIRK_CONTEXT_SITE] = "LLVM misreads a context with a negative line, or with a site "
@@ -122,8 +123,7 @@ static sprof_text_quirk judge_context(judge *self, sprof_span text) {
   for (;;) {
     const uint8_t *end = memmem(text.data, text.size, separator, sizeof separator - 1);
     sprof_span frame = end ? sprof_between(text.data, end) : text;
-    sprof_text_quirk quirk =
-        text.size ? judge_frame(self, frame, !end) : SPROF_QUIRK_UNKNOWN_LINE;
+    sprof_text_quirk quirk = text.size ? judge_frame(self, frame, !end) : SPROF_QUIRK_UNKNOWN_LINE;
     if (quirk || !end)
       return quirk;
     sprof_skip(&text, frame.size + sizeof separator - 1);

@@ -65,11 +65,11 @@ static void check_text(sprof_check *check, sprof_span text) {
     uint64_t count = found[quirk].count;
     if (!count)
       continue;
-    sprof_error *warning = sprof_fail(
-        SPROF_ERROR_LOSS, "%s (%" PRIu64 " such line%s); %s", sprof_quirk_consequence(quirk), count,
-        count == 1 ? "" : "s",
-        quirk < SPROF_QUIRK_FIRST_LASTING ? "rewrite the file with sprof convert"
-                                          : "convert the file to extbinary");
+    sprof_error *warning =
+        sprof_fail(SPROF_ERROR_LOSS, "%s (%" PRIu64 " such line%s); %s",
+                   sprof_quirk_consequence(quirk), count, count == 1 ? "" : "s",
+                   quirk < SPROF_QUIRK_FIRST_LASTING ? "rewrite the file with sprof convert"
+                                                     : "convert the file to extbinary");
     sprof_check_found(check, SPROF_FINDING_WARNING,
                       sprof_error_at_line(warning, found[quirk].first));
   }

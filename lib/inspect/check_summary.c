@@ -106,9 +106,10 @@ static bool is_merged_otherwise(sprof_check *check, const sprof_profile *profile
   sprof_summary *apart = NULL;
   sprof_check_found(check, SPROF_FINDING_FAULT,
                     sprof_summary_compute(profile, false, &check->inspector->reader->host, &apart));
-  bool fits = apart && (is_equal(stored, apart) ||
-                        (check->has_two_builds && stored->function_count == merged->function_count &&
-                         stored->total <= apart->total && stored->max_count <= stored->total));
+  bool fits =
+      apart && (is_equal(stored, apart) ||
+                (check->has_two_builds && stored->function_count == merged->function_count &&
+                 stored->total <= apart->total && stored->max_count <= stored->total));
   free(apart);
   return fits;
 }

@@ -31,7 +31,7 @@ struct sprof_inspector {
   sprof_error *damage; /* to the header */
   sprof_file_info info;
   sprof_section parts[SPROF_PART_LIMIT]; /* of a raw or compact file */
-  sprof_section_roles roles;              /* of an extbinary file, as far as it could be made */
+  sprof_section_roles roles;             /* of an extbinary file, as far as it could be made */
   sprof_stored_names names;
   sprof_stored_contexts contexts;
 };

@@ -314,7 +314,7 @@ static sprof_error *parse(parser *state, const sprof_reader *reader, sprof_profi
 sprof_error *sprof_read_gcov(sprof_reader *reader, sprof_span bytes, sprof_profile **out) {
   *out = NULL;
   parser state = {.in = sprof_cursor_of(bytes, "gcov header", 0),
- .keeps_sources = reader->options.flags & SPROF_READ_GCOV_SOURCES};
+                  .keeps_sources = reader->options.flags & SPROF_READ_GCOV_SOURCES};
   sprof_error *error = parse(&state, reader, out);
   sprof_function_destroy(&state.function);
   sprof_draft_free(&state.draft);

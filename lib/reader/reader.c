@@ -214,7 +214,8 @@ static sprof_error *load(sprof_reader *reader, const sprof_selection *selection,
     /* A compiler's load of an empty slice is no surprise. */
     if (!reader->function_count && !selection->symbols)
       SPROF_TRY(sprof_reader_warn(
-          reader, sprof_fail(SPROF_ERROR_LOSS, "the profile holds no function, and so no samples")));
+          reader,
+          sprof_fail(SPROF_ERROR_LOSS, "the profile holds no function, and so no samples")));
   }
   return sprof_select(reader->whole, selection, NULL, &reader->host, out);
 }

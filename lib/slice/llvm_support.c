@@ -10,7 +10,8 @@ static sprof_error *support_of_text(sprof_span text, uint32_t *out) {
   SPROF_TRY(sprof_find_text_quirks(text, found));
   for (size_t quirk = 0; quirk < SPROF_QUIRK_COUNT; quirk++)
     if (found[quirk].count)
-      *out = quirk < SPROF_QUIRK_FIRST_IRREGULAR ? SPROF_LLVM_NEEDS_TIDYING : SPROF_LLVM_MAY_MISREAD;
+      *out =
+          quirk < SPROF_QUIRK_FIRST_IRREGULAR ? SPROF_LLVM_NEEDS_TIDYING : SPROF_LLVM_MAY_MISREAD;
   return NULL;
 }
 
@@ -71,13 +72,12 @@ static sprof_error *convert_whole(sprof_reader *reader, const sprof_summary *sum
                                   sprof_output *output) {
   sprof_profile *whole;
   SPROF_TRY(sprof_reader_load(reader, NULL, &whole));
-  sprof_write_options options = {.size = sizeof options,
-                                 .host = &reader->host,
-                                 .format =
-                                     summary ? SPROF_FORMAT_EXTBINARY : closest_format(reader, whole),
-                                 .flags =
-                                     has_flag(reader, 0, SPROF_ANY_FLAT) ? SPROF_WRITE_SPLIT : 0,
-                                 .summary = summary ? summary : whole->stored_summary};
+  sprof_write_options options = {
+      .size = sizeof options,
+      .host = &reader->host,
+      .format = summary ? SPROF_FORMAT_EXTBINARY : closest_format(reader, whole),
+      .flags = has_flag(reader, 0, SPROF_ANY_FLAT) ? SPROF_WRITE_SPLIT : 0,
+      .summary = summary ? summary : whole->stored_summary};
   /* The compiler heeds even the names that no function uses, which a slice keeps. */
   sprof_profile *as_stored = sprof_profile_derive(whole);
   sprof_profile_release(whole);

@@ -155,7 +155,8 @@ static sprof_error *check_options(const sprof_write_options *options, const spro
     return sprof_fail(SPROF_ERROR_UNSUPPORTED,
                       "format version %" PRIu64 " cannot be written; versions %d and %d can",
                       options->format_version, SPROF_FILE_VERSION, SPROF_FILE_VERSION_LAST);
-  if (options->gcov_version > SPROF_GCOV_LAST_VERSION && options->gcov_version != SPROF_GCOV_AS_READ)
+  if (options->gcov_version > SPROF_GCOV_LAST_VERSION &&
+      options->gcov_version != SPROF_GCOV_AS_READ)
     return sprof_fail(SPROF_ERROR_UNSUPPORTED, "there is no gcov version %u",
                       options->gcov_version);
   if (sprof_output_is_terminal(output) &&

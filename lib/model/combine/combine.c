@@ -33,7 +33,7 @@ typedef struct job {
   sprof_id_maps *maps;
   sprof_groups groups;
   worker *workers;
-  sprof_tally *tally;  /* taken while each function is at hand, unless there are contexts */
+  sprof_tally *tally;   /* taken while each function is at hand, unless there are contexts */
   incidents *incidents; /* of each batch, so that warnings come in one order */
 } job;
 

@@ -172,7 +172,8 @@ static size_t take_body(numbers in, sprof_bounds bounds, uint32_t encoding,
   sprof_function_clear(function);
   if (!SPROF_RESERVE_EMPTY(function->frames, count / INLINEE_NUMBERS + 2) ||
       !SPROF_RESERVE_EMPTY(function->lines, count / LINE_NUMBERS + 1) ||
-      !SPROF_RESERVE_EMPTY(function->targets, count / TARGET_NUMBERS + EAGER_TARGETS) || first[1] >= bounds.keys)
+      !SPROF_RESERVE_EMPTY(function->targets, count / TARGET_NUMBERS + EAGER_TARGETS) ||
+      first[1] >= bounds.keys)
     return 0;
   function->head = *in.at++;
   function->key = (uint32_t)*in.at++;

@@ -19,8 +19,7 @@ sprof_error *sprof_tally_keep(sprof_tally *tally, sprof_profile *profile);
 
 /* Both of the next two. */
 sprof_error *sprof_tally_add(sprof_tally *tally, uint32_t worker, const sprof_function *function);
-sprof_error *sprof_tally_count(sprof_tally *tally, uint32_t worker,
-                               const sprof_function *function);
+sprof_error *sprof_tally_count(sprof_tally *tally, uint32_t worker, const sprof_function *function);
 /* Leaves out frame 0, whose name sprof_tally_used_names() takes from the keys. */
 void sprof_tally_note_names(sprof_tally *tally, uint32_t worker, const sprof_function *function);
 

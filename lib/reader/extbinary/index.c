@@ -6,10 +6,10 @@
 enum { WORD = sizeof(uint32_t) };
 
 sprof_error *sprof_index_fault(const sprof_index *index, const char *cause) {
-  return sprof_error_at_offset(sprof_fail(SPROF_ERROR_MALFORMED,
-                                          "the index is wrong: %s; write it again with --index",
-                                          cause),
-                               sprof_section_name(SPROF_SECTION_INDEX), index->roles->index->offset);
+  return sprof_error_at_offset(
+      sprof_fail(SPROF_ERROR_MALFORMED, "the index is wrong: %s; write it again with --index",
+                 cause),
+      sprof_section_name(SPROF_SECTION_INDEX), index->roles->index->offset);
 }
 
 static sprof_error *view(const sprof_index *index, uint64_t offset, uint64_t size,

@@ -77,19 +77,19 @@ sprof_error *sprof_roles_read(const sprof_reader *reader, sprof_section_roles *r
   /* LLVM ignores the flags of an empty section, but without functions they are all there is. */
   metadata = roles->bodies[0] || roles->bodies[1] ? roles->metadata : metadata;
   roles->flags = flag_if(roles->summary, SPROF_SUMMARY_PARTIAL, SPROF_PROFILE_PARTIAL) |
-                flag_if(roles->summary, SPROF_SUMMARY_CONTEXT, SPROF_PROFILE_CONTEXT) |
-                flag_if(roles->summary, SPROF_SUMMARY_FS, SPROF_PROFILE_FS) |
-                flag_if(roles->summary, SPROF_SUMMARY_PREINLINED, SPROF_PROFILE_PREINLINED) |
-                flag_if(roles->summary, SPROF_SUMMARY_VTABLES, SPROF_PROFILE_VTABLES) |
-                flag_if(roles->names, SPROF_NAMES_MD5 | SPROF_NAMES_FIXED | SPROF_NAMES_EYTZINGER,
-                        SPROF_PROFILE_MD5) |
-                flag_if(roles->names, SPROF_NAMES_UNIQ, SPROF_PROFILE_UNIQ) |
-                flag_if(metadata, SPROF_METADATA_PROBE, SPROF_PROFILE_PROBE);
+                 flag_if(roles->summary, SPROF_SUMMARY_CONTEXT, SPROF_PROFILE_CONTEXT) |
+                 flag_if(roles->summary, SPROF_SUMMARY_FS, SPROF_PROFILE_FS) |
+                 flag_if(roles->summary, SPROF_SUMMARY_PREINLINED, SPROF_PROFILE_PREINLINED) |
+                 flag_if(roles->summary, SPROF_SUMMARY_VTABLES, SPROF_PROFILE_VTABLES) |
+                 flag_if(roles->names, SPROF_NAMES_MD5 | SPROF_NAMES_FIXED | SPROF_NAMES_EYTZINGER,
+                         SPROF_PROFILE_MD5) |
+                 flag_if(roles->names, SPROF_NAMES_UNIQ, SPROF_PROFILE_UNIQ) |
+                 flag_if(metadata, SPROF_METADATA_PROBE, SPROF_PROFILE_PROBE);
   bool by_context = roles->flags & SPROF_PROFILE_CONTEXT;
   roles->body_encoding = flag_if(roles->summary, SPROF_SUMMARY_VTABLES, SPROF_ENTRY_VTABLES);
   roles->metadata_encoding = flag_if(metadata, SPROF_METADATA_PROBE, SPROF_ENTRY_CHECKSUMS) |
-                            flag_if(metadata, SPROF_METADATA_ATTRIBUTES, SPROF_ENTRY_ATTRIBUTES) |
-                            (after_13 && !by_context ? SPROF_ENTRY_NESTED : 0U);
+                             flag_if(metadata, SPROF_METADATA_ATTRIBUTES, SPROF_ENTRY_ATTRIBUTES) |
+                             (after_13 && !by_context ? SPROF_ENTRY_NESTED : 0U);
   roles->contexts_are_names = by_context && !after_13;
   if (by_context && after_13 && !roles->contexts && (roles->bodies[0] || roles->bodies[1]))
     return fail_at(roles->summary,

@@ -56,7 +56,8 @@ static void put_header(sprof_image *image, sprof_buffer *header) {
   size_t count = 0;
   for (int slot = 0; slot < SPROF_SLOT_COUNT; slot++)
     count += image->slots[slot].present;
-  sprof_put_magic(header, SPROF_MAGIC_EXTBINARY, sprof_max(image->options->format_version, SPROF_FILE_VERSION));
+  sprof_put_magic(header, SPROF_MAGIC_EXTBINARY,
+                  sprof_max(image->options->format_version, SPROF_FILE_VERSION));
   sprof_put_u64(header, count);
   uint64_t offset = header->size + count * ENTRY_SIZE;
   for (int i = 0; i < SPROF_SLOT_COUNT; i++) {

@@ -100,7 +100,7 @@ void sprof_span_list_add_names(sprof_span_list *list, const sprof_strings *names
     for (uint32_t id = first, last; id < end; id = last + 1) {
       last = packed ? end - 1 : id;
       sprof_span_list_add(list, (sprof_span){names->bytes + names->starts[id],
-                                               (size_t)(names->ends[last] - names->starts[id])});
+                                             (size_t)(names->ends[last] - names->starts[id])});
     }
     return;
   }

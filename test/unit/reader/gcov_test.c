@@ -125,7 +125,8 @@ static void sources_timestamps_and_the_version_are_kept(void **state) {
                               "\5\0\0\0step\0\0\0\0\0\5\0\0\0step\0\1\0\0\0";
   assert_non_null(memmem(bytes.data, bytes.size, names, sizeof names - 1));
   assert_non_null(memmem(bytes.data, bytes.size, "\6\0\0\0\0\0\0\0\x19\0\0\0\0\0\0\0\1\0\0\0", 20));
-  assert_non_null(memmem(bytes.data, bytes.size, "\x08\7\0\0\0\0\0\0\x0b\0\0\0\0\0\0\0\2\0\0\0", 20));
+  assert_non_null(
+      memmem(bytes.data, bytes.size, "\x08\7\0\0\0\0\0\0\x0b\0\0\0\0\0\0\0\2\0\0\0", 20));
   free(bytes.data);
 
   assert_fails(write_strictly(statics, 2), SPROF_ERROR_LOSS, "source files and timestamps");

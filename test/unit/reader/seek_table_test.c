@@ -16,8 +16,12 @@ static blob seekable_file(uint8_t descriptor, size_t *frame_size) {
   *frame_size = ZSTD_compress(frame, sizeof frame, text, strlen(text), 1);
   sprof_buffer file = {0};
   sprof_put(&file, frame, *frame_size);
-  const uint32_t words[] = {SPROF_SEEK_FRAME_MAGIC, 12 + SPROF_SEEK_FOOTER_SIZE, (uint32_t)*frame_size,
-                            sizeof text - 1, (uint32_t)XXH64(text, strlen(text), 0), 1};
+  const uint32_t words[] = {SPROF_SEEK_FRAME_MAGIC,
+                            12 + SPROF_SEEK_FOOTER_SIZE,
+                            (uint32_t)*frame_size,
+                            sizeof text - 1,
+                            (uint32_t)XXH64(text, strlen(text), 0),
+                            1};
   for (size_t i = 0; i < LENGTH_OF(words); i++)
     sprof_put_u32(&file, words[i]);
   sprof_put_byte(&file, descriptor);

@@ -145,7 +145,8 @@ static void a_symbol_list_can_be_cut_to_nothing(void **state) {
     sprof_selection selection = {.size = sizeof selection, .symbols = i % 2 ? symbols : NULL};
     sprof_reader *reader;
     sprof_profile *profile;
-    assert_ok(sprof_reader_open_memory(files[i / 2].data, files[i / 2].size, NULL, &options, &reader));
+    assert_ok(
+        sprof_reader_open_memory(files[i / 2].data, files[i / 2].size, NULL, &options, &reader));
     assert_ok(sprof_reader_load(reader, &selection, &profile));
     assert_true(sprof_profile_has_symbol_list(profile));
     assert_int_equal(sprof_profile_symbol_count(profile), 0);
