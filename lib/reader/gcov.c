@@ -136,9 +136,12 @@ static void read_names(parser *state) {
   }
 }
 
-/* An empty name takes no source, since a table's strings that start with a NUL are GUIDs. */
+/* An empty name takes no source, since a table's strings that start with a NUL are GUIDs. Nor
+ * does a decimal GUID, which is to become one of those. */
 static uint32_t intern(parser *state, const stored_name *name) {
-  if (!state->keeps_sources || !name->text.size)
+  uint64_t guid;
+  if (!state->keeps_sources || !name->text.size ||
+      (name->file >= state->file_count && sprof_name_spells_guid(name->text, &guid)))
     return sprof_draft_name(&state->draft, name->text);
   sprof_buffer *spelling = &state->spelling;
   spelling->size = 0;
