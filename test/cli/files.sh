@@ -33,12 +33,12 @@ if have strace; then
   expect_equal "$(calls -o synced)" 'fsync rename fsync'
 fi
 
-can_limit_memory || skip "this build needs too much address space to limit it"
+can_limit_memory || skip "this build cannot run in little address space"
 "$build/bench/generate" plain 6000 1 >large
-sprof convert -j1 large -o expected
-for kilobytes in 102400 204800 409600 819200; do
+sprof merge --text -j1 large large -o expected
+for kilobytes in 102400 204800 307200 409600 819200; do
   for _ in 1 2 3; do
-    (ulimit -v $kilobytes && sprof convert -j16 large -o out)
+    (ulimit -v $kilobytes && sprof merge --text -j16 large large >out)
     expect_same out expected
   done
 done

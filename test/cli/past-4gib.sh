@@ -3,7 +3,7 @@
 # 15 GB of memory and 9 GB of disk, so it runs only with SAMPLEPROF_TEST_HUGE=1.
 # shellcheck source=test/cli/lib.bash
 source "$(dirname "$0")/lib.bash"
-[[ ${SAMPLEPROF_TEST_HUGE:-} ]] || { echo "skipped: SAMPLEPROF_TEST_HUGE is not set" && exit 77; }
+[[ ${SAMPLEPROF_TEST_HUGE:-} ]] || skip "SAMPLEPROF_TEST_HUGE is not set"
 
 # 4,400 names of a mebibyte, with one short function before them and one after. A run of one letter
 # would compress so well as to be refused for a bomb.
