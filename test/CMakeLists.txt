@@ -61,6 +61,10 @@ else()
   message(STATUS "cmocka is not installed: leaving out the unit tests")
 endif()
 
+string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/compiler
+     "${CMAKE_C_COMPILER} ${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${type}} ${CMAKE_EXE_LINKER_FLAGS}\n")
+
 function(add_script_tests folder)
   file(GLOB scripts CONFIGURE_DEPENDS ${folder}/*.sh)
   foreach(script ${scripts})

@@ -55,6 +55,13 @@ have() {
 # require PROGRAM...: skips the rest of the test unless they are all installed.
 require() { have "$@" || exit 77; }
 
+# build_cc ARGUMENT...: the C compiler of the build tree, with its flags and so its sanitizers.
+build_cc() {
+  local command
+  read -ra command <"$build/test/compiler"
+  "${command[@]}" "$@"
+}
+
 # Whether "ulimit -v" can be used: sanitizers and emulators reserve a great deal of address space.
 can_limit_memory() { (ulimit -v 100000 && sprof --version) &>/dev/null; }
 
