@@ -22,7 +22,8 @@ static void check_handed(const sprof_output *output) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-  sprof_read_options options = {.size = sizeof options, .max_inflated_size = 1 << 20};
+  sprof_read_options options = {
+      .size = sizeof options, .flags = SPROF_READ_GCOV_SOURCES, .max_inflated_size = 1 << 20};
   sprof_reader *reader;
   if (!succeeds(sprof_reader_open_memory(bytes, size, NULL, &options, &reader)))
     return -1;

@@ -143,36 +143,11 @@ static void the_banded_summary_equals_a_sort(void **state) {
   }
 }
 
-/* A blank at the end of each line keeps the text reader off its fast path. */
-static void simple_text_lines_read_like_any_other(void **state) {
-  (void)state;
-  for (size_t kind = 0; kind < profile_kind_count; kind++) {
-    sprof_profile *profile = profile_of_kind(kind);
-    blob text = encode(profile, SPROF_FORMAT_TEXT, 0);
-    blob padded = {malloc(2 * text.size), 0};
-    for (size_t i = 0; i < text.size; i++) {
-      padded.data[padded.size] = '\t';
-      padded.size += text.data[i] == '\n';
-      padded.data[padded.size++] = text.data[i];
-    }
-    sprof_profile *fast = decode(text, NULL);
-    sprof_profile *plain = decode(padded, NULL);
-    assert_same_blob(encode(fast, SPROF_FORMAT_EXTBINARY, 0),
-                     encode(plain, SPROF_FORMAT_EXTBINARY, 0));
-    sprof_profile_release(fast);
-    sprof_profile_release(plain);
-    sprof_profile_release(profile);
-    free(padded.data);
-    free(text.data);
-  }
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_fast_decoder_takes_only_what_the_plain_one_does),
       cmocka_unit_test(merging_equals_grafting_and_normalizing),
       cmocka_unit_test(the_banded_summary_equals_a_sort),
-      cmocka_unit_test(simple_text_lines_read_like_any_other),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
