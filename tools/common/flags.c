@@ -1,9 +1,9 @@
-/* Parses a command's flags into its settings. */
+/* Parses a command's flags into its settings. getopt_long_only() does not serve: it takes
+ * abbreviations, which break as flags are added, and musl's stops at the operand "-". */
 #include "internal.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,21 +17,14 @@ const cli_flag cli_common_flags[] = {
     {"version", 0, CLI_SWITCH, offsetof(cli_common, version), NULL, "Print the version", 0},
     {0}};
 
-/* One spelling of a flag, and the settings that hold its field. */
-typedef struct spelling {
-  const cli_flag *flag;
+/* A list of flags, and the settings that hold their fields. */
+typedef struct flag_set {
+  const cli_flag *flags;
   char *settings;
-  char letter[2];
-} spelling;
+} flag_set;
 
-/* `options` is for getopt, and runs parallel to `spellings`. */
-typedef struct flag_table {
-  struct option *options;
-  spelling *spellings;
-  size_t count;
-} flag_table;
-
-enum { OPERAND = 1, KNOWN_FLAG = 2 };
+/* The command's own, and the common ones. */
+enum { SET_COUNT = 2 };
 
 sprof_error *cli_append(cli_list *list, const char *item) {
   if ((list->count & (list->count - 1)) == 0) {
@@ -100,7 +93,7 @@ static sprof_error *set_count(const cli_flag *flag, const char *value, uint64_t 
   char *end = NULL;
   errno = 0;
   *field = strtoull(digits, &end, base);
-  if (!length || digits[length] || errno)
+  if (!length || digits[length] || errno == ERANGE)
     return bad_value(flag, "a whole number from 0 to 2^64 - 1", value);
   if (*end)
     return bad_value(flag, base == 8 ? "octal digits after a leading 0" : "0 and 1 after 0b",
@@ -135,9 +128,7 @@ static sprof_error *set_value(const cli_flag *flag, const char *value, void *fie
 }
 
 /* `value` is NULL when none was given. */
-static sprof_error *apply(const spelling *used, const char *value) {
-  const cli_flag *flag = used->flag;
-  void *field = used->settings + flag->offset;
+static sprof_error *apply(const cli_flag *flag, void *field, const char *value) {
   switch (flag->kind) {
   case CLI_REFUSED:
     return cli_error(SPROF_ERROR_UNSUPPORTED, "--%s: %s", flag->name, flag->help);
@@ -151,39 +142,28 @@ static sprof_error *apply(const spelling *used, const char *value) {
   }
 }
 
-static size_t count_flags(const cli_flag *flags) {
-  size_t count = 0;
-  while (flags[count].name)
-    count++;
-  return count;
-}
-
-/* A letter is entered as a long option, so that "-o=FILE" works as in LLVM, and so that a slip
- * such as "-otuput" is not taken for "-o tuput". */
-static void add_flags(flag_table *table, const cli_flag *flags, void *settings) {
-  for (const cli_flag *flag = flags; flag->name; flag++) {
-    int argument = cli_takes_value(flag) ? required_argument : optional_argument;
-    for (int is_letter = 0; is_letter <= (flag->letter != 0); is_letter++) {
-      spelling *added = &table->spellings[table->count];
-      *added = (spelling){flag, settings, {flag->letter, 0}};
-      table->options[table->count++] =
-          (struct option){is_letter ? added->letter : flag->name, argument, NULL, KNOWN_FLAG};
+/* A letter counts as a name, so that "-o=FILE" works as in LLVM, and so that a slip such as
+ * "-otuput" is not taken for "-o tuput". */
+static const cli_flag *find_flag(const flag_set *sets, const char *name, size_t size,
+                                 void **field) {
+  for (const flag_set *set = sets; set < sets + SET_COUNT; set++) {
+    for (const cli_flag *flag = set->flags; flag->name; flag++) {
+      if ((size == 1 && name[0] == flag->letter) ||
+          (strlen(flag->name) == size && strncmp(flag->name, name, size) == 0)) {
+        *field = set->settings + flag->offset;
+        return flag;
+      }
     }
   }
-}
-
-static const spelling *find_spelling(const flag_table *table, const char *name, size_t size) {
-  for (size_t i = 0; i < table->count; i++)
-    if (strlen(table->options[i].name) == size && strncmp(table->options[i].name, name, size) == 0)
-      return &table->spellings[i];
   return NULL;
 }
 
-static sprof_error *unknown_flag(const flag_table *table, const char *argument, const char *name) {
+static sprof_error *unknown_flag(const flag_set *sets, const char *argument, const char *name) {
   cli_suggestion suggestion = {.typed = name, .size = strcspn(name, "=")};
-  for (size_t i = 0; i < table->count; i++)
-    if (table->spellings[i].flag->kind != CLI_REFUSED)
-      cli_offer(&suggestion, table->spellings[i].flag->name);
+  for (const flag_set *set = sets; set < sets + SET_COUNT; set++)
+    for (const cli_flag *flag = set->flags; flag->name; flag++)
+      if (flag->kind != CLI_REFUSED)
+        cli_offer(&suggestion, flag->name);
   int size = (int)strcspn(argument, "=");
   if (suggestion.best)
     return cli_error(SPROF_ERROR_ARGUMENT, "unknown flag '%.*s'; did you mean '--%s'?", size,
@@ -192,54 +172,39 @@ static sprof_error *unknown_flag(const flag_table *table, const char *argument, 
                    argument);
 }
 
-/* getopt also matches abbreviations, which would break as flags are added, so the name that was
- * typed is looked up again. */
-static sprof_error *take_flag(const flag_table *table, const char *argument, int result) {
+/* Takes the flag at `*position`, and steps on to its value if that is the next argument. */
+static sprof_error *take_flag(const flag_set *sets, cli_list arguments, size_t *position) {
+  const char *argument = arguments.items[*position];
   const char *name = argument + (argument[1] == '-' ? 2 : 1);
-  const spelling *used = find_spelling(table, name, strcspn(name, "="));
-  if (used && result == KNOWN_FLAG)
-    return apply(used, optarg);
-  if (used)
-    return cli_error(SPROF_ERROR_ARGUMENT, "%s needs a value", argument);
-  used = find_spelling(table, name, 1);
-  if (used && used->flag->kind == CLI_COUNT && isdigit((unsigned char)name[1]))
-    return apply(used, name + 1); /* as in "-j4" */
-  return unknown_flag(table, argument, name);
-}
-
-static sprof_error *take_arguments(const flag_table *table, cli_list arguments,
-                                   cli_list *operands) {
-  int count = (int)arguments.count;
-  sprof_error *error = NULL;
-  while (!error) {
-    int position = optind;
-    /* The leading '-' keeps the arguments in order, so getopt does not write to them. */
-    int result =
-        getopt_long_only(count, (char *const *)arguments.items, "-:", table->options, NULL);
-    if (result == -1)
-      break;
-    error = result == OPERAND ? cli_append(operands, optarg)
-                              : take_flag(table, arguments.items[position], result);
+  size_t size = strcspn(name, "=");
+  void *field = NULL;
+  const cli_flag *flag = find_flag(sets, name, size, &field);
+  if (!flag) {
+    flag = find_flag(sets, name, 1, &field);
+    if (flag && flag->kind == CLI_COUNT && isdigit((unsigned char)name[1]))
+      return apply(flag, field, name + 1); /* as in "-j4" */
+    return unknown_flag(sets, argument, name);
   }
-  for (int i = optind; i < count && !error; i++)
-    error = cli_append(operands, arguments.items[i]);
-  return error;
+  if (name[size] || !cli_takes_value(flag))
+    return apply(flag, field, name[size] ? name + size + 1 : NULL);
+  if (++*position == arguments.count)
+    return cli_error(SPROF_ERROR_ARGUMENT, "%s needs a value", argument);
+  return apply(flag, field, arguments.items[*position]);
 }
 
 sprof_error *cli_parse(const cli_command *command, cli_list arguments, void *settings,
                        cli_common *common, cli_list *operands) {
-  size_t capacity = (2 * (count_flags(command->flags) + count_flags(cli_common_flags))) + 1;
-  flag_table table = {calloc(capacity, sizeof(struct option)), calloc(capacity, sizeof(spelling)),
-                      0};
+  const flag_set sets[SET_COUNT] = {{command->flags, settings}, {cli_common_flags, (char *)common}};
+  bool takes_flags = true;
   sprof_error *error = NULL;
-  if (table.options && table.spellings) {
-    add_flags(&table, command->flags, settings);
-    add_flags(&table, cli_common_flags, common);
-    error = take_arguments(&table, arguments, operands);
-  } else {
-    error = cli_no_memory();
+  for (size_t i = 1; i < arguments.count && !error; i++) {
+    const char *argument = arguments.items[i];
+    if (!takes_flags || argument[0] != '-' || !argument[1])
+      error = cli_append(operands, argument);
+    else if (strcmp(argument, "--") == 0)
+      takes_flags = false;
+    else
+      error = take_flag(sets, arguments, &i);
   }
-  free(table.options);
-  free(table.spellings);
   return error;
 }
