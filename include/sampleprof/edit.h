@@ -25,7 +25,8 @@ SPROF_API sprof_error *sprof_profile_threshold(const sprof_profile *profile, uin
                                                uint64_t *out);
 
 /* Cuts each context with a total below `threshold` to its last `depth` frames, clears its
- * attributes, and merges those that then coincide. sprof_profile_keep_min_samples() trims them. */
+ * attributes, and merges those that then coincide. With a depth of 0 they all become one,
+ * whose name is empty. sprof_profile_keep_min_samples() trims them. */
 SPROF_API sprof_error *sprof_profile_merge_cold(const sprof_profile *profile, uint64_t threshold,
                                                 uint32_t depth, const sprof_host *host,
                                                 sprof_profile **out);
@@ -36,11 +37,29 @@ enum {
 };
 
 /* Keeps the functions whose name or context matches `keep` and not `drop`. Each is an unanchored
- * POSIX extended expression, or NULL. A bare GUID matches by its digits, or by a whole name that
- * the pattern spells out; a pattern that needs to see the spelling is an error. */
+ * regular expression in LLVM's dialect, without back-references, or NULL. A bare GUID matches by
+ * its digits, or by a whole name that the pattern spells out; a pattern that needs to see the
+ * spelling is an error. Text that fails as a pattern, or matches nothing, is tried as a sprof_query,
+ * and so is a context in brackets. */
 SPROF_API sprof_error *sprof_profile_filter(const sprof_profile *profile, const char *keep,
                                             const char *drop, uint32_t flags,
                                             const sprof_host *host, sprof_profile **out);
+
+typedef struct sprof_filter_options {
+  size_t size; /* sizeof(sprof_filter_options) */
+  const sprof_host *host;
+  const char *keep;
+  const char *drop;
+  uint64_t flags;
+  /* As in sprof_query. */
+  bool (*is_alias)(void *context, const sprof_name *stored, const sprof_name *typed);
+  void *alias_context;
+} sprof_filter_options;
+
+/* The same, for a caller that knows other ways to write a name. */
+SPROF_API sprof_error *sprof_profile_apply_filter(const sprof_profile *profile,
+                                                  const sprof_filter_options *options,
+                                                  sprof_profile **out);
 
 /* The first `count` functions, which are those with the most samples. */
 SPROF_API sprof_error *sprof_profile_keep_hottest(const sprof_profile *profile, uint64_t count,

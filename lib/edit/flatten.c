@@ -1,5 +1,6 @@
 /* Giving up context: flattening a profile, and shortening its cold contexts. */
 #include "format/context.h"
+#include "model/combine/combine.h"
 #include "model/combine/each_function.h"
 #include "model/summary.h"
 
@@ -142,6 +143,8 @@ sprof_error *sprof_profile_flatten(const sprof_profile *profile, const sprof_hos
 sprof_error *sprof_profile_threshold(const sprof_profile *profile, uint32_t cutoff, uint32_t flags,
                                      const sprof_host *host, uint64_t *out) {
   *out = 0;
+  /* A caller may pass all the flags of its write. */
+  SPROF_TRY(sprof_check_flags(flags, (SPROF_WRITE_NO_SYNC << 1) - 1, "write"));
   if (flags & SPROF_WRITE_SUMMARY_BY_CONTEXT) {
     sprof_summary *summary;
     SPROF_TRY(sprof_summary_compute(profile, false, host, &summary));
@@ -155,38 +158,42 @@ sprof_error *sprof_profile_threshold(const sprof_profile *profile, uint32_t cuto
   return NULL;
 }
 
+static const sprof_span empty_name = {(const uint8_t *)"", 0};
+
 typedef struct shortener {
   uint64_t threshold;
-  uint32_t *keys; /* by function, in the new table */
+  uint32_t depth;
+  uint32_t nameless; /* the id of the empty name, which stands for a context of no frames */
+  uint32_t *keys;    /* by function, in the new table */
 } shortener;
 
 static sprof_error *shorten(void *context, uint32_t index, sprof_function *function,
                             uint32_t worker, sprof_store *out) {
   (void)worker;
   const shortener *state = context;
+  sprof_frame *root = &function->frames.items[0];
   function->key = state->keys[index];
-  if (function->frames.items[0].total < state->threshold)
-    function->frames.items[0].attributes = 0;
+  if (root->total < state->threshold) {
+    root->attributes = 0;
+    root->name = state->depth ? root->name : state->nameless;
+  }
   return sprof_store_add(out, function);
 }
 
-sprof_error *sprof_profile_merge_cold(const sprof_profile *profile, uint64_t threshold,
-                                      uint32_t depth, const sprof_host *host, sprof_profile **out) {
-  *out = NULL;
-  if (!depth)
-    return sprof_fail(SPROF_ERROR_ARGUMENT, "a cold context must keep at least one frame");
-  if (!sprof_profile_has_contexts(profile)) {
-    *out = sprof_profile_retain(profile);
-    return NULL;
-  }
-  shortener state = {threshold, sprof_allocate(profile->entry_count, sizeof(uint32_t))};
+static sprof_error *shorten_cold(const sprof_profile *profile, uint64_t threshold, uint32_t depth,
+                                 const sprof_host *host, sprof_profile **out) {
+  shortener state = {threshold, depth, sprof_strings_search(&profile->names, empty_name),
+                     sprof_allocate(profile->entry_count, sizeof(uint32_t))};
+  uint8_t no_frames[SPROF_CONTEXT_FRAME_SIZE];
+  sprof_context_store(no_frames, state.nameless, (sprof_location){0});
   sprof_string_set contexts = {0};
   size_t kept = (size_t)depth * SPROF_CONTEXT_FRAME_SIZE;
   bool ok = state.keys;
   for (uint32_t i = 0; ok && i < profile->entry_count; i++) {
     sprof_span context = sprof_strings_at(&profile->contexts, profile->entries[i].key);
     if (profile->entries[i].total < threshold && context.size > kept)
-      context = (sprof_span){context.data + context.size - kept, kept};
+      context = depth ? (sprof_span){context.data + context.size - kept, kept}
+                      : (sprof_span){no_frames, sizeof no_frames};
     state.keys[i] = sprof_string_set_intern(&contexts, context);
     ok = state.keys[i] != SPROF_NONE;
   }
@@ -195,5 +202,35 @@ sprof_error *sprof_profile_merge_cold(const sprof_profile *profile, uint64_t thr
   sprof_error *error = ok ? sprof_profile_rewrite(profile, &rewrite, host, out) : sprof_no_memory();
   sprof_string_set_free(&contexts);
   free(state.keys);
+  return error;
+}
+
+static sprof_error *add_empty_name(const sprof_profile *profile, const sprof_host *host,
+                                   sprof_profile **out) {
+  sprof_string_set names = {0};
+  bool ok = true;
+  for (uint32_t id = 0; ok && id < profile->names.count; id++)
+    ok = sprof_string_set_append(&names, sprof_strings_at(&profile->names, id)) != SPROF_NONE;
+  ok = ok && sprof_string_set_append(&names, empty_name) != SPROF_NONE;
+  sprof_strings table = sprof_string_set_view(&names);
+  sprof_error *error =
+      ok ? sprof_profile_rename(profile, &table, (sprof_rules){0}, host, out) : sprof_no_memory();
+  sprof_string_set_free(&names);
+  return error;
+}
+
+sprof_error *sprof_profile_merge_cold(const sprof_profile *profile, uint64_t threshold,
+                                      uint32_t depth, const sprof_host *host, sprof_profile **out) {
+  *out = NULL;
+  if (!sprof_profile_has_contexts(profile)) {
+    *out = sprof_profile_retain(profile);
+    return NULL;
+  }
+  if (depth)
+    return shorten_cold(profile, threshold, depth, host, out);
+  sprof_profile *widened = NULL;
+  SPROF_TRY(add_empty_name(profile, host, &widened));
+  sprof_error *error = shorten_cold(widened, threshold, 0, host, out);
+  sprof_profile_release(widened);
   return error;
 }

@@ -221,6 +221,7 @@ static sprof_error *nest_context(void *context, uint32_t index, sprof_function *
 sprof_error *sprof_profile_nest(const sprof_profile *profile, uint32_t flags,
                                 const sprof_host *host, sprof_profile **out) {
   *out = NULL;
+  SPROF_TRY(sprof_check_flags(flags, SPROF_NEST_KEEP_BASE, "nest"));
   if (!sprof_profile_has_contexts(profile)) {
     *out = sprof_profile_retain(profile);
     return NULL;

@@ -1,4 +1,5 @@
 /* Edits of names: remapping, cutting suffixes, spelling GUIDs, and the symbol list. */
+#include "format/gcov.h"
 #include "model/combine/combine.h"
 
 #include <inttypes.h>
@@ -82,6 +83,20 @@ static bool same_name(sprof_name a, sprof_name b) {
   return a.text == b.text && a.size == b.size && a.guid == b.guid;
 }
 
+/* A name that carries a gcov source file is renamed by its symbol, and keeps the file. */
+static bool append_sourced(sprof_string_set *out, sprof_name old, rename_fn rename,
+                           const void *context, bool *changed) {
+  sprof_name symbol = {old.text, sprof_symbol_size(old), 0};
+  sprof_name name = rename(context, symbol, sprof_name_guid(symbol));
+  *changed |= !same_name(name, symbol);
+  sprof_buffer text = {0};
+  sprof_put_name(&text, name);
+  sprof_put(&text, old.text + symbol.size, old.size - symbol.size);
+  bool ok = !text.failed && sprof_string_set_append(out, sprof_buffer_span(&text)) != SPROF_NONE;
+  sprof_buffer_free(&text);
+  return ok;
+}
+
 /* Appends the new form of each name to `out`. */
 static sprof_error *rename_table(const sprof_strings *names, rename_fn rename, const void *context,
                                  const sprof_host *host, sprof_string_set *out, bool *changed) {
@@ -91,6 +106,10 @@ static sprof_error *rename_table(const sprof_strings *names, rename_fn rename, c
     sprof_names_guids(names, sprof_host_threads(host), guids);
   for (uint32_t id = 0; ok && id < names->count; id++) {
     sprof_name old = sprof_names_at(names, id);
+    if (sprof_symbol_size(old) < old.size) {
+      ok = append_sourced(out, old, rename, context, changed);
+      continue;
+    }
     sprof_name name = rename(context, old, guids[id]);
     *changed |= !same_name(name, old);
     ok = append_name(out, name);
