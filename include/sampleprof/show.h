@@ -14,21 +14,31 @@ enum {
   /* The functions as the stacks that flamegraph.pl and speedscope read, and nothing else: a line
    * "a;b;c COUNT" for each frame whose total exceeds those of its inlinees, by that much. In names,
    * a semicolon is written as a comma and a control byte as a space. */
-  SPROF_SHOW_FOLDED = 1 << 4
+  SPROF_SHOW_FOLDED = 1 << 4,
+  /* In place of the functions, as a table or JSON, hottest first: each inlined copy of `function`;
+   * or the lines of the profile, or of `function` and its copies. Each comes with its path. */
+  SPROF_SHOW_INLINED = 1 << 5,
+  SPROF_SHOW_HOT_LINES = 1 << 6,
+  /* A summary that the file does not store counts each context as a function. */
+  SPROF_SHOW_BY_CONTEXT = 1 << 7
 };
 
 typedef struct sprof_show_options {
   size_t size;            /* sizeof(sprof_show_options) */
   const sprof_host *host; /* is warned if `function` matches nothing, or there is no symbol list */
-  /* Shows only the function with this name, or with this GUID in decimal. Of a context-sensitive
-   * profile: each context that ends in it, or the one that is spelled out, as in "main:3 @ f". */
+  /* Shows only what this names, as the text of a sprof_query. */
   const char *function;
   uint32_t flags;
-  uint32_t hot_list_rows; /* at most this many; 0 lists all */
+  uint32_t hot_list_rows; /* at most this many, also of copies or lines; 0 lists all */
   /* Gives the text to show for a name, such as its demangled form, which need only last until the
    * next call. It changes neither the order nor what `function` matches. May be NULL. */
   sprof_name (*spell)(void *context, sprof_name name);
   void *spell_context;
+  /* The same as `spell`, for languages whose callbacks cannot return a struct. */
+  void (*spell_in_place)(void *context, sprof_name *name);
+  /* As in sprof_query, for `function`. */
+  bool (*is_alias)(void *context, const sprof_name *stored, const sprof_name *typed);
+  void *alias_context;
 } sprof_show_options;
 
 /* Each appends to `output`, which the caller then commits. */

@@ -1,28 +1,13 @@
-/* Functions as JSON, in LLVM's layout and with its escapes, which no JSON library reproduces. */
+/* Functions and places as JSON, in LLVM's layout and escapes, which no library reproduces. */
 #include "show/show.h"
 
-enum { STEP = 2 };
+#include "base/escape.h"
+#include "base/io/parallel_write.h"
 
-/* The length of the UTF-8 sequence that starts with a byte above 0x7f. If it is not `*valid`, that
- * is its longest start that could have been, for which Unicode advises one U+FFFD. */
-static size_t measure_sequence(const uint8_t *at, size_t left, bool *valid) {
-  uint8_t lead = at[0];
-  *valid = false;
-  if (lead < 0xc2 || lead > 0xf4)
-    return 1;
-  size_t length = 2U + (lead >= 0xe0) + (lead >= 0xf0);
-  uint8_t low = 0x80;
-  uint8_t high = 0xbf;
-  if (lead == 0xe0 || lead == 0xf0) /* no overlong forms */
-    low = lead == 0xe0 ? 0xa0 : 0x90;
-  if (lead == 0xed || lead == 0xf4) /* no surrogates, and nothing past U+10FFFF */
-    high = lead == 0xed ? 0x9f : 0x8f;
-  for (size_t i = 1; i < length; i++, low = 0x80, high = 0xbf)
-    if (i == left || at[i] < low || at[i] > high)
-      return i;
-  *valid = true;
-  return length;
-}
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { STEP = 2 };
 
 static bool is_plain(uint8_t byte) {
   return byte >= ' ' && byte < 0x80 && byte != '"' && byte != '\\';
@@ -56,7 +41,7 @@ static size_t put_special(sprof_buffer *out, const uint8_t *at, size_t left) {
     return 1;
   }
   bool valid;
-  size_t length = measure_sequence(at, left, &valid);
+  size_t length = sprof_utf8_length(at, left, &valid);
   if (valid)
     sprof_put(out, at, length);
   else
@@ -130,7 +115,7 @@ static void begin_location(printer *json, sprof_location location) {
     put_number(json, "\"discriminator\": ", location.discriminator);
 }
 
-static void put_line(printer *json, const sprof_line *line) {
+static sprof_error *put_line(printer *json, const sprof_line *line) {
   begin_location(json, line->location);
   put_number(json, "\"samples\": ", line->count);
   if (line->target_count) {
@@ -141,14 +126,16 @@ static void put_line(printer *json, const sprof_line *line) {
       put_name(json, "\"function\": ", target->name);
       put_number(json, "\"samples\": ", target->count);
       end(json, "}");
+      SPROF_TRY(sprof_chunk_spill(json->out));
     }
     end(json, "]");
   }
   end(json, "}");
+  return sprof_chunk_spill(json->out);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than SPROF_MAX_INLINE_DEPTH */
-static void put_frame(printer *json, uint32_t index) {
+static sprof_error *put_frame(printer *json, uint32_t index) {
   const sprof_frame *frames = json->function->frames.items;
   const sprof_frame *frame = &frames[index];
   begin(json, "{");
@@ -159,7 +146,7 @@ static void put_frame(printer *json, uint32_t index) {
   if (frame->line_count) {
     begin(json, "\"body\": [");
     for (uint32_t i = 0; i < frame->line_count; i++)
-      put_line(json, &json->function->lines.items[frame->first_line + i]);
+      SPROF_TRY(put_line(json, &json->function->lines.items[frame->first_line + i]));
     end(json, "]");
   }
   if (frame->inlinee_count) {
@@ -167,21 +154,22 @@ static void put_frame(printer *json, uint32_t index) {
     for (uint32_t i = index + 1; i < frame->end; i = frames[i].end) {
       begin_location(json, frames[i].site);
       begin(json, "\"samples\": [");
-      put_frame(json, i);
+      SPROF_TRY(sprof_chunk_spill(json->out));
+      SPROF_TRY(put_frame(json, i));
       end(json, "]");
       end(json, "}");
     }
     end(json, "]");
   }
   end(json, "}");
+  return sprof_chunk_spill(json->out);
 }
 
 static sprof_error *put_function(void *context, uint32_t index, sprof_function *function,
                                  sprof_buffer *out) {
   (void)context;
   printer json = {.out = out, .function = function, .indent = STEP, .first = index == 0};
-  put_frame(&json, 0);
-  return NULL;
+  return put_frame(&json, 0);
 }
 
 sprof_error *sprof_show_json(const sprof_profile *profile, const sprof_host *host,
@@ -190,4 +178,51 @@ sprof_error *sprof_show_json(const sprof_profile *profile, const sprof_host *hos
   SPROF_TRY(sprof_output_write(output, "[", 1));
   SPROF_TRY(sprof_profile_print(profile, host, put_function, NULL, output));
   return sprof_output_write(output, closing, strlen(closing));
+}
+
+static void put_path(printer *json, const sprof_place_path *path, bool ends_in_line,
+                     uint32_t flags) {
+  begin(json, "\"path\": [");
+  for (size_t i = 0; i < path->count; i++) {
+    sprof_location site = path->items[i].site;
+    begin(json, "{");
+    put_item(json, "\"name\": ");
+    put_string(json->out, path->items[i].name);
+    if (i + 1 < path->count || ends_in_line) {
+      put_number(json, "\"line\": ", site.line);
+      put_number(json, "\"discriminator\": ", site.discriminator);
+      put_item(json, "\"offset\": ");
+      sprof_put_format(json->out, "%" PRId64, sprof_location_offset(site, flags));
+    }
+    end(json, "}");
+  }
+  end(json, "]");
+}
+
+sprof_error *sprof_show_places_json(const sprof_profile *profile, const sprof_places *places,
+                                    sprof_output *output) {
+  sprof_buffer text = {0};
+  sprof_place_path path = {0};
+  sprof_error *error = NULL;
+  printer json = {.out = &text, .indent = STEP, .first = true};
+  sprof_put_byte(&text, '{');
+  put_number(&json, "\"count\": ", places->count);
+  put_number(&json, "\"hosts\": ", places->host_count);
+  put_number(&json, "\"samples\": ", places->samples);
+  if (!places->of_lines)
+    put_number(&json, "\"own_samples\": ", places->own_samples);
+  put_number(&json, "\"all_samples\": ", places->all_samples);
+  begin(&json, "\"places\": [");
+  for (size_t i = 0; !error && i < places->rows.count; i++) {
+    text.failed |= !sprof_places_path(places, profile, i, &path);
+    begin(&json, "{");
+    put_number(&json, "\"samples\": ", ~places->rows.items[i].key);
+    put_path(&json, &path, places->of_lines, profile->flags);
+    end(&json, "}");
+    error = sprof_show_spill(&text, output);
+  }
+  end(&json, "]");
+  end(&json, "}\n");
+  free(path.items);
+  return sprof_show_finish(&text, error, output);
 }

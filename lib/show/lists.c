@@ -7,16 +7,16 @@
 sprof_error *sprof_show_symbol_list(const sprof_profile *profile, sprof_output *output) {
   sprof_buffer text = {0};
   sprof_put_text(&text, "======== Dump profile symbol list ========\n");
-  for (uint32_t i = 0; i < profile->symbols.count; i++) {
+  sprof_error *error = NULL;
+  for (uint32_t i = 0; !error && i < profile->symbols.count; i++) {
     sprof_put_name(&text, sprof_names_at(&profile->symbols, i));
     sprof_put_byte(&text, '\n');
+    error = sprof_show_spill(&text, output);
   }
-  return sprof_show_flush(&text, output);
+  return sprof_show_finish(&text, error, output);
 }
 
-sprof_error *sprof_show_summary(const sprof_profile *profile, sprof_output *output) {
-  const sprof_summary *summary;
-  SPROF_TRY(sprof_profile_summary(profile, &summary));
+sprof_error *sprof_show_summary(const sprof_summary *summary, sprof_output *output) {
   sprof_buffer text = {0};
   sprof_put_format(&text,
                    "Total functions: %" PRIu64 "\nMaximum function count: %" PRIu64
@@ -35,7 +35,7 @@ sprof_error *sprof_show_summary(const sprof_profile *profile, sprof_output *outp
                      " account for %.6g%% of the total counts.\n",
                      entry->count, (double)blocks, entry->min_count, (double)samples);
   }
-  return sprof_show_flush(&text, output);
+  return sprof_show_finish(&text, NULL, output);
 }
 
 typedef struct heat {
@@ -82,8 +82,9 @@ static void put_row(sprof_buffer *text, const sprof_profile *profile, uint32_t i
   sprof_put_byte(text, '\n');
 }
 
-static void put_hot_list(sprof_buffer *text, const sprof_profile *profile, const heat *heats,
-                         uint64_t threshold, uint32_t row_limit) {
+static sprof_error *write_hot_list(const sprof_profile *profile, const heat *heats,
+                                   uint64_t threshold, uint32_t row_limit, sprof_output *output) {
+  sprof_buffer text = {0};
   uint32_t count = profile->entry_count;
   uint32_t hot_count = 0;
   uint64_t all_samples = 0;
@@ -96,36 +97,34 @@ static void put_hot_list(sprof_buffer *text, const sprof_profile *profile, const
       hot_samples += profile->entries[i].total;
     }
   }
-  sprof_put_format(text,
+  sprof_put_format(&text,
                    "%" PRIu32 " out of %" PRIu32 " functions with profile (%.2f%%) are considered "
                    "hot functions (max sample >= %" PRIu64 ").\n",
                    hot_count, count, count ? (double)hot_count / count * 100 : 0, threshold);
   sprof_put_format(
-      text, "%" PRIu64 " out of %" PRIu64 " profile counts (%.2f%%) are from hot functions.\n",
+      &text, "%" PRIu64 " out of %" PRIu64 " profile counts (%.2f%%) are from hot functions.\n",
       hot_samples, all_samples, all_samples ? (double)hot_samples / (double)all_samples * 100 : 0);
-  sprof_put_text(text, " Total sample (%)       Max sample        Entry sample    Function name\n");
+  sprof_put_text(&text, " Total sample (%)       Max sample        Entry sample    Function name\n");
   uint32_t rows_left = row_limit ? row_limit : count;
-  for (uint32_t i = 0; i < count && rows_left; i++) {
+  sprof_error *error = NULL;
+  for (uint32_t i = 0; !error && i < count && rows_left; i++) {
     if (heats[i].max_count >= threshold) {
-      put_row(text, profile, i, heats[i], (double)all_samples);
+      put_row(&text, profile, i, heats[i], (double)all_samples);
+      error = sprof_show_spill(&text, output);
       rows_left--;
     }
   }
+  return sprof_show_finish(&text, error, output);
 }
 
-sprof_error *sprof_show_hot_list(const sprof_profile *profile, uint32_t row_limit,
-                                 const sprof_host *host, sprof_output *output) {
-  const sprof_summary *summary;
-  SPROF_TRY(sprof_profile_summary(profile, &summary));
+sprof_error *sprof_show_hot_list(const sprof_profile *profile, const sprof_summary *summary,
+                                 uint32_t row_limit, const sprof_host *host, sprof_output *output) {
   heat *heats = sprof_allocate(profile->entry_count, sizeof *heats);
   if (!heats)
     return sprof_no_memory();
   sprof_error *error = sprof_profile_each(profile, host, measure, heats);
-  if (!error) {
-    sprof_buffer text = {0};
-    put_hot_list(&text, profile, heats, hot_threshold(summary), row_limit);
-    error = sprof_show_flush(&text, output);
-  }
+  if (!error)
+    error = write_hot_list(profile, heats, hot_threshold(summary), row_limit, output);
   free(heats);
   return error;
 }

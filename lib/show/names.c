@@ -10,14 +10,21 @@ static void make_foldable(sprof_buffer *text) {
   }
 }
 
+static sprof_name spelled(sprof_name name, const sprof_show_options *options) {
+  if (options->spell)
+    name = options->spell(options->spell_context, name);
+  if (options->spell_in_place)
+    options->spell_in_place(options->spell_context, &name);
+  return name;
+}
+
 static bool respell(sprof_strings *table, const sprof_show_options *options, sprof_pool *pool) {
   sprof_string_set spellings = {0};
   sprof_buffer text = {0};
   bool ok = sprof_buffer_reserve(&text, 1) != NULL;
   for (uint32_t id = 0; ok && id < table->count; id++) {
-    sprof_name name = sprof_names_at(table, id);
     text.size = 0;
-    sprof_put_name(&text, options->spell ? options->spell(options->spell_context, name) : name);
+    sprof_put_name(&text, spelled(sprof_names_at(table, id), options));
     if (options->flags & SPROF_SHOW_FOLDED)
       make_foldable(&text);
     ok =
@@ -31,7 +38,7 @@ static bool respell(sprof_strings *table, const sprof_show_options *options, spr
 
 sprof_error *sprof_show_respell(const sprof_profile *profile, const sprof_show_options *options,
                                 sprof_profile **out) {
-  if (!options->spell && !(options->flags & SPROF_SHOW_FOLDED)) {
+  if (!options->spell && !options->spell_in_place && !(options->flags & SPROF_SHOW_FOLDED)) {
     *out = sprof_profile_retain(profile);
     return NULL;
   }

@@ -61,5 +61,5 @@ sprof_error *sprof_reader_show_sections(const sprof_reader *reader, sprof_output
   sprof_put_format(
       &text, "Header Size: %" PRIu64 "\nTotal Sections Size: %" PRIu64 "\nFile Size: %" PRIu64 "\n",
       count ? sections[0].offset : 0, total_size, file_size);
-  return sprof_show_flush(&text, output);
+  return sprof_show_finish(&text, NULL, output);
 }

@@ -1,6 +1,8 @@
 /* Functions in the indented form of `show`. */
 #include "show/show.h"
 
+#include "base/io/parallel_write.h"
+
 enum { STEP = 2 }; /* of the indent; an inlinee's block is two steps further in */
 
 static void put_place(sprof_buffer *out, size_t indent, sprof_location location) {
@@ -48,11 +50,11 @@ static void put_vtables(sprof_buffer *out, size_t indent, vtable_run *run, sprof
   sprof_put_byte(out, '\n');
 }
 
-static void put_body(sprof_buffer *out, const sprof_function *function, const sprof_frame *frame,
+static sprof_error *put_body(sprof_buffer *out, const sprof_function *function, const sprof_frame *frame,
                      size_t indent) {
   if (!frame->line_count) {
     put_line_of_text(out, indent, "No samples collected in the function's body\n");
-    return;
+    return NULL;
   }
   put_line_of_text(out, indent, "Samples collected in the function's body {\n");
   vtable_run vtables = vtables_of(function, frame);
@@ -66,15 +68,18 @@ static void put_body(sprof_buffer *out, const sprof_function *function, const sp
       const sprof_target *target = &function->targets.items[line->first_target + j];
       sprof_put_byte(out, ' ');
       put_count_of(out, function, target->name, target->count);
+      SPROF_TRY(sprof_chunk_spill(out));
     }
     sprof_put_byte(out, '\n');
     put_vtables(out, indent + STEP, &vtables, line->location);
+    SPROF_TRY(sprof_chunk_spill(out));
   }
   put_line_of_text(out, indent, "}\n");
+  return NULL;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than SPROF_MAX_INLINE_DEPTH */
-static void put_frame(sprof_buffer *out, const sprof_function *function, uint32_t index) {
+static sprof_error *put_frame(sprof_buffer *out, const sprof_function *function, uint32_t index) {
   const sprof_frame *frames = function->frames.items;
   const sprof_frame *frame = &frames[index];
   size_t indent = (size_t)frame->depth * 2 * STEP;
@@ -89,11 +94,12 @@ static void put_frame(sprof_buffer *out, const sprof_function *function, uint32_
   sprof_put_text(out, ", ");
   sprof_put_decimal(out, frame->line_count);
   sprof_put_text(out, " sampled lines\n");
-  put_body(out, function, frame, indent);
+  SPROF_TRY(put_body(out, function, frame, indent));
+  SPROF_TRY(sprof_chunk_spill(out));
 
   if (!frame->inlinee_count) {
     put_line_of_text(out, indent, "No inlined callsites in this function\n");
-    return;
+    return NULL;
   }
   put_line_of_text(out, indent, "Samples collected in inlined callsites {\n");
   vtable_run vtables = vtables_of(function, frame);
@@ -102,13 +108,14 @@ static void put_frame(sprof_buffer *out, const sprof_function *function, uint32_
     sprof_put_text(out, "inlined callee: ");
     sprof_put_name(out, sprof_names_at(&function->profile->names, frames[i].name));
     sprof_put_text(out, ": ");
-    put_frame(out, function, i);
+    SPROF_TRY(put_frame(out, function, i));
     uint32_t next = frames[i].end;
     if (next == frame->end ||
         sprof_location_key(frames[next].site) != sprof_location_key(frames[i].site))
       put_vtables(out, indent + STEP, &vtables, frames[i].site);
   }
   put_line_of_text(out, indent, "}\n");
+  return NULL;
 }
 
 static sprof_error *put_function(void *context, uint32_t index, sprof_function *function,
@@ -118,8 +125,7 @@ static sprof_error *put_function(void *context, uint32_t index, sprof_function *
   sprof_put_text(out, "Function: ");
   sprof_put_key(out, function->profile, function->key);
   sprof_put_text(out, ": ");
-  put_frame(out, function, 0);
-  return NULL;
+  return put_frame(out, function, 0);
 }
 
 sprof_error *sprof_show_text(const sprof_profile *profile, const sprof_host *host,

@@ -1,6 +1,7 @@
 /* Workers take turns at the output, in the order of their items. */
 #include "base/io/parallel_write.h"
 
+#include <assert.h>
 #include <pthread.h>
 
 typedef struct ordered {
@@ -14,25 +15,45 @@ typedef struct ordered {
   sprof_buffer buffers[SPROF_MAX_THREADS];
 } ordered;
 
-static sprof_error *make_and_write(void *context, size_t item, uint32_t number) {
-  ordered *self = context;
-  /* A copy on the stack, so that workers do not share a cache line. */
-  sprof_buffer chunk = self->buffers[number];
-  chunk.size = 0;
-  sprof_error *error = self->make(self->context, item, number, &chunk);
-  if (!error)
-    error = sprof_buffer_error(&chunk);
-  self->buffers[number] = chunk;
+/* On the stack, so that workers do not share a cache line. */
+typedef struct chunk {
+  sprof_buffer bytes;
+  ordered *owner;
+  size_t item;
+} chunk;
 
+static_assert(offsetof(chunk, bytes) == 0, "sprof_chunk_spill_now() finds a chunk by its buffer");
+
+/* Writes what the chunk holds, unless there is an `error` or was one. */
+static sprof_error *write_in_turn(chunk *piece, sprof_error *error, bool is_whole) {
+  ordered *self = piece->owner;
+  if (!error)
+    error = sprof_buffer_error(&piece->bytes);
   pthread_mutex_lock(&self->lock);
-  while (self->turn != item)
+  while (self->turn != piece->item)
     pthread_cond_wait(&self->turned, &self->lock);
   if (!error && !self->failed)
-    error = sprof_output_write(self->output, chunk.data, chunk.size);
+    error = sprof_output_write(self->output, piece->bytes.data, piece->bytes.size);
   self->failed |= error != NULL;
-  self->turn++;
-  pthread_cond_broadcast(&self->turned);
+  if (is_whole) {
+    self->turn++;
+    pthread_cond_broadcast(&self->turned);
+  }
   pthread_mutex_unlock(&self->lock);
+  piece->bytes.size = 0;
+  return error;
+}
+
+sprof_error *sprof_chunk_spill_now(sprof_buffer *out) {
+  return write_in_turn((chunk *)out, NULL, false);
+}
+
+static sprof_error *make_and_write(void *context, size_t item, uint32_t number) {
+  ordered *self = context;
+  chunk piece = {self->buffers[number], self, item};
+  sprof_error *error =
+      write_in_turn(&piece, self->make(self->context, item, number, &piece.bytes), true);
+  self->buffers[number] = piece.bytes;
   return error;
 }
 

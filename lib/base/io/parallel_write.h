@@ -14,4 +14,12 @@ typedef sprof_error *(*sprof_chunk_fn)(void *context, size_t item, uint32_t work
 sprof_error *sprof_parallel_write(uint32_t threads, size_t count, sprof_chunk_fn make,
                                   void *context, sprof_output *output);
 
+/* For `make`, with its own `out`, where a chunk may grow without bound: once that holds several
+ * megabytes, waits for its turn, writes what there is and empties it. */
+enum { SPROF_CHUNK_SPILL_SIZE = 4 << 20 };
+sprof_error *sprof_chunk_spill_now(sprof_buffer *out);
+static inline sprof_error *sprof_chunk_spill(sprof_buffer *out) {
+  return SPROF_LIKELY(out->size < SPROF_CHUNK_SPILL_SIZE) ? NULL : sprof_chunk_spill_now(out);
+}
+
 #endif
