@@ -10,19 +10,15 @@ typedef SPROF_ARRAY(sprof_node) sprof_nodes;
 
 struct sprof_tree {
   sprof_nodes nodes;
-  const sprof_alignment *join; /* whose ids the names are: a diff's, or else `own_join` */
-  sprof_alignment own_join;
+  const sprof_alignment *alignment; /* whose ids the names are: a diff's, or else `own_alignment` */
+  sprof_alignment own_alignment;
 };
 
-/* Joins two profiles after flattening both, if only one has contexts. The join holds a reference to
+/* Aligns two profiles after flattening both, if only one has contexts. The alignment holds a reference to
  * each, until sprof_sides_free(), which is due after a failure too. */
-sprof_error *sprof_sides_join(sprof_alignment *join, const sprof_profile *old_profile,
+sprof_error *sprof_sides_align(sprof_alignment *alignment, const sprof_profile *old_profile,
                               const sprof_profile *new_profile, const sprof_host *host);
-void sprof_sides_free(sprof_alignment *join);
-
-/* The join's id of the name at `position` in a function's context, and the site there. */
-uint32_t sprof_sides_frame(const sprof_alignment *join, uint32_t side, uint32_t index,
-                           uint32_t position, sprof_location *site);
+void sprof_sides_free(sprof_alignment *alignment);
 
 /* The sum of the totals, which may not fit 64 bits. */
 sprof_u128 sprof_sum_of_totals(const sprof_profile *profile);
@@ -37,7 +33,7 @@ static inline sprof_node sprof_node_of(uint32_t kind, uint32_t depth, uint32_t n
       .kind = kind, .depth = depth, .name = name, .function = {SPROF_NONE, SPROF_NONE}};
 }
 
-/* Buffers that are reused from one function to the next. A zeroed pairing is ready. */
+/* Buffers that are reused from one function to the next. Zeroed, they are ready. */
 typedef struct sprof_record_alignment {
   sprof_function functions[2];
   sprof_nodes nodes;
@@ -45,10 +41,10 @@ typedef struct sprof_record_alignment {
   bool failed;
 } sprof_record_alignment;
 
-/* Fills `pairing->nodes`, in preorder, from the functions of these indexes, of which one may be
+/* Fills `records->nodes`, in preorder, from the functions of these indexes, of which one may be
  * SPROF_NONE. Node 0 is the function, and counts only its own total. */
-sprof_error *sprof_record_alignment_fill(sprof_record_alignment *pairing,
-                                         const sprof_alignment *join, const uint32_t function[2]);
-void sprof_record_alignment_free(sprof_record_alignment *pairing);
+sprof_error *sprof_record_alignment_fill(sprof_record_alignment *records,
+                                         const sprof_alignment *alignment, const uint32_t function[2]);
+void sprof_record_alignment_free(sprof_record_alignment *records);
 
 #endif

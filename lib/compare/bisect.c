@@ -12,6 +12,7 @@
 #include "base/strings.h"
 #include "compare/hybrid_profile.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
@@ -130,6 +131,7 @@ static uint32_t step_aside(search *state, uint32_t attempt) {
 
 /* Narrows two or more suspects, unless every mix of them is skipped. */
 static sprof_error *narrow(search *state, bool *stuck) {
+  assert(state->low + 1 < state->high);
   size_t trials_before = state->verdicts.count;
   for (uint32_t attempt = 0;
        attempt < MAX_ATTEMPTS && state->verdicts.count - trials_before < MAX_SKIPS; attempt++) {
@@ -213,10 +215,10 @@ static sprof_error *run(search *state, sprof_bisection **out) {
 sprof_error *sprof_diff_bisect(const sprof_diff *diff, sprof_judge_fn judge, void *context,
                                sprof_bisection **out) {
   *out = NULL;
-  SPROF_TRY(sprof_mix_check_kinds(diff));
+  SPROF_TRY(sprof_hybrid_check_kinds(diff));
   uint32_t count = (uint32_t)sprof_diff_count(diff);
   search state = {.judge = judge, .context = context, .function_count = count};
-  uint32_t parts = sprof_mix_differing_parts(diff);
+  uint32_t parts = sprof_hybrid_differing_parts(diff);
   for (uint32_t bit = 0; bit < PART_COUNT; bit++)
     if (parts & 1U << bit)
       state.parts[count++ - state.function_count] = 1U << bit;

@@ -8,10 +8,10 @@
 
 enum {
   KIND_FLAGS = SPROF_PROFILE_CONTEXT | SPROF_PROFILE_PROBE,
-  MIXED_FLAGS = SPROF_PROFILE_PARTIAL | SPROF_PROFILE_PREINLINED | SPROF_PROFILE_FS
+  MOVABLE_FLAGS = SPROF_PROFILE_PARTIAL | SPROF_PROFILE_PREINLINED | SPROF_PROFILE_FS
 };
 
-sprof_error *sprof_mix_check_kinds(const sprof_diff *diff) {
+sprof_error *sprof_hybrid_check_kinds(const sprof_diff *diff) {
   uint32_t good = sprof_diff_side_of(diff, SPROF_OLD)->flags;
   uint32_t bad = sprof_diff_side_of(diff, SPROF_NEW)->flags;
   bool has_empty_side = !sprof_profile_function_count(sprof_diff_profile(diff, SPROF_OLD)) ||
@@ -30,11 +30,11 @@ static bool same_summary(const sprof_summary *a, const sprof_summary *b) {
           memcmp(a->cutoffs, b->cutoffs, a->cutoff_count * sizeof *a->cutoffs) == 0);
 }
 
-uint32_t sprof_mix_differing_parts(const sprof_diff *diff) {
+uint32_t sprof_hybrid_differing_parts(const sprof_diff *diff) {
   const sprof_diff_side *good = sprof_diff_side_of(diff, SPROF_OLD);
   const sprof_diff_side *bad = sprof_diff_side_of(diff, SPROF_NEW);
   return (good->own_symbol_count || bad->own_symbol_count ? SPROF_MIX_SYMBOLS : 0U) |
-         ((good->flags ^ bad->flags) & MIXED_FLAGS ? SPROF_MIX_FLAGS : 0U) |
+         ((good->flags ^ bad->flags) & MOVABLE_FLAGS ? SPROF_MIX_FLAGS : 0U) |
          (same_summary(good->summary, bad->summary) ? 0U : SPROF_MIX_SUMMARY);
 }
 
@@ -66,26 +66,22 @@ static sprof_error *take_side(const sprof_diff *diff, const sprof_mix *mix, uint
 
 static sprof_error *set_flags_and_summary(const sprof_diff *diff, const sprof_mix *mix,
                                           sprof_profile *profile) {
-  profile->flags &= ~(uint32_t)MIXED_FLAGS;
+  profile->flags &= ~(uint32_t)MOVABLE_FLAGS;
   profile->flags |=
-      sprof_diff_side_of(diff, side_of_part(mix, SPROF_MIX_FLAGS))->flags & MIXED_FLAGS;
+      sprof_diff_side_of(diff, side_of_part(mix, SPROF_MIX_FLAGS))->flags & MOVABLE_FLAGS;
   /* Older compilers cannot read vtable counts, so a side that gives no function gives no flag. */
   if (!mix->change_count || mix->change_count == sprof_diff_count(diff)) {
     uint32_t side = mix->change_count ? SPROF_NEW : SPROF_OLD;
     profile->flags &= sprof_diff_side_of(diff, side)->flags | ~(uint32_t)SPROF_PROFILE_VTABLES;
   }
-  sprof_summary *summary =
-      sprof_summary_copy(sprof_diff_side_of(diff, side_of_part(mix, SPROF_MIX_SUMMARY))->summary);
-  if (!sprof_pool_adopt(&profile->pool, summary))
-    return sprof_no_memory();
-  profile->stored_summary = summary;
-  return NULL;
+  return sprof_profile_store_summary(
+      profile, sprof_diff_side_of(diff, side_of_part(mix, SPROF_MIX_SUMMARY))->summary);
 }
 
 sprof_error *sprof_diff_mix(const sprof_diff *diff, const sprof_mix *mix, const sprof_host *host,
                             sprof_profile **out) {
   *out = NULL;
-  SPROF_TRY(sprof_mix_check_kinds(diff));
+  SPROF_TRY(sprof_hybrid_check_kinds(diff));
   for (size_t i = 0; i < mix->change_count; i++)
     if (mix->changes[i] >= sprof_diff_count(diff))
       return sprof_fail(SPROF_ERROR_ARGUMENT, "the diff has no change number %u", mix->changes[i]);

@@ -5,8 +5,8 @@
 #include <sampleprof/bisect.h>
 
 /* Fails unless the two profiles agree on contexts and probes. */
-sprof_error *sprof_mix_check_kinds(const sprof_diff *diff);
+sprof_error *sprof_hybrid_check_kinds(const sprof_diff *diff);
 /* The SPROF_MIX_* that make a difference. */
-uint32_t sprof_mix_differing_parts(const sprof_diff *diff);
+uint32_t sprof_hybrid_differing_parts(const sprof_diff *diff);
 
 #endif

@@ -4,9 +4,9 @@
 
 #include "base/parallel.h"
 #include "model/function/codec.h"
-#include "model/summary.h"
 
 #include <math.h>
+#include <sampleprof/edit.h>
 #include <stdlib.h>
 
 enum { CHUNK = 256 };
@@ -22,103 +22,103 @@ typedef struct worker_state {
 
 /* Two functions being compared, of which one may be missing. */
 typedef struct comparison {
-  const sprof_alignment *join;
+  const sprof_alignment *alignment;
   const sprof_function *functions;
-  const uint64_t *thresholds;
+  uint64_t thresholds[2];
+  double wholes[2]; /* the sums of their line counts, or 1 for none */
   sprof_overlap_score score;
   sprof_overlap_tally hot_blocks;
 } comparison;
-
-/* Of the line counts of a frame and its inlinees. */
-typedef struct statistics {
-  uint64_t sum;
-  uint64_t max;
-  uint64_t hot_count;
-} statistics;
 
 static void add(uint64_t *sum, uint64_t more) {
   bool overflowed;
   *sum = sprof_add(*sum, more, &overflowed);
 }
 
-static statistics measure(const comparison *pair, uint32_t side, uint32_t frame) {
-  const sprof_function *function = &pair->functions[side];
-  statistics found = {0};
-  uint32_t end = sprof_function_subtree_line_end(function, frame);
-  for (uint32_t i = function->frames.items[frame].first_line; i < end; i++) {
-    uint64_t count = function->lines.items[i].count;
-    add(&found.sum, count);
-    found.max = sprof_max(found.max, count);
-    found.hot_count += count >= pair->thresholds[side];
+static uint64_t sum_lines(const sprof_function *function, uint64_t *max) {
+  uint64_t sum = 0, largest = 0;
+  for (size_t i = 0; i < function->lines.count; i++) {
+    add(&sum, function->lines.items[i].count);
+    largest = sprof_max(largest, function->lines.items[i].count);
   }
-  return found;
+  *max = largest;
+  return sum;
 }
 
 static void tally(sprof_overlap_tally *counts, bool in_base, bool in_test, uint64_t weight) {
-  counts->shared += in_base && in_test ? weight : 0;
-  counts->base_only += in_base && !in_test ? weight : 0;
-  counts->test_only += !in_base && in_test ? weight : 0;
+  counts->shared += (in_base & in_test) * weight;
+  counts->base_only += (in_base & !in_test) * weight;
+  counts->test_only += (!in_base & in_test) * weight;
 }
 
-/* Counts a line or a whole subtree, and returns what it adds to the difference. */
-static inline double count_unit(comparison *pair, uint64_t base, uint64_t test, uint64_t blocks) {
-  sprof_overlap_score *score = &pair->score;
-  add(&score->shared_samples, sprof_min(base, test));
-  add(&score->union_samples, sprof_max(base, test));
-  tally(&pair->hot_blocks, base >= pair->thresholds[0], test >= pair->thresholds[1], blocks);
-  return 1 - (1 - fabs(sprof_overlap_ratio(base, score->base_samples) -
-                       sprof_overlap_ratio(test, score->test_samples)));
+/* What a line or a whole subtree adds to the difference of two frames. */
+static inline double distance(const comparison *pair, uint64_t base, uint64_t test) {
+  return 1 - (1 - fabs(((double)base / pair->wholes[0]) - ((double)test / pair->wholes[1])));
 }
 
-static double count_one_sided(comparison *pair, uint32_t side, uint64_t samples, uint64_t blocks) {
-  add(side ? &pair->score.test_only_samples : &pair->score.base_only_samples, samples);
-  return count_unit(pair, side ? 0 : samples, side ? samples : 0, blocks);
-}
-
+/* A frame that only one side has counts, with its inlinees, as one line. */
 static double count_subtree(comparison *pair, uint32_t side, uint32_t frame) {
-  statistics found = measure(pair, side, frame);
-  return count_one_sided(pair, side, found.sum, found.hot_count);
+  const sprof_function *function = &pair->functions[side];
+  uint64_t sum = 0, hot_count = 0;
+  uint32_t end = sprof_function_subtree_line_end(function, frame);
+  for (uint32_t i = function->frames.items[frame].first_line; i < end; i++) {
+    add(&sum, function->lines.items[i].count);
+    hot_count += function->lines.items[i].count >= pair->thresholds[side];
+  }
+  uint64_t base = side ? 0 : sum, test = side ? sum : 0;
+  add(&pair->score.union_samples, sum);
+  add(&pair->score.base_only_samples, base);
+  add(&pair->score.test_only_samples, test);
+  tally(&pair->hot_blocks, base >= pair->thresholds[0], test >= pair->thresholds[1], hot_count);
+  return distance(pair, base, test);
 }
 
+/* Which side has the next line is anybody's guess, so the loop decides by masks, not branches. */
 static double compare_lines(comparison *pair, const sprof_frame *base, const sprof_frame *test) {
+  static const sprof_line past_the_end = {.location = {UINT32_MAX, UINT32_MAX}};
   const sprof_line *left = pair->functions[0].lines.items, *right = pair->functions[1].lines.items;
   uint32_t i = base->first_line, left_end = i + base->line_count;
   uint32_t j = test->first_line, right_end = j + test->line_count;
   double difference = 0;
-  while (i < left_end || j < right_end) {
-    uint64_t left_key = i < left_end ? sprof_location_key(left[i].location) : 0;
-    uint64_t right_key = j < right_end ? sprof_location_key(right[j].location) : 0;
-    if (j == right_end || (i < left_end && left_key < right_key))
-      difference += count_one_sided(pair, 0, left[i++].count, 1);
-    else if (i == left_end || right_key < left_key)
-      difference += count_one_sided(pair, 1, right[j++].count, 1);
-    else
-      difference += count_unit(pair, left[i++].count, right[j++].count, 1);
+  while ((i < left_end) | (j < right_end)) {
+    const sprof_line *a = i < left_end ? &left[i] : &past_the_end;
+    const sprof_line *b = j < right_end ? &right[j] : &past_the_end;
+    uint64_t a_key = sprof_location_key(a->location), b_key = sprof_location_key(b->location);
+    uint64_t in_base = 0 - (uint64_t)(a_key <= b_key), in_test = 0 - (uint64_t)(b_key <= a_key);
+    uint64_t a_count = a->count & in_base, b_count = b->count & in_test;
+    i -= (uint32_t)in_base;
+    j -= (uint32_t)in_test;
+    add(&pair->score.shared_samples, sprof_min(a_count, b_count));
+    add(&pair->score.union_samples, sprof_max(a_count, b_count));
+    add(&pair->score.base_only_samples, a_count & ~in_test);
+    add(&pair->score.test_only_samples, b_count & ~in_base);
+    tally(&pair->hot_blocks, a_count >= pair->thresholds[0], b_count >= pair->thresholds[1], 1);
+    difference += distance(pair, a_count, b_count);
   }
   return difference;
 }
 
-/* Decodes no more than the comparison needs. Unless the join reorders the side's names, they stay
+/* Decodes no more than the comparison needs. Unless the alignment reorders the side's names, they stay
  * its own, since few of them are ever compared. */
-static sprof_error *decode(const sprof_alignment *join, uint32_t side, uint32_t index,
+static sprof_error *decode(const sprof_alignment *alignment, uint32_t side, uint32_t index,
                            sprof_function *function) {
-  if (join->reorders[side])
-    return sprof_alignment_decode(join, side, index, function);
-  const sprof_entry *entry = &join->profiles[side]->entries[index];
+  if (alignment->reorders[side])
+    return sprof_alignment_decode(alignment, side, index, function);
+  const sprof_entry *entry = &alignment->profiles[side]->entries[index];
   sprof_cursor in = sprof_cursor_of((sprof_span){entry->body, entry->body_size}, NULL, 0);
-  sprof_decode_body(&in, true, sprof_profile_bounds(join->profiles[side]), entry->flags, function);
+  sprof_decode_body(&in, true, sprof_profile_bounds(alignment->profiles[side]), entry->flags, function);
   return sprof_cursor_error(&in);
 }
 
-static uint32_t joined_name(const sprof_alignment *join, uint32_t side, uint32_t name) {
-  return join->reorders[side] ? name : join->name_maps[side][name];
+static uint32_t aligned_name(const sprof_alignment *alignment, uint32_t side, uint32_t name) {
+  return alignment->reorders[side] ? name : alignment->name_maps[side][name];
 }
 
-static int order_of(const sprof_alignment *join, const sprof_frame *a, const sprof_frame *b) {
+static int order_of(const sprof_alignment *alignment, const sprof_frame *a, const sprof_frame *b) {
   uint64_t left = sprof_location_key(a->site), right = sprof_location_key(b->site);
   if (left == right) {
-    left = joined_name(join, 0, a->name);
-    right = joined_name(join, 1, b->name);
+    left = aligned_name(alignment, 0, a->name);
+    right = aligned_name(alignment, 1, b->name);
   }
   return (left > right) - (left < right);
 }
@@ -131,7 +131,7 @@ static double compare_frames(comparison *pair, uint32_t base, uint32_t test) {
   for (uint32_t i = base + 1, j = test + 1; i < left[base].end || j < right[test].end;) {
     int order = (i == left[base].end) - (j == right[test].end);
     if (!order)
-      order = order_of(pair->join, &left[i], &right[j]);
+      order = order_of(pair->alignment, &left[i], &right[j]);
     if (order)
       difference += count_subtree(pair, order > 0, order > 0 ? j : i);
     else
@@ -160,20 +160,21 @@ static void add_samples(sprof_overlap_score *sum, const sprof_overlap_score *mor
 /* Either index may be SPROF_NONE. The row's similarity is left unweighted. */
 static sprof_error *compare_functions(const sprof_overlap *overlap, const uint32_t indexes[2],
                                       worker_state *own) {
-  comparison pair = {
-      .join = &overlap->join, .functions = own->functions, .thresholds = overlap->thresholds};
-  statistics found[2] = {0};
+  comparison pair = {.alignment = &overlap->alignment, .functions = own->functions};
+  uint64_t sums[2] = {0}, maxima[2] = {0};
   bool present[2], hot[2];
   for (uint32_t side = 0; side < 2; side++) {
     present[side] = indexes[side] != SPROF_NONE;
     if (present[side]) {
-      SPROF_TRY(decode(&overlap->join, side, indexes[side], &own->functions[side]));
-      found[side] = measure(&pair, side, 0);
+      SPROF_TRY(decode(&overlap->alignment, side, indexes[side], &own->functions[side]));
+      sums[side] = sum_lines(&own->functions[side], &maxima[side]);
     }
-    hot[side] = present[side] && found[side].max >= overlap->thresholds[side];
+    pair.thresholds[side] = overlap->thresholds[side];
+    pair.wholes[side] = (double)sprof_max(sums[side], 1);
+    hot[side] = present[side] && maxima[side] >= overlap->thresholds[side];
   }
-  pair.score.base_samples = found[0].sum;
-  pair.score.test_samples = found[1].sum;
+  pair.score.base_samples = sums[0];
+  pair.score.test_samples = sums[1];
   if (present[0] && present[1])
     pair.score.similarity = compare_frames(&pair, 0, 0);
   else
@@ -184,7 +185,7 @@ static sprof_error *compare_functions(const sprof_overlap *overlap, const uint32
   add_tally(&own->totals.hot_blocks, pair.hot_blocks);
   add_samples(&own->totals.score, &pair.score);
   if (present[1])
-    overlap->rows[indexes[1]] = (sprof_overlap_row){pair.score, found[1].max};
+    overlap->rows[indexes[1]] = (sprof_overlap_row){pair.score, maxima[1]};
   return NULL;
 }
 
@@ -195,12 +196,12 @@ typedef struct pass {
 } pass;
 
 /* The partners of consecutive functions lie all over the base profile. */
-static void prefetch_partners(const sprof_alignment *join, size_t index) {
+static void prefetch_partners(const sprof_alignment *alignment, size_t index) {
   enum { AHEAD = 4 };
-  if (index + (2 * AHEAD) >= join->profiles[1]->entry_count)
+  if (index + (2 * AHEAD) >= alignment->profiles[1]->entry_count)
     return;
-  const sprof_entry *entries = join->profiles[0]->entries;
-  uint32_t soon = join->partners[1][index + AHEAD], later = join->partners[1][index + (2 * AHEAD)];
+  const sprof_entry *entries = alignment->profiles[0]->entries;
+  uint32_t soon = alignment->partners[1][index + AHEAD], later = alignment->partners[1][index + (2 * AHEAD)];
   if (later != SPROF_NONE)
     sprof_prefetch(&entries[later]);
   if (soon != SPROF_NONE) {
@@ -211,16 +212,16 @@ static void prefetch_partners(const sprof_alignment *join, size_t index) {
 
 static sprof_error *compare_chunk(void *context, size_t chunk, uint32_t worker) {
   pass *state = context;
-  const sprof_alignment *join = &state->overlap->join;
-  uint32_t test_count = join->profiles[1]->entry_count;
+  const sprof_alignment *alignment = &state->overlap->alignment;
+  uint32_t test_count = alignment->profiles[1]->entry_count;
   if (!worker)
     sprof_progress(state->overlap->options.host, "comparing", chunk * CHUNK, state->item_count);
   for (size_t i = chunk * CHUNK; i < sprof_min((chunk + 1) * CHUNK, state->item_count); i++) {
-    prefetch_partners(join, i);
+    prefetch_partners(alignment, i);
     bool is_test = i < test_count;
-    const uint32_t indexes[2] = {is_test ? join->partners[1][i] : (uint32_t)(i - test_count),
+    const uint32_t indexes[2] = {is_test ? alignment->partners[1][i] : (uint32_t)(i - test_count),
                                  is_test ? (uint32_t)i : SPROF_NONE};
-    if (is_test || join->partners[0][indexes[0]] == SPROF_NONE)
+    if (is_test || alignment->partners[0][indexes[0]] == SPROF_NONE)
       SPROF_TRY(compare_functions(state->overlap, indexes, &state->workers[worker]));
   }
   return NULL;
@@ -264,30 +265,40 @@ static void weigh(sprof_overlap *overlap) {
     whole->similarity = 1;
 }
 
+static sprof_error *find_threshold(const sprof_profile *profile,
+                                   const sprof_overlap_options *options, uint64_t *out) {
+  uint32_t cutoff = options->hot_cutoff ? options->hot_cutoff : SPROF_CUTOFF_HOT;
+  if (options->flags & SPROF_OVERLAP_HOT_COUNT)
+    *out = options->hot_count;
+  else if (profile->stored_summary)
+    *out = sprof_summary_threshold(profile->stored_summary, cutoff);
+  else
+    return sprof_profile_threshold(
+        profile, cutoff,
+        options->flags & SPROF_OVERLAP_BY_CONTEXT ? SPROF_WRITE_SUMMARY_BY_CONTEXT : 0,
+        options->host, out);
+  return NULL;
+}
+
 static sprof_error *compute(sprof_overlap *overlap, const sprof_overlap_options *given) {
   sprof_overlap_options *options = &overlap->options;
   const sprof_profile *base = overlap->profiles[0], *test = overlap->profiles[1];
   SPROF_TRY(sprof_options_copy(options, sizeof *options, given));
+  SPROF_TRY(sprof_check_flags(
+      options->flags, SPROF_OVERLAP_HOT_COUNT | SPROF_OVERLAP_MIN_COUNT | SPROF_OVERLAP_BY_CONTEXT,
+      "overlap"));
   options->base_label = options->base_label ? options->base_label : "base";
   options->test_label = options->test_label ? options->test_label : "test";
   SPROF_TRY(sprof_kinds_check(base, options->base_label, test, options->test_label));
-  for (uint32_t side = 0; side < 2; side++) {
-    overlap->thresholds[side] = options->hot_count;
-    if (options->flags & SPROF_OVERLAP_HOT_COUNT)
-      continue;
-    const sprof_summary *summary = overlap->profiles[side]->stored_summary;
-    if (!summary)
-      SPROF_TRY(sprof_profile_fresh_summary(overlap->profiles[side], options->host, &summary));
-    overlap->thresholds[side] = sprof_summary_threshold(
-        summary, options->hot_cutoff ? options->hot_cutoff : SPROF_CUTOFF_HOT);
-  }
-  SPROF_TRY(sprof_alignment_build(&overlap->join, base, test, options->host));
+  for (uint32_t side = 0; side < 2; side++)
+    SPROF_TRY(find_threshold(overlap->profiles[side], options, &overlap->thresholds[side]));
+  SPROF_TRY(sprof_alignment_build(&overlap->alignment, base, test, options->host));
   overlap->rows = sprof_allocate(test->entry_count, sizeof *overlap->rows);
   if (!overlap->rows)
     return sprof_no_memory();
   SPROF_TRY(compare_all(overlap));
   weigh(overlap);
-  return NULL;
+  return sprof_overlap_choose_listed(overlap);
 }
 
 sprof_error *sprof_overlap_new(const sprof_profile *base, const sprof_profile *test,
@@ -309,10 +320,11 @@ sprof_error *sprof_overlap_new(const sprof_profile *base, const sprof_profile *t
 void sprof_overlap_free(sprof_overlap *overlap) {
   if (!overlap)
     return;
-  sprof_alignment_free(&overlap->join);
+  sprof_alignment_free(&overlap->alignment);
   sprof_profile_release(overlap->profiles[0]);
   sprof_profile_release(overlap->profiles[1]);
   free(overlap->rows);
+  free(overlap->listed.items);
   free(overlap);
 }
 

@@ -2,6 +2,7 @@
 #ifndef SPROF_COMPARE_OVERLAP_H
 #define SPROF_COMPARE_OVERLAP_H
 
+#include "base/sort.h"
 #include "compare/align_profiles.h"
 
 #include <sampleprof/overlap.h>
@@ -14,11 +15,15 @@ typedef struct sprof_overlap_row {
 struct sprof_overlap {
   sprof_overlap_options options;
   sprof_profile *profiles[2];
-  sprof_alignment join;
+  sprof_alignment alignment;
   uint64_t thresholds[2];
   sprof_overlap_row *rows; /* by function of the test profile */
   sprof_overlap_totals totals;
+  SPROF_ARRAY(sprof_pair) listed; /* the values are rows, most base samples first */
 };
+
+/* Fills `listed`, once the rows are complete. */
+sprof_error *sprof_overlap_choose_listed(sprof_overlap *overlap);
 
 /* 0 if `whole` is. */
 static inline double sprof_overlap_ratio(uint64_t part, uint64_t whole) {

@@ -1,30 +1,10 @@
 /* An overlap as llvm-profdata prints it. */
-#include "base/sort.h"
 #include "compare/overlap.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-
-/* Appends a share as a percentage. The decimal point is written here, because that of printf
- * follows the locale. */
-static void put_percent(sprof_buffer *out, double share, int decimals) {
-  size_t start = out->size;
-  sprof_put_format(out, "%.*f", decimals, share * 100);
-  if (out->failed)
-    return;
-  uint8_t *point = out->data + start + 1;
-  while (*point >= '0' && *point <= '9')
-    point++;
-  *point = '.';
-  memmove(point + 1, out->data + out->size - decimals, (size_t)decimals);
-  sprof_buffer_commit(out, point + 1 + decimals);
-  sprof_put_byte(out, '%');
-}
 
 static void put_share_line(sprof_buffer *out, const char *title, double share) {
-  sprof_put_format(out, "  %s: ", title);
-  put_percent(out, share, 3);
-  sprof_put_byte(out, '\n');
+  sprof_put_format(out, "  %s: %.3f%%\n", title, share * 100);
 }
 
 static void put_tally(sprof_buffer *out, const char *title, const char *things,
@@ -58,30 +38,6 @@ static void put_program(sprof_buffer *out, const sprof_overlap *overlap) {
   put_tally(out, "Hot-block overlap", "hot blocks", totals->hot_blocks);
 }
 
-/* Whether the function's name or context contains `text`, or is the other form of that name. */
-static bool is_named(const sprof_overlap *overlap, uint32_t index, sprof_buffer *key) {
-  sprof_name wanted = sprof_name_of(overlap->options.name);
-  key->size = 0;
-  sprof_alignment_put_key(key, &overlap->join, 1, index);
-  if (key->size && memmem(key->data, key->size, wanted.text, wanted.size))
-    return true;
-  sprof_name name = sprof_profile_function_name(overlap->profiles[1], index);
-  uint64_t guid;
-  if (sprof_name_spells_guid(wanted, &guid))
-    return sprof_name_guid(name) == guid;
-  return !name.text && name.guid == sprof_name_guid(wanted);
-}
-
-static bool is_listed(const sprof_overlap *overlap, uint32_t index, sprof_buffer *key) {
-  const sprof_overlap_options *options = &overlap->options;
-  const sprof_overlap_row *row = &overlap->rows[index];
-  if (options->flags & SPROF_OVERLAP_MIN_COUNT && row->max_test_count >= options->min_count)
-    return true;
-  return overlap->join.partners[1][index] != SPROF_NONE &&
-         (row->score.similarity < options->max_similarity ||
-          (options->name && *options->name && is_named(overlap, index, key)));
-}
-
 static void pad(sprof_buffer *out, size_t end) {
   sprof_put_repeat(out, ' ', out->size < end ? end - out->size : 1);
 }
@@ -99,57 +55,25 @@ static void put_row(sprof_buffer *out, const sprof_overlap *overlap, uint32_t in
   size_t start = out->size;
   for (size_t i = 0; i < SPROF_COUNT_OF(columns); i++) {
     if (i < SPROF_COUNT_OF(shares))
-      put_percent(out, shares[i], 2);
+      sprof_put_format(out, "%.2f%%", shares[i] * 100);
     else
       sprof_put_decimal(out, samples[i - SPROF_COUNT_OF(shares)]);
     pad(out, start + columns[i]);
   }
-  sprof_alignment_put_key(out, &overlap->join, 1, index);
+  sprof_alignment_put_key(out, &overlap->alignment, 1, index);
   sprof_put_byte(out, '\n');
 }
 
-static bool put_functions(sprof_buffer *out, const sprof_overlap *overlap) {
-  SPROF_ARRAY(sprof_pair) listed = {0};
-  sprof_buffer key = {0};
-  bool ok = true;
-  for (uint32_t i = 0; ok && i < overlap->profiles[1]->entry_count; i++)
-    if (is_listed(overlap, i, &key))
-      ok = SPROF_PUSH(listed, (sprof_pair){~overlap->rows[i].score.base_samples, i});
-  ok = ok && !key.failed && sprof_sort_pairs(listed.items, listed.count);
-  if (listed.count)
+static void put_functions(sprof_buffer *out, const sprof_overlap *overlap) {
+  if (overlap->listed.count)
     sprof_put_text(out, "Function-level details:\n"
                         "Base weight    Test weight    Similarity   Overlap   Base unique   "
                         "Test unique   Base samples   Test samples   Function name\n");
-  for (size_t i = 0; i < listed.count; i++)
-    put_row(out, overlap, (uint32_t)listed.items[i].value);
-  sprof_buffer_free(&key);
-  free(listed.items);
-  return ok;
-}
-
-/* A part of a name cannot be found among hashes, and an empty list would not say so. */
-static sprof_error *warn_of_hashes(const sprof_overlap *overlap) {
-  const sprof_overlap_options *options = &overlap->options;
-  if (!options->name || !*options->name || !(overlap->profiles[1]->flags & SPROF_PROFILE_MD5))
-    return NULL;
-  sprof_buffer key = {0};
-  bool found = false;
-  for (uint32_t i = 0; !found && i < overlap->profiles[1]->entry_count; i++)
-    found = is_named(overlap, i, &key);
-  bool failed = key.failed;
-  sprof_buffer_free(&key);
-  if (failed)
-    return sprof_no_memory();
-  if (found)
-    return NULL;
-  return sprof_warn(options->host, sprof_fail(SPROF_ERROR_UNSUPPORTED,
-                                              "'%s' is no whole name of %s, and a part of one "
-                                              "cannot match MD5 hashes",
-                                              options->name, options->test_label));
+  for (size_t i = 0; i < overlap->listed.count; i++)
+    put_row(out, overlap, (uint32_t)overlap->listed.items[i].value);
 }
 
 sprof_error *sprof_overlap_write(const sprof_overlap *overlap, sprof_output *output) {
-  SPROF_TRY(warn_of_hashes(overlap));
   const uint64_t samples[] = {overlap->totals.score.base_samples,
                               overlap->totals.score.test_samples};
   const char *labels[] = {overlap->options.base_label, overlap->options.test_label};
@@ -157,12 +81,11 @@ sprof_error *sprof_overlap_write(const sprof_overlap *overlap, sprof_output *out
   for (size_t side = 0; side < 2; side++)
     if (!samples[side])
       sprof_put_format(&report, "Sum of sample counts for profile %s is 0.\n", labels[side]);
-  bool ok = true;
   if (samples[0] && samples[1]) {
     put_program(&report, overlap);
-    ok = put_functions(&report, overlap);
+    put_functions(&report, overlap);
   }
-  sprof_error *error = ok && !report.failed ? sprof_output_write(output, report.data, report.size)
+  sprof_error *error = !report.failed ? sprof_output_write(output, report.data, report.size)
                                             : sprof_no_memory();
   sprof_buffer_free(&report);
   return error;

@@ -30,11 +30,11 @@ typedef struct turn {
 } turn;
 
 typedef struct grower {
-  const sprof_alignment *join;
+  const sprof_alignment *alignment;
   double wholes[2];
   SPROF_ARRAY(candidate) candidates;
   SPROF_ARRAY(turn) heap;
-  sprof_record_alignment pairing;
+  sprof_record_alignment records;
 } grower;
 
 static bool goes_before(turn a, turn b) {
@@ -95,14 +95,14 @@ static void link_to_parent(candidate *all, uint32_t index) {
 
 /* Adds a function's context. Edge i of `edges` leads to candidate i + 1. */
 static bool add_context(grower *state, sprof_string_set *edges, uint32_t side, uint32_t index) {
-  const sprof_profile *profile = state->join->profiles[side];
+  const sprof_profile *profile = state->alignment->profiles[side];
   uint32_t length = sprof_profile_context_length(profile, index);
   uint32_t at = 0;
   sprof_location site = {0};
   for (uint32_t depth = 0; depth < length; depth++) {
     sprof_node node = sprof_node_of(SPROF_NODE_FUNCTION, depth, 0);
     node.location = site;
-    node.name = sprof_sides_frame(state->join, side, index, depth, &site);
+    node.name = sprof_alignment_frame(state->alignment, side, index, depth, &site);
     const uint32_t edge[] = {at, node.name, node.location.line, node.location.discriminator};
     uint32_t id = sprof_string_set_intern(edges, (sprof_span){(const uint8_t *)edge, sizeof edge});
     if (id == SPROF_NONE || (id + 1 == state->candidates.count &&
@@ -122,7 +122,7 @@ static bool lay_out_functions(grower *state) {
   sprof_string_set edges = {0};
   bool ok = SPROF_PUSH(state->candidates, (candidate){.admitted = true});
   for (uint32_t side = 2; side-- > 0;)
-    for (uint32_t i = 0; ok && i < state->join->profiles[side]->entry_count; i++)
+    for (uint32_t i = 0; ok && i < state->alignment->profiles[side]->entry_count; i++)
       ok = add_context(state, &edges, side, i);
   sprof_string_set_free(&edges);
   if (!ok)
@@ -159,8 +159,8 @@ static sprof_error *lay_out_body(grower *state, uint32_t function) {
   if (head.kind != SPROF_NODE_FUNCTION ||
       (head.function[SPROF_OLD] == SPROF_NONE && head.function[SPROF_NEW] == SPROF_NONE))
     return NULL;
-  SPROF_TRY(sprof_record_alignment_fill(&state->pairing, state->join, head.function));
-  sprof_nodes *nodes = &state->pairing.nodes;
+  SPROF_TRY(sprof_record_alignment_fill(&state->records, state->alignment, head.function));
+  sprof_nodes *nodes = &state->records.nodes;
   if (state->candidates.count + nodes->count >= UINT32_MAX)
     return sprof_fail(SPROF_ERROR_LIMIT, "the profile has too many records for one tree");
   if (!SPROF_RESERVE(state->candidates, nodes->count))
@@ -203,7 +203,7 @@ static sprof_error *grow(grower *state, const sprof_tree_options *options) {
     fold_count -= --state->candidates.items[next->parent].waiting[next->node.kind] == 0;
     sprof_name name = {0};
     if (next->node.name != SPROF_NONE)
-      name = sprof_names_at(&state->join->names, next->node.name);
+      name = sprof_alignment_name(state->alignment, next->node.name);
     if (options->admit && !options->admit(options->admit_context, &next->node, name, fold_count))
       break;
     next->admitted = true;
@@ -251,34 +251,34 @@ static bool list_in_preorder(const candidate *all, sprof_nodes *out) {
   return add_folded(all, 0, out);
 }
 
-static sprof_error *join_with_base(sprof_alignment *join, const sprof_profile *profile,
+static sprof_error *align_with_base(sprof_alignment *alignment, const sprof_profile *profile,
                                    const sprof_tree_options *options) {
   if (options->base)
-    return sprof_sides_join(join, options->base, profile, options->host);
+    return sprof_sides_align(alignment, options->base, profile, options->host);
   sprof_builder *builder = NULL;
   sprof_profile *empty = NULL;
   SPROF_TRY(sprof_builder_new(0, &builder));
   sprof_error *error = sprof_builder_finish(builder, NULL, &empty);
   sprof_builder_free(builder);
   if (!error)
-    error = sprof_sides_join(join, empty, profile, options->host);
+    error = sprof_sides_align(alignment, empty, profile, options->host);
   sprof_profile_release(empty);
   return error;
 }
 
 static sprof_error *fill_tree(sprof_tree *tree, const sprof_profile *profile,
                               const sprof_tree_options *options) {
-  tree->join = &tree->own_join;
-  SPROF_TRY(join_with_base(&tree->own_join, profile, options));
-  grower state = {.join = tree->join};
+  tree->alignment = &tree->own_alignment;
+  SPROF_TRY(align_with_base(&tree->own_alignment, profile, options));
+  grower state = {.alignment = tree->alignment};
   for (uint32_t side = 0; side < 2; side++)
-    state.wholes[side] = (double)sprof_sum_of_totals(tree->join->profiles[side]);
+    state.wholes[side] = (double)sprof_sum_of_totals(tree->alignment->profiles[side]);
   sprof_error *error = grow(&state, options);
   if (!error && !list_in_preorder(state.candidates.items, &tree->nodes))
     error = sprof_no_memory();
   free(state.candidates.items);
   free(state.heap.items);
-  sprof_record_alignment_free(&state.pairing);
+  sprof_record_alignment_free(&state.records);
   return error;
 }
 
@@ -301,7 +301,7 @@ sprof_error *sprof_tree_new(const sprof_profile *profile, const sprof_tree_optio
 void sprof_tree_free(sprof_tree *tree) {
   if (!tree)
     return;
-  sprof_sides_free(&tree->own_join);
+  sprof_sides_free(&tree->own_alignment);
   free(tree->nodes.items);
   free(tree);
 }
@@ -313,9 +313,9 @@ const sprof_node *sprof_tree_node(const sprof_tree *tree, size_t index) {
 }
 
 sprof_name sprof_tree_name(const sprof_tree *tree, uint32_t id) {
-  return id < tree->join->names.count ? sprof_names_at(&tree->join->names, id) : (sprof_name){0};
+  return id < tree->alignment->name_count ? sprof_alignment_name(tree->alignment, id) : (sprof_name){0};
 }
 
 const sprof_profile *sprof_tree_profile(const sprof_tree *tree, uint32_t side) {
-  return tree->join->profiles[side];
+  return side <= SPROF_NEW ? tree->alignment->profiles[side] : NULL;
 }
