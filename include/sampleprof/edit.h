@@ -39,8 +39,8 @@ enum {
 /* Keeps the functions whose name or context matches `keep` and not `drop`. Each is an unanchored
  * regular expression in LLVM's dialect, without back-references, or NULL. A bare GUID matches by
  * its digits, or by a whole name that the pattern spells out; a pattern that needs to see the
- * spelling is an error. Text that fails as a pattern, or matches nothing, is tried as a sprof_query,
- * and so is a context in brackets. */
+ * spelling is an error. Text that fails as a pattern, or matches nothing, is tried as a
+ * sprof_query, and so is a context in brackets. */
 SPROF_API sprof_error *sprof_profile_filter(const sprof_profile *profile, const char *keep,
                                             const char *drop, uint32_t flags,
                                             const sprof_host *host, sprof_profile **out);

@@ -14,7 +14,8 @@ static bool ascends(const uint32_t *map, uint32_t count) {
 }
 
 /* A side's contexts, in their own order but with the alignment's name ids. */
-static bool translate_contexts(const sprof_alignment *alignment, uint32_t side, sprof_string_set *out) {
+static bool translate_contexts(const sprof_alignment *alignment, uint32_t side,
+                               sprof_string_set *out) {
   const sprof_strings *contexts = &alignment->profiles[side]->contexts;
   sprof_buffer frames = {0};
   bool ok = true;
@@ -31,7 +32,8 @@ static bool translate_contexts(const sprof_alignment *alignment, uint32_t side, 
 }
 
 /* Pairs the functions whose keys have one image among the `count` that `maps` lead to. */
-static sprof_error *pair_functions(sprof_alignment *alignment, uint32_t *const maps[2], uint32_t count) {
+static sprof_error *pair_functions(sprof_alignment *alignment, uint32_t *const maps[2],
+                                   uint32_t count) {
   uint32_t *first_of_key = sprof_allocate(count, sizeof *first_of_key);
   if (!first_of_key)
     return sprof_no_memory();
@@ -57,7 +59,8 @@ static sprof_error *pair_contexts(sprof_alignment *alignment, uint32_t threads) 
   uint32_t *maps[2];
   bool ok = true;
   for (uint32_t side = 0; side < 2; side++) {
-    maps[side] = sprof_pool_allocate(&pool, alignment->profiles[side]->contexts.count, sizeof **maps);
+    maps[side] =
+        sprof_pool_allocate(&pool, alignment->profiles[side]->contexts.count, sizeof **maps);
     ok = ok && maps[side] && translate_contexts(alignment, side, &sets[side]);
     tables[side] = sprof_string_set_view(&sets[side]);
   }
@@ -130,7 +133,8 @@ sprof_error *sprof_alignment_build(sprof_alignment *alignment, const sprof_profi
     const sprof_profile *profile = alignment->profiles[side];
     alignment->name_maps[side] =
         sprof_pool_allocate(&alignment->pool, profile->names.count, sizeof(uint32_t));
-    alignment->partners[side] = sprof_pool_allocate(&alignment->pool, profile->entry_count, sizeof(uint32_t));
+    alignment->partners[side] =
+        sprof_pool_allocate(&alignment->pool, profile->entry_count, sizeof(uint32_t));
     if (!alignment->name_maps[side] || !alignment->partners[side])
       return sprof_no_memory();
     memset(alignment->partners[side], 0xff, profile->entry_count * sizeof(uint32_t));
@@ -157,7 +161,7 @@ sprof_error *sprof_alignment_decode(const sprof_alignment *alignment, uint32_t s
 }
 
 uint32_t sprof_alignment_frame(const sprof_alignment *alignment, uint32_t side, uint32_t index,
-                           uint32_t position, sprof_location *site) {
+                               uint32_t position, sprof_location *site) {
   const sprof_profile *profile = alignment->profiles[side];
   uint32_t key = profile->entries[index].key;
   *site = (sprof_location){0};

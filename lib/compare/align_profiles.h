@@ -12,8 +12,8 @@ typedef struct sprof_alignment {
   uint32_t name_count;
   uint32_t *name_homes;
   uint32_t *name_maps[2]; /* from a side's name id to that number */
-  uint32_t *partners[2]; /* from a side's function index to the other side's, or SPROF_NONE */
-  bool reorders[2];      /* whether a side's name map fails to ascend, as that of GUIDs may */
+  uint32_t *partners[2];  /* from a side's function index to the other side's, or SPROF_NONE */
+  bool reorders[2];       /* whether a side's name map fails to ascend, as that of GUIDs may */
   sprof_pool pool;
 } sprof_alignment;
 
@@ -37,7 +37,7 @@ sprof_error *sprof_alignment_decode(const sprof_alignment *alignment, uint32_t s
 
 /* The alignment's id of the name at `position` in a function's context, and the site there. */
 uint32_t sprof_alignment_frame(const sprof_alignment *alignment, uint32_t side, uint32_t index,
-                           uint32_t position, sprof_location *site);
+                               uint32_t position, sprof_location *site);
 
 /* Appends a side's name or context as sprof_put_key() does, but with the alignment's spellings. */
 void sprof_alignment_put_key(sprof_buffer *buffer, const sprof_alignment *alignment, uint32_t side,

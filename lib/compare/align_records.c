@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 sprof_error *sprof_sides_align(sprof_alignment *alignment, const sprof_profile *old_profile,
-                              const sprof_profile *new_profile, const sprof_host *host) {
+                               const sprof_profile *new_profile, const sprof_host *host) {
   const sprof_profile *given[2] = {old_profile, new_profile};
   bool flatten =
       sprof_profile_has_contexts(old_profile) != sprof_profile_has_contexts(new_profile) &&
@@ -18,7 +18,8 @@ sprof_error *sprof_sides_align(sprof_alignment *alignment, const sprof_profile *
       SPROF_TRY(sprof_profile_flatten(given[side], host, &profile));
     alignment->profiles[side] = flatten ? profile : sprof_profile_retain(given[side]);
   }
-  return sprof_alignment_build(alignment, alignment->profiles[SPROF_OLD], alignment->profiles[SPROF_NEW], host);
+  return sprof_alignment_build(alignment, alignment->profiles[SPROF_OLD],
+                               alignment->profiles[SPROF_NEW], host);
 }
 
 void sprof_sides_free(sprof_alignment *alignment) {
@@ -187,7 +188,8 @@ static void add_inside(sprof_record_alignment *records, uint32_t depth, const ui
 }
 
 sprof_error *sprof_record_alignment_fill(sprof_record_alignment *records,
-                                         const sprof_alignment *alignment, const uint32_t function[2]) {
+                                         const sprof_alignment *alignment,
+                                         const uint32_t function[2]) {
   assert(function[SPROF_OLD] != SPROF_NONE || function[SPROF_NEW] != SPROF_NONE);
   run roots[2] = {0};
   for (uint32_t side = 0; side < 2; side++) {

@@ -14,10 +14,10 @@ struct sprof_tree {
   sprof_alignment own_alignment;
 };
 
-/* Aligns two profiles after flattening both, if only one has contexts. The alignment holds a reference to
- * each, until sprof_sides_free(), which is due after a failure too. */
+/* Aligns two profiles after flattening both, if only one has contexts. The alignment holds a
+ * reference to each, until sprof_sides_free(), which is due after a failure too. */
 sprof_error *sprof_sides_align(sprof_alignment *alignment, const sprof_profile *old_profile,
-                              const sprof_profile *new_profile, const sprof_host *host);
+                               const sprof_profile *new_profile, const sprof_host *host);
 void sprof_sides_free(sprof_alignment *alignment);
 
 /* The sum of the totals, which may not fit 64 bits. */
@@ -44,7 +44,8 @@ typedef struct sprof_record_alignment {
 /* Fills `records->nodes`, in preorder, from the functions of these indexes, of which one may be
  * SPROF_NONE. Node 0 is the function, and counts only its own total. */
 sprof_error *sprof_record_alignment_fill(sprof_record_alignment *records,
-                                         const sprof_alignment *alignment, const uint32_t function[2]);
+                                         const sprof_alignment *alignment,
+                                         const uint32_t function[2]);
 void sprof_record_alignment_free(sprof_record_alignment *records);
 
 #endif

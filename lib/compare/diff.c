@@ -186,7 +186,8 @@ static sprof_pair ranked(sprof_change change) {
 
 /* Stores the rank of a function that differs, unless it is on one side and too small to count.
  * Returns how many it stored. */
-static size_t rank(const sprof_diff *diff, uint32_t old_index, uint32_t new_index, sprof_pair *out) {
+static size_t rank(const sprof_diff *diff, uint32_t old_index, uint32_t new_index,
+                   sprof_pair *out) {
   sprof_change change = change_of(diff, old_index, new_index);
   *out = ranked(change);
   return !diff->by_shares || (old_index != SPROF_NONE && new_index != SPROF_NONE) ||

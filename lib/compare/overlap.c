@@ -98,15 +98,16 @@ static double compare_lines(comparison *pair, const sprof_frame *base, const spr
   return difference;
 }
 
-/* Decodes no more than the comparison needs. Unless the alignment reorders the side's names, they stay
- * its own, since few of them are ever compared. */
+/* Decodes no more than the comparison needs. Unless the alignment reorders the side's names, they
+ * stay its own, since few of them are ever compared. */
 static sprof_error *decode(const sprof_alignment *alignment, uint32_t side, uint32_t index,
                            sprof_function *function) {
   if (alignment->reorders[side])
     return sprof_alignment_decode(alignment, side, index, function);
   const sprof_entry *entry = &alignment->profiles[side]->entries[index];
   sprof_cursor in = sprof_cursor_of((sprof_span){entry->body, entry->body_size}, NULL, 0);
-  sprof_decode_body(&in, true, sprof_profile_bounds(alignment->profiles[side]), entry->flags, function);
+  sprof_decode_body(&in, true, sprof_profile_bounds(alignment->profiles[side]), entry->flags,
+                    function);
   return sprof_cursor_error(&in);
 }
 
@@ -201,7 +202,8 @@ static void prefetch_partners(const sprof_alignment *alignment, size_t index) {
   if (index + (2 * AHEAD) >= alignment->profiles[1]->entry_count)
     return;
   const sprof_entry *entries = alignment->profiles[0]->entries;
-  uint32_t soon = alignment->partners[1][index + AHEAD], later = alignment->partners[1][index + (2 * AHEAD)];
+  uint32_t soon = alignment->partners[1][index + AHEAD],
+           later = alignment->partners[1][index + (2 * AHEAD)];
   if (later != SPROF_NONE)
     sprof_prefetch(&entries[later]);
   if (soon != SPROF_NONE) {

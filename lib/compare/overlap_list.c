@@ -51,7 +51,9 @@ static sprof_error *mark_named(const sprof_overlap *overlap, bool *named) {
   return sprof_warn(overlap->options.host,
                     test->flags & SPROF_PROFILE_MD5
                         ? sprof_fail(SPROF_ERROR_UNSUPPORTED,
-                                     "'%s' is no whole name of %s that the other has too, and a part of one cannot match MD5 hashes", name.text, overlap->options.test_label)
+                                     "'%s' is no whole name of %s that the other has too, and a "
+                                     "part of one cannot match MD5 hashes",
+                                     name.text, overlap->options.test_label)
                         : sprof_fail(SPROF_ERROR_ARGUMENT,
                                      "no function that both profiles have matches '%s'",
                                      name.text));

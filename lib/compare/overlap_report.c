@@ -85,8 +85,8 @@ sprof_error *sprof_overlap_write(const sprof_overlap *overlap, sprof_output *out
     put_program(&report, overlap);
     put_functions(&report, overlap);
   }
-  sprof_error *error = !report.failed ? sprof_output_write(output, report.data, report.size)
-                                            : sprof_no_memory();
+  sprof_error *error =
+      !report.failed ? sprof_output_write(output, report.data, report.size) : sprof_no_memory();
   sprof_buffer_free(&report);
   return error;
 }

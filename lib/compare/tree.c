@@ -252,7 +252,7 @@ static bool list_in_preorder(const candidate *all, sprof_nodes *out) {
 }
 
 static sprof_error *align_with_base(sprof_alignment *alignment, const sprof_profile *profile,
-                                   const sprof_tree_options *options) {
+                                    const sprof_tree_options *options) {
   if (options->base)
     return sprof_sides_align(alignment, options->base, profile, options->host);
   sprof_builder *builder = NULL;
@@ -313,7 +313,8 @@ const sprof_node *sprof_tree_node(const sprof_tree *tree, size_t index) {
 }
 
 sprof_name sprof_tree_name(const sprof_tree *tree, uint32_t id) {
-  return id < tree->alignment->name_count ? sprof_alignment_name(tree->alignment, id) : (sprof_name){0};
+  return id < tree->alignment->name_count ? sprof_alignment_name(tree->alignment, id)
+                                          : (sprof_name){0};
 }
 
 const sprof_profile *sprof_tree_profile(const sprof_tree *tree, uint32_t side) {

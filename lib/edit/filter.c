@@ -336,7 +336,8 @@ sprof_error *sprof_profile_apply_filter(const sprof_profile *profile,
   if (!marks)
     return sprof_no_memory();
   verdicts found = {.functions = marks,
-                    .names = own.flags & SPROF_FILTER_INLINEES ? marks + profile->entry_count : NULL};
+                    .names =
+                        own.flags & SPROF_FILTER_INLINEES ? marks + profile->entry_count : NULL};
   sprof_error *error = filter(profile, &own, &found, out);
   free(marks);
   return error;

@@ -104,7 +104,8 @@ static sprof_error *write_hot_list(const sprof_profile *profile, const heat *hea
   sprof_put_format(
       &text, "%" PRIu64 " out of %" PRIu64 " profile counts (%.2f%%) are from hot functions.\n",
       hot_samples, all_samples, all_samples ? (double)hot_samples / (double)all_samples * 100 : 0);
-  sprof_put_text(&text, " Total sample (%)       Max sample        Entry sample    Function name\n");
+  sprof_put_text(&text,
+                 " Total sample (%)       Max sample        Entry sample    Function name\n");
   uint32_t rows_left = row_limit ? row_limit : count;
   sprof_error *error = NULL;
   for (uint32_t i = 0; !error && i < count && rows_left; i++) {

@@ -180,7 +180,8 @@ static bool add_copies(finder *self, const sprof_function *function, uint32_t in
     out->count++;
     if (!i || !visits[frame->parent].is_inside)
       add(&out->samples, frame->total);
-    if (frame->total >= self->floor && !add_row(self, frame->total, node_of(self, function, index, i)))
+    if (frame->total >= self->floor &&
+        !add_row(self, frame->total, node_of(self, function, index, i)))
       return false;
   }
   return true;
@@ -200,7 +201,8 @@ static sprof_error *search_function(void *context, uint32_t index, sprof_functio
   visits[0].is_inside &= self->out->of_lines || callers;
   for (uint32_t i = 1; i < function->frames.count; i++) {
     const sprof_frame *frame = &function->frames.items[i];
-    visits[i] = enter(self, visits[frame->parent], callers + frame->depth, frame->site, frame->name);
+    visits[i] =
+        enter(self, visits[frame->parent], callers + frame->depth, frame->site, frame->name);
   }
   uint64_t count_before = self->out->count;
   bool ok = (self->out->of_lines ? add_lines : add_copies)(self, function, index);

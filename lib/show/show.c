@@ -111,10 +111,10 @@ static sprof_error *show_places(const sprof_profile *profile, const sprof_profil
   sprof_error *error = sprof_places_find(profile, query.text ? &query : NULL, of_lines,
                                          options->hot_list_rows, &places);
   if (!error && query.text && !places.count)
-    error = sprof_warn(options->host,
-                       sprof_fail(SPROF_ERROR_ARGUMENT, "the profile has no %s of '%s'",
-                                  of_lines ? "sampled line" : "inlined copy",
-                                  query_label(options).text));
+    error =
+        sprof_warn(options->host, sprof_fail(SPROF_ERROR_ARGUMENT, "the profile has no %s of '%s'",
+                                             of_lines ? "sampled line" : "inlined copy",
+                                             query_label(options).text));
   if (!error)
     error = options->flags & SPROF_SHOW_JSON ? sprof_show_places_json(shown, &places, output)
                                              : sprof_show_places_text(shown, &places, output);
@@ -160,7 +160,8 @@ static sprof_error *take_options(sprof_show_options *own, const sprof_show_optio
   SPROF_TRY(sprof_options_copy(own, sizeof *own, given));
   SPROF_TRY(sprof_check_flags(own->flags, KNOWN_FLAGS, "show"));
   const char *fault = NULL;
-  if (own->flags & SPROF_SHOW_FOLDED && own->flags & ~(uint32_t)(SPROF_SHOW_FOLDED | SPROF_SHOW_BY_CONTEXT))
+  if (own->flags & SPROF_SHOW_FOLDED &&
+      own->flags & ~(uint32_t)(SPROF_SHOW_FOLDED | SPROF_SHOW_BY_CONTEXT))
     fault = "folded stacks cannot be combined with JSON, a summary or a list";
   else if ((own->flags & PLACE_FLAGS) == PLACE_FLAGS)
     fault = "inlined copies cannot be combined with hot lines";

@@ -20,8 +20,8 @@ sprof_error *sprof_show_places_json(const sprof_profile *profile, const sprof_pl
 sprof_error *sprof_show_symbol_list(const sprof_profile *profile, sprof_output *output);
 sprof_error *sprof_show_summary(const sprof_summary *summary, sprof_output *output);
 /* `row_limit` is 0 for all rows. */
-sprof_error *sprof_show_hot_list(const sprof_profile *profile, const sprof_summary *summary, uint32_t row_limit,
-                                 const sprof_host *host, sprof_output *output);
+sprof_error *sprof_show_hot_list(const sprof_profile *profile, const sprof_summary *summary,
+                                 uint32_t row_limit, const sprof_host *host, sprof_output *output);
 
 /* The profile under the same ids, with its names as the options want them shown. Its tables need
  * not ascend, so it is only fit to be printed. */

@@ -50,8 +50,8 @@ static void put_vtables(sprof_buffer *out, size_t indent, vtable_run *run, sprof
   sprof_put_byte(out, '\n');
 }
 
-static sprof_error *put_body(sprof_buffer *out, const sprof_function *function, const sprof_frame *frame,
-                     size_t indent) {
+static sprof_error *put_body(sprof_buffer *out, const sprof_function *function,
+                             const sprof_frame *frame, size_t indent) {
   if (!frame->line_count) {
     put_line_of_text(out, indent, "No samples collected in the function's body\n");
     return NULL;

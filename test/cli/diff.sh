@@ -63,7 +63,7 @@ expect_status 1 sprof diff old new --json --demangle --function=shop::Cart::add
 expect_equal "$(jq -c '.functions[] | [.name, .demangled, .status, .old_share, .new_samples]' stdout)" \
   '["_ZN4shop4Cart3addEi","shop::Cart::add(int)","heated",0.6,1300]'
 expect_equal "$(jq -c '.functions[0].records[1]' stdout)" \
-  '{"kind":"target","depth":2,"line":2,"discriminator":0,"name":"fail","demangled":"fail","old":50,"new":null}'
+  '{"kind":"target","depth":2,"line":2,"discriminator":0,"offset":2,"name":"fail","demangled":"fail","old":50,"new":null}'
 
 # The format is no difference, but flags and the symbol list are.
 for format in text binary extbinary; do

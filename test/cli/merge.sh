@@ -79,6 +79,23 @@ sprof merge --strict --names-from=names b.md5 | cmp - <(sprof merge b)
 sprof merge --strict --names-from=<(echo f) --names-from=b b.md5 | cmp - <(sprof merge b)
 expect_error '2 of 3' sprof merge --strict --names-from=<(echo f) b.md5
 
+# What nm prints is a list too, of which only the defined functions are symbols.
+printf '0000000000000016 T main\n                 U puts\n0000000000000000 D data\n' >nm.txt
+sprof merge a --prof-sym-list=nm.txt | sprof show --show-prof-sym-list - >stdout
+expect_equal "$(sed '1,/Dump/d' stdout)" main
+sprof merge --strict --names-from=<(printf 'f T 10 4\ng T 20 4\nh U\n') b.md5 | cmp - <(sprof merge b)
+
+# From gcov to gcov, the version and the source files stay.
+sprof merge --strict --gcc --function='^step$' "$inputs/gcov/statics.gcov" -o out
+for text in step cold.c hot.c; do expect_contains out $text; done
+sprof merge --strict --gcc -r <(echo step walk) "$inputs/gcov/statics.gcov" -o out
+for text in walk cold.c; do expect_contains out $text; done
+sprof merge --gcc --no-sync "$inputs/gcov/v2.gcov" -o out
+cmp -n 8 out "$inputs/gcov/v2.gcov"
+expect_error 'mix gcov versions' sprof merge --strict --gcc "$inputs"/gcov/{v2,statics}.gcov -o out
+sprof merge --sample-profile-format-version=104 b -o out
+expect_contains <(sprof-dump out) 'version 104'
+
 # Edits work together and keep the flags.
 sprof merge --profile-isfs --gen-partial-profile --prof-sym-list=<(echo cold) b -o flagged
 sprof merge --strict flagged flagged --normalize --keep-hottest=1 --keep-share=99 --min-samples=1 \

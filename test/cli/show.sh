@@ -51,6 +51,32 @@ expect_error yaml sprof show --show-format=yaml plain.afdo
 sprof show --show-sec-info-only spoilt.afdo -o table
 sprof show --show-sec-info-only plain.afdo | expect_same - table
 
+# Output is streamed: here it is far larger than the memory that it takes.
+require python3
+python3 -c '
+for function in "fg":
+    print(f"{function}:1000:0")
+    for depth in range(1, 301):
+        print(" " * depth + "1: " + "n" * 3000 + f":{1000 - depth}")
+    for line in range(4000):
+        print(" " * 301 + f"{line}: 1 a:1 b:1")' | sprof convert - -o deep.afdo
+for format in json folded; do
+  python3 -c '
+import hashlib, resource, subprocess, sys
+digests = set()
+for threads in "12":
+    with subprocess.Popen(sys.argv[1:] + ["-j", threads], stdout=subprocess.PIPE) as show:
+        digest, size = hashlib.md5(), 0
+        while piece := show.stdout.read(1 << 20):
+            digest.update(piece)
+            size += len(piece)
+    assert show.returncode == 0 and size > 250e6, size
+    digests.add(digest.digest())
+assert len(digests) == 1
+assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 < size / 3
+' sprof show --show-format=$format deep.afdo
+done
+
 require llvm-profdata-22
 like_llvm() {
   llvm-profdata-22 show --sample "$@" >expected 2>/dev/null

@@ -45,15 +45,29 @@ for threshold in --profile-summary-cold-count=300 --profile-summary-cutoff-cold=
   same merge --text context1 $threshold --sample-{merge,trim}-cold-context \
     --sample-frame-depth-for-cold-context=2
 done
+printf '[main:1 @ f]:5:1\n 1: 5\n[main:2 @ g]:7:1\n 1: 7 f:2\n[main]:900:1\n 1: 900\n' >cold
+for trim in 0 1; do
+  same merge --text cold --profile-summary-cold-count=100 --sample-merge-cold-context \
+    --sample-frame-depth-for-cold-context=0 --sample-trim-cold-context=$trim
+done
+for merged in 0 1; do
+  same show context1 --detailed-summary --topn=9 --profile-summary-contextless=$merged
+  same overlap context1 context2 --profile-summary-contextless=$merged
+done
 
 sed -n 's/^\(_[^:]*\):.*/\1/p' plain1 >names
 head -n 80 names | paste -d ' ' - - >map
 same merge --text plain1 plain2 --remapping-file=map
 same merge plain1 --prof-sym-list=names
 cp ours listed
+head -n 9 names >few
 same merge listed plain2 --profile-symbol-list-cutoff=7
 same merge listed --profile-symbol-list-cutoff=0
-same merge listed --drop-profile-symbol-list --prof-sym-list=map
+same merge listed --profile-symbol-list-cutoff=0 --prof-sym-list=few
+same show listed --profile-symbol-list-cutoff=0 --show-prof-sym-list
+same overlap listed plain2 --profile-symbol-list-cutoff=0
+same merge plain1 --prof-sym-list= --remapping-file= --input-files=
+same merge listed --drop-profile-symbol-list --prof-sym-list=few
 
 printf 'f:9:1\n 1.1: 1\n 1.257: 2\n 1.16385: 3\n 1.1048577: 4\n 1.67108865: 5\n' >fs
 for pass in Base Pass1 Pass2 Pass3 PassLast; do

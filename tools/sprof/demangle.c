@@ -48,11 +48,38 @@ static sprof_name demangle_with(sprof_name name, int options) {
 
 sprof_name demangle(sprof_name name) { return demangle_with(name, DMGL_PARAMS | DMGL_ANSI); }
 
-static bool is_spelled(sprof_name name, const char *text) {
-  return name.size == strlen(text) && memcmp(name.text, text, name.size) == 0;
+size_t demangle_base_name(void *context, const char *mangled, size_t size, char *out,
+                          size_t capacity) {
+  (void)context;
+  sprof_name base = demangle_with((sprof_name){mangled, size, 0}, DMGL_NO_OPTS);
+  if (base.text == mangled || base.size > capacity)
+    return 0;
+  memcpy(out, base.text, base.size);
+  return base.size;
 }
 
-bool demangles_to(sprof_name name, const char *text) {
-  return name.text && (is_spelled(demangle_with(name, DMGL_NO_OPTS), text) ||
-                       (strpbrk(text, "([") && is_spelled(demangle(name), text)));
+static size_t skip_blanks(sprof_name name, size_t at) {
+  while (at < name.size && name.text[at] == ' ')
+    at++;
+  return at;
+}
+
+/* Demanglers differ in their blanks, as in "char*" and "char *", and so do people. */
+static bool same_but_for_blanks(sprof_name a, sprof_name b) {
+  for (size_t i = 0, j = 0;; i++, j++) {
+    i = skip_blanks(a, i);
+    j = skip_blanks(b, j);
+    if (i == a.size || j == b.size || a.text[i] != b.text[j])
+      return i == a.size && j == b.size;
+  }
+}
+
+bool demangles_to(void *context, const sprof_name *stored, const sprof_name *typed) {
+  (void)context;
+  if (!stored->text || !typed->text)
+    return false;
+  bool may_be_whole =
+      memchr(typed->text, '(', typed->size) || memchr(typed->text, '[', typed->size);
+  return same_but_for_blanks(demangle_with(*stored, DMGL_NO_OPTS), *typed) ||
+         (may_be_whole && same_but_for_blanks(demangle(*stored), *typed));
 }

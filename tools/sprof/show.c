@@ -1,17 +1,17 @@
 /* sprof show */
 #include "commands.h"
 #include "demangle.h"
-#include "fs_pass.h"
+#include "read_flags.h"
 
 enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_FOLDED };
+enum { HOT_LINE_ROWS = 50 };
 
 typedef struct settings {
   const char *output;
   const char *function;
   uint32_t format;
-  uint32_t pass;
   uint64_t top_count;
-  uint64_t symbol_list_cutoff;
+  read_settings read;
   bool json;
   bool demangle;
   bool all_functions;
@@ -19,11 +19,12 @@ typedef struct settings {
   bool summary;
   bool hot_list;
   bool sections_only;
-  bool assume_fs;
+  bool inlined;
+  bool hot_lines;
   bool counts;
 } settings;
 
-static const settings defaults = {.output = "-", .pass = FS_PASS_LAST};
+static const settings defaults = {.output = "-", .top_count = UNSET, .read = READ_DEFAULTS};
 
 static const char not_sample[] = "this flag is not for sample profiles; use llvm-profdata";
 
@@ -33,9 +34,13 @@ static const char not_sample[] = "this flag is not for sample profiles; use llvm
 static const cli_flag flags[] = {
     {"output", 'o', CLI_TEXT, AT(output), "FILE", "Write here and not to standard output", 0},
     {"function", 0, CLI_TEXT, AT(function), "NAME",
-     "Only this function, by name or decimal GUID; or its contexts; or one, as 'main:3 @ f'", 0},
+     "Only this function: mangled, demangled, a GUID, or a context such as 'main:3 @ f'", 0},
     {"all-functions", 0, CLI_SWITCH, AT(all_functions), NULL,
      "Every function, as by default; overrides --function", 0},
+    {"inlined", 0, CLI_SWITCH, AT(inlined), NULL,
+     "List the inlined copies of --function, with their places and samples", 0},
+    {"hot-lines", 0, CLI_SWITCH, AT(hot_lines), NULL,
+     "List the 50 hottest lines, of the profile or of --function, with their inline paths", 0},
     {"show-format", 0, CLI_CHOICE, AT(format), "text|json|folded",
      "How to print the functions; folded is for flamegraph.pl and speedscope", 0},
     {"demangle", 0, CLI_SWITCH, AT(demangle), NULL, "Demangle C++ and Rust names", 0},
@@ -43,15 +48,11 @@ static const cli_flag flags[] = {
     {"show-prof-sym-list", 0, CLI_SWITCH, AT(symbol_list), NULL, "Add the symbol list", 0},
     {"detailed-summary", 0, CLI_SWITCH, AT(summary), NULL, "Add the summary and its cutoffs", 0},
     {"hot-func-list", 0, CLI_SWITCH, AT(hot_list), NULL, "Add a table of the hot functions", 0},
-    {"topn", 0, CLI_COUNT, AT(top_count), "N", "Add the first N rows of that table", 0},
+    {"topn", 0, CLI_COUNT, AT(top_count), "N",
+     "Add the first N rows of that table; or list N copies or lines, and all for 0", 0},
     {"show-sec-info-only", 0, CLI_SWITCH, AT(sections_only), NULL,
      "Print only the section table of an extbinary file", 0},
-    {"profile-isfs", 0, CLI_SWITCH, AT(assume_fs), NULL,
-     "Text and raw input have flow-sensitive discriminators", 0},
-    {"fs-discriminator-pass", 0, CLI_CHOICE, AT(pass), FS_PASSES,
-     "Keep the discriminator bits up to this pass", 0},
-    {"profile-symbol-list-cutoff", 0, CLI_COUNT, AT(symbol_list_cutoff), "N",
-     "Read only the first N names of the symbol list", 0},
+    READ_FLAGS(settings),
     {"sample", 0, CLI_IGNORED, 0, NULL, "accepted, since every profile is a sample profile", 0},
     {"counts", 0, CLI_SWITCH, AT(counts), NULL, NULL, 0},
     REFUSED("instr"),
@@ -95,24 +96,33 @@ static sprof_error *show_sections(const sprof_reader *reader, const char *path,
                         sprof_format_name(format)));
 }
 
-static sprof_name spell_demangled(void *context, sprof_name name) {
+static void spell_demangled(void *context, sprof_name *name) {
   (void)context;
-  return demangle(name);
+  *name = demangle(*name);
+}
+
+static uint32_t show_flags(const settings *set) {
+  bool implies_hot_list =
+      set->top_count && set->top_count != UNSET && !set->inlined && !set->hot_lines;
+  return (set->json || set->format == FORMAT_JSON ? SPROF_SHOW_JSON : 0U) |
+         (set->format == FORMAT_FOLDED ? SPROF_SHOW_FOLDED : 0U) |
+         (set->inlined ? SPROF_SHOW_INLINED : 0U) | (set->hot_lines ? SPROF_SHOW_HOT_LINES : 0U) |
+         (set->symbol_list ? SPROF_SHOW_SYMBOL_LIST : 0U) |
+         (set->summary ? SPROF_SHOW_SUMMARY : 0U) |
+         (set->hot_list || implies_hot_list ? SPROF_SHOW_HOT_LIST : 0U) |
+         (set->read.contextless ? 0U : SPROF_SHOW_BY_CONTEXT);
 }
 
 static sprof_error *show_functions(const settings *set, sprof_reader *reader,
                                    sprof_output *output) {
-  sprof_show_options options = {
-      .size = sizeof options,
-      .host = cli_host(),
-      .function = set->function && *set->function ? set->function : NULL,
-      .flags = (set->json || set->format == FORMAT_JSON ? SPROF_SHOW_JSON : 0U) |
-               (set->format == FORMAT_FOLDED ? SPROF_SHOW_FOLDED : 0U) |
-               (set->symbol_list ? SPROF_SHOW_SYMBOL_LIST : 0U) |
-               (set->summary ? SPROF_SHOW_SUMMARY : 0U) |
-               (set->hot_list || set->top_count ? SPROF_SHOW_HOT_LIST : 0U),
-      .hot_list_rows = set->top_count > UINT32_MAX ? 0 : (uint32_t)set->top_count,
-      .spell = set->demangle ? spell_demangled : NULL};
+  uint64_t rows = set->hot_lines && set->top_count == UNSET ? HOT_LINE_ROWS : set->top_count;
+  sprof_show_options options = {.size = sizeof options,
+                                .host = cli_host(),
+                                .function = set->function && *set->function ? set->function : NULL,
+                                .flags = show_flags(set),
+                                .hot_list_rows = rows > UINT32_MAX ? 0 : (uint32_t)rows,
+                                .spell_in_place = set->demangle ? spell_demangled : NULL,
+                                .is_alias = demangles_to};
   if (set->counts)
     cli_note("sprof show: note: counts are always shown; --counts is llvm-profdata's flag for "
              "instrumentation profiles");
@@ -127,11 +137,7 @@ static sprof_error *show_functions(const settings *set, sprof_reader *reader,
 static int run(const void *given, cli_list operands) {
   const settings *set = given;
   const char *path = operands.items[0];
-  sprof_read_options options = {.size = sizeof options,
-                                .host = cli_host(),
-                                .flags = set->assume_fs ? SPROF_READ_ASSUME_FS : 0U,
-                                .discriminator_mask = fs_pass_mask(set->pass),
-                                .symbol_list_cutoff = set->symbol_list_cutoff};
+  sprof_read_options options = read_options(&set->read);
   sprof_reader *reader;
   sprof_output *output = NULL;
   sprof_error *error = sprof_reader_open(path, &options, &reader);
@@ -156,6 +162,8 @@ const cli_command command_show = {
                    "for. With --function it decodes only that function. PROFILE may be - for "
                    "standard input.",
     .example = "sprof show --function=main app.afdo\n"
+               "sprof show --inlined --demangle --function='shop::tax(int)' app.afdo\n"
+               "sprof show --hot-lines --topn=20 app.afdo\n"
                "sprof show --show-sec-info-only app.afdo",
     .flags = flags,
     .settings_size = sizeof(settings),

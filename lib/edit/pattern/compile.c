@@ -69,10 +69,12 @@ static void parse_class(parser *in, sprof_byte_set *set) {
   static const struct {
     const char *name;
     const char *ranges; /* the first and the last byte of each */
-  } classes[] = {{"alnum:]", "09AZaz"},       {"alpha:]", "AZaz"}, {"blank:]", "\t\t  "},
-                 {"cntrl:]", "\1\37\177\177"}, {"digit:]", "09"},   {"graph:]", "!~"},
-                 {"lower:]", "az"},           {"print:]", " ~"},   {"punct:]", "!/:@[`{~"},
-                 {"space:]", "\t\r  "},       {"upper:]", "AZ"},   {"xdigit:]", "09AFaf"}};
+  } classes[] = {{"alnum:]", "09AZaz"},   {"alpha:]", "AZaz"},
+                 {"blank:]", "\t\t  "},   {"cntrl:]", "\1\37\177\177"},
+                 {"digit:]", "09"},       {"graph:]", "!~"},
+                 {"lower:]", "az"},       {"print:]", " ~"},
+                 {"punct:]", "!/:@[`{~"}, {"space:]", "\t\r  "},
+                 {"upper:]", "AZ"},       {"xdigit:]", "09AFaf"}};
   for (size_t i = 0; i < SPROF_COUNT_OF(classes); i++) {
     if (take(in, classes[i].name)) {
       for (const char *range = classes[i].ranges; *range; range += 2)

@@ -49,7 +49,8 @@ typedef struct sprof_moves {
   uint32_t by_byte[SPROF_END_OF_TEXT + 1];
 } sprof_moves;
 
-/* As much of one pattern's deterministic automaton as one thread has needed. Zeroed, it is ready. */
+/* As much of one pattern's deterministic automaton as one thread has needed. Zeroed, it is ready.
+ */
 typedef struct sprof_matcher {
   sprof_string_set states;
   SPROF_ARRAY(sprof_moves) moves; /* by state */

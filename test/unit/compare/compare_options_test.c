@@ -27,7 +27,8 @@ static void shares_hide_the_scale_and_no_whole_sample(void **state) {
   assert_true(differs(week, shorter, 0, SPROF_DIFF_SHARES));
   assert_false(differs(week, shorter, 0.011, 0));
   assert_true(differs(week, "f:0:0\n", 0.5, 0));
-  assert_true(differs("f:9:0\n 1: 9\n !CFGChecksum: 1\n", "f:9:0\n 1: 9\n !CFGChecksum: 2\n", 0.5, 0));
+  assert_true(
+      differs("f:9:0\n 1: 9\n !CFGChecksum: 1\n", "f:9:0\n 1: 9\n !CFGChecksum: 2\n", 0.5, 0));
 }
 
 static void what_is_out_of_range_is_harmless(void **state) {

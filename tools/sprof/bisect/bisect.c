@@ -113,8 +113,8 @@ static sprof_error *run_command(char **arguments, int *status) {
       failure = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
   }
-  if (!failure && TEMP_FAILURE_RETRY(waitpid(child, status, 0)) < 0)
-    failure = errno;
+  while (!failure && waitpid(child, status, 0) < 0)
+    failure = errno == EINTR ? 0 : errno;
   if (failure)
     return cli_error(SPROF_ERROR_IO, "cannot run '%s': %s", arguments[0], strerror(failure));
   return NULL;
@@ -268,13 +268,23 @@ static sprof_error *check_command(const settings *set, cli_list command) {
                    "the command has no {}, which stands for the profile to be tested");
 }
 
+/* The files are copied, since a build that takes hours may well rewrite them. */
+static sprof_error *open_diff(const char *const paths[2], sprof_diff **out) {
+  sprof_read_options read = {.size = sizeof read, .host = cli_host(), .flags = SPROF_READ_COPY};
+  sprof_profile *profiles[2];
+  sprof_error *error = open_pair(paths, &read, (pair_settings){0}, profiles);
+  if (!error)
+    error = sprof_diff_new(profiles[SPROF_OLD], profiles[SPROF_NEW], cli_host(), out);
+  close_pair(profiles);
+  return error;
+}
+
 static int run(const void *given, cli_list operands) {
   bisection work = {.set = given};
   cli_list command = {operands.items + 2, operands.count - 2};
   sprof_error *error = check_command(work.set, command);
-  /* The files are copied, since a build that takes hours may well rewrite them. */
   if (!error)
-    error = open_diff(operands.items[0], operands.items[1], SPROF_READ_COPY, &work.diff);
+    error = open_diff(operands.items, &work.diff);
   if (!error)
     error = journal_open(&work.state, work.set->state, work.diff, command,
                          (uint64_t)work.set->gcov_version << 32 | work.set->format);

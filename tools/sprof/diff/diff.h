@@ -9,7 +9,9 @@ typedef struct listing {
   const char *paths[2];
   const bool *selected; /* by change, with --function; those are shown in full */
   uint64_t limit;       /* of the changes shown */
+  uint64_t wholes[2];   /* the samples of the profiles that were compared */
   bool differs;
+  bool by_shares;
   bool demangled;
   bool coloured;
 } listing;
@@ -22,9 +24,7 @@ static inline bool is_listed(const listing *list, size_t index) {
 static inline bool is_flattened(const sprof_diff *diff) {
   uint32_t given =
       sprof_diff_side_of(diff, SPROF_OLD)->flags | sprof_diff_side_of(diff, SPROF_NEW)->flags;
-  uint32_t compared = sprof_profile_flags(sprof_diff_profile(diff, SPROF_OLD)) |
-                      sprof_profile_flags(sprof_diff_profile(diff, SPROF_NEW));
-  return given & ~compared & SPROF_PROFILE_CONTEXT;
+  return given & ~compared_flags(diff) & SPROF_PROFILE_CONTEXT;
 }
 
 sprof_error *print_diff_text(const listing *list);

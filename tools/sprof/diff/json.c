@@ -22,11 +22,6 @@ static void add_name(json *out, const listing *list, sprof_name name) {
     json_name(out, "demangled", demangle(name));
 }
 
-static void add_location(json *out, sprof_location location) {
-  json_count(out, "line", location.line);
-  json_count(out, "discriminator", location.discriminator);
-}
-
 static void add_count(json *out, const char *key, bool present, uint64_t count) {
   if (present)
     json_count(out, key, count);
@@ -50,7 +45,7 @@ static sprof_error *add_records(json *out, const listing *list, size_t index) {
     if (node->kind != SPROF_NODE_TARGET)
       location = node->location;
     if (node->kind <= SPROF_NODE_VTABLE)
-      add_location(out, location);
+      json_location(out, location, compared_flags(list->diff));
     if (node->name != SPROF_NONE)
       add_name(out, list, sprof_tree_name(tree, node->name));
     for (uint32_t side = 0; side < 2; side++)
@@ -68,7 +63,7 @@ static void add_callers(json *out, const listing *list, size_t index, uint32_t c
     sprof_context_frame frame = sprof_diff_context_frame(list->diff, index, position);
     json_begin_object(out, NULL);
     add_name(out, list, frame.name);
-    add_location(out, frame.site);
+    json_location(out, frame.site, compared_flags(list->diff));
     json_end_object(out);
   }
   json_end_array(out);
@@ -87,6 +82,8 @@ static sprof_error *add_change(json *out, const listing *list, size_t index) {
   json_number(out, "new_share", change->share[SPROF_NEW]);
   add_count(out, "old_samples", change->kind != SPROF_CHANGE_APPEARED, change->total[SPROF_OLD]);
   add_count(out, "new_samples", change->kind != SPROF_CHANGE_VANISHED, change->total[SPROF_NEW]);
+  if (change->kind == SPROF_CHANGE_VANISHED)
+    json_count(out, "inlined_samples", change->inlined_samples);
   sprof_error *error = list->selected ? add_records(out, list, index) : NULL;
   json_end_object(out);
   return error;
@@ -120,13 +117,4 @@ static sprof_error *add_diff(json *out, const void *context) {
   return error;
 }
 
-sprof_error *print_diff_json(const listing *list) {
-  sprof_output *output = NULL;
-  sprof_error *error = sprof_output_open("-", &output);
-  if (!error)
-    error = write_json(output, true, add_diff, list);
-  if (!error)
-    error = sprof_output_commit(output);
-  sprof_output_free(output);
-  return error;
-}
+sprof_error *print_diff_json(const listing *list) { return save_json("-", add_diff, list); }

@@ -45,20 +45,29 @@ static void print_header(const listing *list) {
   print_flag_change(before, after);
   if (is_flattened(list->diff))
     puts("only one has calling contexts, so both are compared flattened");
+  if (list->by_shares)
+    return;
   print_threshold(list->diff, "hot", SPROF_CUTOFF_HOT);
   print_threshold(list->diff, "cold", SPROF_CUTOFF_COLD);
   print_symbol_change(before, after);
 }
 
-static void print_tally(const sprof_diff *diff) {
-  size_t counts[SPROF_CHANGE_OTHER + 1] = {0};
-  for (size_t i = 0; i < sprof_diff_count(diff); i++)
-    counts[sprof_diff_change(diff, i)->kind]++;
-  for (uint32_t kind = 0; kind <= SPROF_CHANGE_OTHER; kind++)
+static void print_tally(const listing *list) {
+  const sprof_diff *diff = list->diff;
+  size_t counts[SPROF_CHANGE_OTHER + 1] = {0}, inlined = 0;
+  size_t same = sprof_profile_function_count(sprof_diff_profile(diff, SPROF_NEW));
+  for (size_t i = 0; i < sprof_diff_count(diff); i++) {
+    const sprof_change *change = sprof_diff_change(diff, i);
+    *(change->inlined_samples ? &inlined : &counts[change->kind]) += 1;
+    same -= change->kind != SPROF_CHANGE_VANISHED;
+  }
+  for (uint32_t kind = 0; kind <= SPROF_CHANGE_OTHER; kind++) {
     if (counts[kind])
       printf("%zu %s, ", counts[kind], change_word(&(sprof_change){.kind = kind}));
-  printf("%zu identical\n", sprof_profile_function_count(sprof_diff_profile(diff, SPROF_NEW)) -
-                                (sprof_diff_count(diff) - counts[SPROF_CHANGE_VANISHED]));
+    if (kind == SPROF_CHANGE_VANISHED && inlined)
+      printf("%zu now inlined, ", inlined);
+  }
+  printf("%zu %s\n", same, list->by_shares ? "steady" : "identical");
 }
 
 /* Wide enough for the largest total, and for the column's title. */
@@ -97,9 +106,10 @@ static char *prepend_digits(char *end, uint64_t value, int least) {
 }
 
 static void add_percent(row *out, double fraction, bool with_sign) {
-  char text[16] = {[14] = '%'};
-  uint64_t thousandths = (uint64_t)lround(fabs(fraction) * 100000);
-  char *start = prepend_digits(text + 14, thousandths % 1000, 3);
+  char text[24] = {[22] = '%'};
+  /* A record can have more samples than all totals together. */
+  uint64_t thousandths = (uint64_t)llround(fmin(fabs(fraction) * 100000, 1e18));
+  char *start = prepend_digits(text + 22, thousandths % 1000, 3);
   *--start = '.';
   start = prepend_digits(start, thousandths / 1000, 1);
   if (with_sign)
@@ -122,7 +132,8 @@ static void print_change(const listing *list, size_t index, int width) {
   static const char *const styles[] = {RED, BLUE, RED, BLUE, ""};
   const sprof_change *change = sprof_diff_change(list->diff, index);
   row cells = {"          ", STATUS_WIDTH + 2};
-  memcpy(cells.text, change_word(change), strlen(change_word(change)));
+  const char *status = change->inlined_samples ? "inlined" : change_word(change);
+  memcpy(cells.text, status, strlen(status));
   add_percent(&cells, change->share[SPROF_NEW] - change->share[SPROF_OLD], true);
   print_row(list, styles[change->kind], &cells);
 
@@ -133,6 +144,8 @@ static void print_change(const listing *list, size_t index, int width) {
     add_count(&cells, width, change->function[side] != SPROF_NONE, change->total[side]);
   print_row(list, "", &cells);
   print_change_name(list->diff, index, list->demangled);
+  if (change->inlined_samples)
+    printf("  (now inlined, with %" PRIu64 " samples)", change->inlined_samples);
   putchar('\n');
 }
 
@@ -144,7 +157,7 @@ static void print_label(const listing *list, const sprof_tree *tree, const sprof
       node->kind == SPROF_NODE_VTABLE) {
     bool has_probes = sprof_diff_side_of(list->diff, SPROF_NEW)->flags & SPROF_PROFILE_PROBE;
     fputs(has_probes ? "probe " : "line ", stdout);
-    print_location(node->location);
+    print_location(list->diff, node->location);
   }
   fputs(words[node->kind], stdout);
   if (node->name != SPROF_NONE)
@@ -152,9 +165,23 @@ static void print_label(const listing *list, const sprof_tree *tree, const sprof
   putchar('\n');
 }
 
-/* The record's columns stand under the last three of its function's row. */
-static void print_node(const listing *list, const sprof_tree *tree, const sprof_node *node,
-                       int width) {
+/* A record's change and its shares, as those of a function. */
+static void print_share_move(const listing *list, const sprof_node *node, row *cells) {
+  double shares[2];
+  for (uint32_t side = 0; side < 2; side++) {
+    uint64_t whole = list->wholes[side];
+    shares[side] = whole ? (double)node->count[side] / (double)whole : 0;
+  }
+  row move = {0};
+  add_cell(&move, STATUS_WIDTH, "");
+  add_percent(&move, shares[SPROF_NEW] - shares[SPROF_OLD], true);
+  print_row(list, shares[SPROF_NEW] > shares[SPROF_OLD] ? RED : BLUE, &move);
+  for (uint32_t side = 0; side < 2; side++)
+    add_percent(cells, shares[side], false);
+}
+
+/* The difference stands before the two counts. */
+static void print_count_move(const listing *list, const sprof_node *node) {
   uint64_t before = node->count[SPROF_OLD];
   uint64_t after = node->count[SPROF_NEW];
   char delta[24] = "";
@@ -164,7 +191,15 @@ static void print_node(const listing *list, const sprof_tree *tree, const sprof_
   set_style(list, after > before ? RED : BLUE);
   printf("%41s  ", delta);
   set_style(list, PLAIN);
+}
+
+static void print_node(const listing *list, const sprof_tree *tree, const sprof_node *node,
+                       int width) {
   row cells = {0};
+  if (list->by_shares && node->kind < SPROF_NODE_CHECKSUM)
+    print_share_move(list, node, &cells);
+  else
+    print_count_move(list, node);
   for (uint32_t side = 0; side < 2; side++)
     add_count(&cells, width, node->present[side], node->count[side]);
   print_row(list, "", &cells);
@@ -185,7 +220,7 @@ sprof_error *print_diff_text(const listing *list) {
     return NULL;
   print_header(list);
   if (!list->selected)
-    print_tally(list->diff);
+    print_tally(list);
   if (!sprof_diff_count(list->diff))
     return NULL;
 

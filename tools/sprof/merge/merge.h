@@ -3,10 +3,7 @@
 #define SPROF_TOOLS_MERGE_H
 
 #include "commands.h"
-#include "fs_pass.h"
-
-/* The value of a count whose flag was not given, where 0 has a meaning. */
-#define MERGE_UNSET UINT64_MAX
+#include "read_flags.h"
 
 enum { LAYOUT_NEST, LAYOUT_FLAT, LAYOUT_SAME };
 
@@ -16,10 +13,8 @@ typedef struct merge_settings {
   cli_list input_lists;
   bool dump_inputs;
   bool normalize;
-  bool assume_fs;
   uint32_t failure_mode;
-  uint32_t fs_pass;
-  uint64_t symbol_list_cutoff;
+  read_settings read;
   const char *remapping_file;
 
   /* Edits */
@@ -46,6 +41,7 @@ typedef struct merge_settings {
 
   /* Output */
   const char *output;
+  uint64_t format_version;
   uint32_t format;
   uint32_t gcov_version;
   bool md5;
@@ -54,10 +50,7 @@ typedef struct merge_settings {
   bool partial;
   bool vtables;
   bool index;
-  union {
-    bool value;
-    uint8_t byte; /* UINT8_MAX until the flag is given */
-  } contextless;
+  bool no_sync;
 } merge_settings;
 
 int merge_run(const void *settings, cli_list operands);

@@ -1,22 +1,25 @@
 /* What `sprof merge` does: read and add up, edit, write. */
 #include "merge.h"
 
+#include "demangle.h"
+#include "program.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+/* As in LLVM, an empty path is as good as no flag. */
+static bool is_given(const char *path) { return path && *path; }
+
 static sprof_error *gather_inputs(const merge_settings *settings, cli_list operands,
                                   sprof_inputs *inputs) {
-  sprof_error *error = NULL;
-  for (size_t i = 0; !error && i < operands.count; i++)
-    error = sprof_inputs_add(inputs, operands.items[i], (sprof_weight){0});
-  for (size_t i = 0; !error && i < settings->weighted_inputs.count; i++)
-    error = sprof_inputs_add_weighted(inputs, settings->weighted_inputs.items[i]);
-  for (size_t i = 0; !error && i < settings->input_lists.count; i++)
-    error = sprof_inputs_add_list(inputs, settings->input_lists.items[i]);
-  return error;
+  cli_list weighted = settings->weighted_inputs, lists = settings->input_lists;
+  sprof_input_arguments arguments = {sizeof arguments, operands.items, operands.count,
+                                     weighted.items,   weighted.count, lists.items,
+                                     lists.count};
+  return sprof_inputs_add_all(inputs, &arguments);
 }
 
 /* In the form in which it was given. */
@@ -43,15 +46,22 @@ static void print_inputs(const sprof_input *inputs, size_t count) {
   }
 }
 
+/* A numbered gcov version implies --gcc. */
+static uint32_t output_format(const merge_settings *settings) {
+  if (settings->format != SPROF_NONE)
+    return settings->format;
+  return settings->gcov_version && settings->gcov_version != SPROF_GCOV_AS_READ
+             ? SPROF_FORMAT_GCOV
+             : SPROF_FORMAT_EXTBINARY;
+}
+
 static sprof_error *merge_inputs(const merge_settings *settings, const sprof_input *inputs,
                                  size_t count, sprof_profile **out) {
-  sprof_read_options read = {.size = sizeof read,
-                             .flags = settings->assume_fs ? SPROF_READ_ASSUME_FS : 0,
-                             .discriminator_mask = fs_pass_mask(settings->fs_pass)};
-  if (settings->symbol_list_cutoff != MERGE_UNSET)
-    read.symbol_list_cutoff = settings->symbol_list_cutoff;
+  sprof_read_options read = read_options(&settings->read);
+  if (output_format(settings) == SPROF_FORMAT_GCOV)
+    read.flags |= SPROF_READ_GCOV_SOURCES;
   sprof_remapping *remapping = NULL;
-  sprof_error *error = settings->remapping_file ? sprof_remapping_new(&remapping) : NULL;
+  sprof_error *error = is_given(settings->remapping_file) ? sprof_remapping_new(&remapping) : NULL;
   if (remapping)
     error = sprof_remapping_add_file(remapping, settings->remapping_file);
   sprof_merge_options options = {.size = sizeof options,
@@ -67,7 +77,6 @@ static sprof_error *merge_inputs(const merge_settings *settings, const sprof_inp
 }
 
 static sprof_write_options write_options(const merge_settings *settings) {
-  uint32_t format = settings->gcov_version ? SPROF_FORMAT_GCOV : SPROF_FORMAT_EXTBINARY;
   const char *extension = strrchr(settings->output, '.');
   const struct {
     bool wanted;
@@ -78,13 +87,13 @@ static sprof_write_options write_options(const merge_settings *settings) {
                  {settings->partial, SPROF_WRITE_PARTIAL},
                  {settings->vtables, SPROF_WRITE_VTABLES},
                  {settings->index, SPROF_WRITE_INDEX},
+                 {settings->no_sync, SPROF_WRITE_NO_SYNC},
                  {extension && strcmp(extension, ".zst") == 0, SPROF_WRITE_ZSTD},
-                 {settings->contextless.byte == 1, SPROF_WRITE_SUMMARY_CONTEXTLESS},
-                 {settings->contextless.byte == 0, SPROF_WRITE_SUMMARY_BY_CONTEXT}};
+                 {!settings->read.contextless, SPROF_WRITE_SUMMARY_BY_CONTEXT}};
   sprof_write_options options = {.size = sizeof options,
                                  .host = cli_host(),
-                                 .format =
-                                     settings->format == SPROF_NONE ? format : settings->format,
+                                 .format = output_format(settings),
+                                 .format_version = settings->format_version,
                                  .gcov_version = settings->gcov_version};
   for (size_t i = 0; i < sizeof choices / sizeof *choices; i++)
     options.flags |= choices[i].wanted ? choices[i].flag : 0;
@@ -117,14 +126,14 @@ static void advance(pipeline *work, sprof_error *error) {
 typedef struct name_pool {
   sprof_name *names;
   size_t count;
-  sprof_list **lists;
+  program *files;
   sprof_profile **profiles;
 } name_pool;
 
 static sprof_error *reserve_names(name_pool *pool, size_t more) {
   sprof_name *grown = reallocarray(pool->names, pool->count + more + 1, sizeof *grown);
   if (!grown)
-    return sprof_error_new(SPROF_ERROR_NO_MEMORY, "out of memory");
+    return cli_no_memory();
   pool->names = grown;
   return NULL;
 }
@@ -139,48 +148,41 @@ static sprof_error *take_profile_names(name_pool *pool, const sprof_profile *pro
   return error;
 }
 
-/* With `last_words`, the end of a line such as nm prints is a name as well, up to any version. */
-static sprof_error *take_list_names(name_pool *pool, const sprof_list *list, bool last_words) {
-  sprof_error *error = reserve_names(pool, 2 * sprof_list_count(list));
-  for (size_t i = 0; !error && i < sprof_list_count(list); i++) {
-    const char *line = sprof_list_item(list, i), *blank = strrchr(line, ' ');
-    pool->names[pool->count++] = sprof_name_of(line);
-    if (last_words && blank)
-      pool->names[pool->count++] = (sprof_name){blank + 1, strcspn(blank + 1, "@"), 0};
-  }
+/* Spelling takes `all` names. A symbol list has only the functions that the program defines. */
+static sprof_error *take_program_names(name_pool *pool, const char *path, bool all, program *file) {
+  sprof_error *error = program_open_names(path, all, file);
+  if (!error)
+    error = reserve_names(pool, file->module.function_count);
+  for (uint32_t i = 0; !error && i < file->module.function_count; i++)
+    if (all || !(file->module.functions[i].flags & SPROF_SYMBOL_DECLARATION))
+      pool->names[pool->count++] = file->module.functions[i].name;
   return error;
 }
 
 /* A pipe can be read only once, and is taken for a list. */
 static sprof_error *take_spellings(name_pool *pool, size_t index, const char *path) {
   struct stat status;
-  if (stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
-    sprof_error *error = sprof_profile_open(path, NULL, NULL, &pool->profiles[index]);
-    if (!error)
-      return take_profile_names(pool, pool->profiles[index]);
-    if (sprof_error_code(error) != SPROF_ERROR_UNRECOGNIZED && !sprof_error_line(error))
-      return error;
-    sprof_error_free(error);
-  }
-  sprof_error *error = sprof_list_read(path, false, &pool->lists[index]);
-  return error ? error : take_list_names(pool, pool->lists[index], true);
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || program_is_file_of_symbols(path))
+    return take_program_names(pool, path, true, &pool->files[index]);
+  sprof_error *error = sprof_profile_open(path, NULL, NULL, &pool->profiles[index]);
+  return error ? error : take_profile_names(pool, pool->profiles[index]);
 }
 
 static sprof_error *spell_names(const sprof_profile *profile, cli_list paths, sprof_profile **out) {
-  name_pool pool = {.lists = (sprof_list **)calloc(paths.count, sizeof(sprof_list *)),
+  name_pool pool = {.files = calloc(paths.count, sizeof(program)),
                     .profiles = (sprof_profile **)calloc(paths.count, sizeof(sprof_profile *))};
-  bool allocated = pool.lists && pool.profiles;
-  sprof_error *error = allocated ? NULL : sprof_error_new(SPROF_ERROR_NO_MEMORY, "out of memory");
+  bool allocated = pool.files && pool.profiles;
+  sprof_error *error = allocated ? NULL : cli_no_memory();
   size_t opened = 0;
   for (; allocated && !error && opened < paths.count; opened++)
     error = take_spellings(&pool, opened, paths.items[opened]);
   if (!error)
     error = sprof_profile_spell_names(profile, pool.names, pool.count, cli_host(), out);
   for (size_t i = 0; i < opened; i++) {
-    sprof_list_free(pool.lists[i]);
+    program_close(&pool.files[i]);
     sprof_profile_release(pool.profiles[i]);
   }
-  free((void *)pool.lists);
+  free(pool.files);
   free((void *)pool.profiles);
   free(pool.names);
   return error;
@@ -189,13 +191,11 @@ static sprof_error *spell_names(const sprof_profile *profile, cli_list paths, sp
 static sprof_error *add_symbols(const sprof_profile *profile, const char *path,
                                 sprof_profile **out) {
   name_pool pool = {0};
-  sprof_list *list;
-  sprof_error *error = sprof_list_read(path, false, &list);
-  if (!error)
-    error = take_list_names(&pool, list, false);
+  program file = {0};
+  sprof_error *error = take_program_names(&pool, path, false, &file);
   if (!error)
     error = sprof_profile_add_symbols(profile, pool.names, pool.count, cli_host(), out);
-  sprof_list_free(list);
+  program_close(&file);
   free(pool.names);
   return error;
 }
@@ -205,7 +205,7 @@ static void edit_cold_contexts(pipeline *work, uint32_t write_flags) {
   if (work->error || !(settings->trim_cold || settings->merge_cold))
     return;
   uint64_t threshold = settings->cold_count;
-  if (threshold == MERGE_UNSET)
+  if (threshold == UNSET)
     work->error = sprof_profile_threshold(work->profile, (uint32_t)settings->cold_cutoff,
                                           write_flags, cli_host(), &threshold);
   uint32_t depth = settings->cold_depth < UINT32_MAX ? (uint32_t)settings->cold_depth : UINT32_MAX;
@@ -218,8 +218,13 @@ static void filter_functions(pipeline *work) {
   if (work->error || !(settings->keep_pattern || settings->drop_pattern))
     return;
   uint32_t count = sprof_profile_function_count(work->profile);
-  STEP(work, true, sprof_profile_filter, settings->keep_pattern, settings->drop_pattern,
-       settings->filter_inlinees ? SPROF_FILTER_INLINEES : 0, cli_host());
+  sprof_filter_options options = {.size = sizeof options,
+                                  .host = cli_host(),
+                                  .keep = settings->keep_pattern,
+                                  .drop = settings->drop_pattern,
+                                  .flags = settings->filter_inlinees ? SPROF_FILTER_INLINEES : 0,
+                                  .is_alias = demangles_to};
+  STEP(work, true, sprof_profile_apply_filter, &options);
   if (!work->error)
     cli_note("%" PRIu32 " of %" PRIu32 " functions in the original profile are filtered.",
              count - sprof_profile_function_count(work->profile), count);
@@ -228,24 +233,23 @@ static void filter_functions(pipeline *work) {
 static void edit(pipeline *work, const sprof_write_options *options) {
   const merge_settings *settings = work->settings;
   const sprof_host *host = cli_host();
-  if (!work->error && (settings->drop_symbols || !settings->symbol_list_cutoff))
+  if (!work->error && settings->drop_symbols)
     advance(work, sprof_profile_drop_symbols(work->profile, &work->next));
-  STEP(work, settings->symbol_file, add_symbols, settings->symbol_file);
+  STEP(work, is_given(settings->symbol_file), add_symbols, settings->symbol_file);
   STEP(work, settings->name_files.count, spell_names, settings->name_files);
   STEP(work, settings->strip_suffixes, sprof_profile_strip_suffixes, host);
-  edit_cold_contexts(work, options->flags);
+  edit_cold_contexts(work, options->flags & SPROF_WRITE_SUMMARY_BY_CONTEXT);
   STEP(work, settings->layout == LAYOUT_FLAT, sprof_profile_flatten, host);
   STEP(work, settings->layout == LAYOUT_NEST, sprof_profile_nest,
        settings->keep_base ? SPROF_NEST_KEEP_BASE : 0, host);
-  STEP(work, settings->folded_group_size != MERGE_UNSET, sprof_profile_drop_folded,
+  STEP(work, settings->folded_group_size != UNSET, sprof_profile_drop_folded,
        settings->folded_group_size);
   filter_functions(work);
   STEP(work, settings->min_samples, sprof_profile_keep_min_samples, settings->min_samples);
   STEP(work, settings->keep_share != 100, sprof_profile_keep_share, settings->keep_share);
-  STEP(work, settings->keep_hottest != MERGE_UNSET, sprof_profile_keep_hottest,
-       settings->keep_hottest);
-  STEP(work, settings->max_targets != MERGE_UNSET, sprof_profile_limit_targets,
-       settings->max_targets, host);
+  STEP(work, settings->keep_hottest != UNSET, sprof_profile_keep_hottest, settings->keep_hottest);
+  STEP(work, settings->max_targets != UNSET, sprof_profile_limit_targets, settings->max_targets,
+       host);
   STEP(work, settings->size_limit, sprof_profile_limit_size, settings->size_limit, options);
 }
 
@@ -257,7 +261,8 @@ static sprof_error *check_settings(const merge_settings *settings, size_t input_
     fault = "--filter-inlinees needs --function or --no-function";
   else if (settings->cold_cutoff > SPROF_CUTOFF_COLD)
     fault = "--profile-summary-cutoff-cold is at most 999999";
-  else if (settings->gcov_version && write_options(settings).format != SPROF_FORMAT_GCOV)
+  else if (settings->gcov_version && settings->gcov_version != SPROF_GCOV_AS_READ &&
+           output_format(settings) != SPROF_FORMAT_GCOV)
     fault = "--gcov-version applies only to --gcc";
   return fault ? cli_error(SPROF_ERROR_ARGUMENT, "%s", fault) : NULL;
 }
