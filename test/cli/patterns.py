@@ -7,12 +7,17 @@ import random
 import subprocess
 import sys
 
-TRAPS = r"""a| |a a||b (a|) () ()a (a{0}) a{0}b \w \<a a\> a{,2} a{ {a a{1 a{2,1} a{256} a{1}{2} a** a+?
-    ^* $* *a (*a) a) (a \ [[:<:]]a a[[:>:]] a[[:>:]]$ a$[[:>:]] ^[[:<:]]a [[:<:]]^a a(^|$) (^|a*)b
-    (^)?b []a] [^]a] [a-] [--a] [a--] [a-b-_] [[.-.]-a] [[=a=]] [[:alpha:]_] [[:word:]] [\a] [a [b-a]
-    ^.$ ^..$ [^[:print:]] [[:punct:]] (a*)*b (a|b)*a(a|b){2}$ ^(a{1,2}b){2}$ ?a a\.b \0""".split()
-PIECES = r"""a a b b _ - . .* [ab] [^a] ^ $ ( ) | * + ? {2} {0,1} {1,} {0} { , } [ ] \ [[:<:]] [[:>:]]
-    (a|b) (a|^) (b|$) (a*) (ab)""".split()
+TRAPS = r"""
+    a| |a a||b (a|) () ()a (a{0}) a{0}b \w \<a a\> a{,2} a{ {a a{1 a{2,1} a{256} a{1}{2} a** a+?
+    ^* $* *a (*a) a) (a \ [[:<:]]a a[[:>:]] a[[:>:]]$ a$[[:>:]] ^[[:<:]]a [[:<:]]^a a(^|$)
+    (^|a*)b (^)?b []a] [^]a] [a-] [--a] [a--] [a-b-_] [[.-.]-a] [[=a=]] [[:alpha:]_] [[:word:]]
+    [\a] [a [b-a] ^.$ ^..$ [^[:print:]] [[:punct:]] (a*)*b (a|b)*a(a|b){2}$ ^(a{1,2}b){2}$ ?a
+    a\.b \0
+""".split()
+PIECES = r"""
+    a a b b _ - . .* [ab] [^a] ^ $ ( ) | * + ? {2} {0,1} {1,} {0} { , } [ ] \ [[:<:]] [[:>:]]
+    (a|b) (a|^) (b|$) (a*) (ab)
+""".split()
 NAMES = ["".join(name) for size in range(1, 5) for name in itertools.product("ab_-", repeat=size)]
 NAMES += ["w", "<a", "a>", "a{,2}", "a{", "{a", "a]", "\\b", "é", "?a", "a.b", "abaab", "a0"]
 
@@ -29,7 +34,8 @@ def main():
     with open("names.prof", "w", encoding="utf-8") as profile:
         profile.writelines(f"{name}:{total}:0\n" for total, name in enumerate(NAMES, 1))
     chance = random.Random(1)
-    drawn = ["".join(chance.choices(PIECES, k=chance.randint(2, 6))) for _ in range(int(sys.argv[1]))]
+    count = int(sys.argv[1])
+    drawn = ["".join(chance.choices(PIECES, k=chance.randint(2, 6))) for _ in range(count)]
     results = {pattern: kept("llvm-profdata-22", pattern) for pattern in TRAPS + drawn}
     assert len(set(results.values())) > len(results) / 10, "the patterns select too few sets"
     wrong = [pattern for pattern, result in results.items() if kept("sprof", pattern) != result]
