@@ -1,21 +1,44 @@
 # Timing, comparing and printing for bench/run. A measurement is "SECONDS KILOBYTES".
 
-# time_process COMMAND...: a run that takes long enough is its own measure.
-time_process() {
-  rm -f "$scratch/out"
-  local start=${EPOCHREALTIME/./}
-  /usr/bin/time -f %M -o "$scratch/memory" "$@" >/dev/null || die "failed: ${*:1:6}"
-  local micros=$((${EPOCHREALTIME/./} - start)) seconds
-  local count=$((micros > 20000 ? 1000000 / micros : 50))
-  if ((micros > 3000000 && runs == 1)); then
-    seconds=${micros}e-6
-  else
-    # Removing the last output is no part of the job.
-    hyperfine -N --style=none --runs=$((count + runs + 3)) --export-csv="$scratch/times" \
-      --prepare="rm -f ${scratch@Q}/out" --command-name=job "${*@Q}" >/dev/null 2>&1
-    seconds=$(tail -n 1 "$scratch/times" | cut -d, -f4)
+median() {
+  sort -g | awk '{ values[NR] = $1 } END { print values[int(NR / 2) + 1] }'
+}
+
+# time_programs PROGRAM... -- ARGUMENT...: a measurement of each, on one line. They take turns, so
+# that a busy spell slows them alike. What program I writes to $scratch/out is kept in out.I.
+time_programs() {
+  local programs=() memory=() commands=() i start micros
+  while [[ $1 != -- ]]; do programs+=("$1") && shift; done
+  shift
+  for i in "${!programs[@]}"; do
+    rm -f "$scratch/out"
+    start=${EPOCHREALTIME/./}
+    /usr/bin/time -f %M -o "$scratch/memory" "${programs[i]}" "$@" >/dev/null ||
+      die "failed: ${programs[i]} ${*:1:5}"
+    micros=$((${EPOCHREALTIME/./} - start))
+    memory+=("$(<"$scratch/memory")")
+    mv "$scratch/out" "$scratch/out.$i"
+  done
+  # A run that takes long enough is its own measure.
+  if ((micros > 3000000 && runs == 1 && ${#programs[@]} == 1)); then
+    echo "${micros}e-6 ${memory[0]}"
+    return
   fi
-  echo "$seconds $(<"$scratch/memory")"
+  local turns=$(((micros > 20000 ? 1000000 / micros : 50) + runs + 3))
+  for (( ; turns; turns--)); do
+    for i in "${!programs[@]}"; do commands+=(--command-name="$i" "${programs[i]@Q} ${*@Q}"); done
+  done
+  # Removing the last output is no part of the job.
+  hyperfine -N --style=none --runs=1 --export-csv="$scratch/times" \
+    --prepare="rm -f ${scratch@Q}/out" "${commands[@]}" >/dev/null 2>&1
+  for i in "${!programs[@]}"; do
+    echo "$(grep "^$i," "$scratch/times" | cut -d, -f2 | median) ${memory[i]}"
+  done | xargs
+}
+
+# time_process PROGRAM ARGUMENT...
+time_process() {
+  time_programs "$1" -- "${@:2}"
 }
 
 time_copy() {
@@ -26,8 +49,7 @@ time_copy() {
 time_harness() {
   local i count=$((runs > 21 ? runs : 21))
   /usr/bin/time -f %M -o "$scratch/memory" "$@" | cut -d' ' -f2- >"$scratch/out"
-  for ((i = 0; i < count; i++)); do "$@"; done | sort -n >"$scratch/times"
-  echo "$(sed -n "$((count / 2 + 1))s/ .*//p" "$scratch/times") $(<"$scratch/memory")"
+  echo "$(for ((i = 0; i < count; i++)); do "$@"; done | median) $(<"$scratch/memory")"
 }
 
 print_header() {
@@ -35,9 +57,12 @@ print_header() {
     "$("$sprof" --version); $("$llvm" --version | grep -o 'LLVM version.*');" \
     "$functions functions"
   echo
-  printf '| %-50s | %10s | %10s | %7s | %8s | %10s | %10s | %8s | %-10s |\n' \
+  printf '| %-50s | %10s | %10s | %7s | %8s | %10s | %10s | %8s | %-10s |' \
     Job LLVM sampleprof Faster 'LLVM RSS' 'Our RSS' Floor 'Of floor' Output
-  printf '|%52s|%11s:|%11s:|%8s:|%9s:|%11s:|%11s:|%9s:|%12s|\n' '' '' '' '' '' '' '' '' '' | tr ' ' -
+  [[ ! $baseline ]] || printf ' %10s | %7s | %8s |' Baseline Gain 'Its RSS'
+  printf '\n|%52s|%11s:|%11s:|%8s:|%9s:|%11s:|%11s:|%9s:|%12s|' '' '' '' '' '' '' '' '' '' | tr ' ' -
+  [[ ! $baseline ]] || printf '%11s:|%8s:|%9s:|' '' '' '' | tr ' ' -
+  echo
 }
 
 # LLVM writes function metadata in the order of a hash table, which is not imitated. Such outputs
@@ -48,11 +73,15 @@ same_text() {
     "$llvm" merge --sample --text "$scratch/theirs" | cmp -s - "$scratch/out"
 }
 
-# print_row LABEL THEIRS OURS FLOOR: also compares $scratch/ours with $scratch/theirs.
+# print_row LABEL THEIRS FLOOR OURS [BASELINE'S]: also compares $scratch/ours with the files
+# "theirs" and "before" beside it.
 print_row() {
   local verdict
-  if [[ $ours_only ]]; then
-    verdict=-
+  if [[ $baseline ]] && ! cmp -s "$scratch/ours" "$scratch/before"; then
+    verdict=CHANGED
+    touch "$scratch/differed"
+  elif [[ $ours_only ]]; then
+    verdict=${baseline:+unchanged}
   elif cmp -s "$scratch/ours" "$scratch/theirs"; then
     verdict="same ${compared-bytes}"
   elif [[ ${has_metadata-} ]] && same_text; then
@@ -61,25 +90,28 @@ print_row() {
     verdict=DIFFERS
     touch "$scratch/differed"
   fi
-  label=$1 awk -v verdict="$verdict" '
+  label=$1 awk -v verdict="${verdict:--}" '
     function span(s) { return !s ? "-" : sprintf(s < 1 ? "%.1f ms" : "%.2f s", s < 1 ? s * 1000 : s) }
     function size(kb) { return kb ? sprintf("%.0f MB", kb * 1024 / 1e6) : "-" }
     function ratio(a, b) { return a && b ? sprintf("%.1fx", a / b) : "-" }
-    { printf "| %-50s | %10s | %10s | %7s | %8s | %10s | %10s | %8s | %-10s |\n", ENVIRON["label"],
-        span($1), span($3), ratio($1, $3), size($2), size($4), span($5), ratio($3, $5), verdict }
-  ' <<<"$2 $3 $4"
+    { printf "| %-50s | %10s | %10s | %7s | %8s | %10s | %10s | %8s | %-10s |", ENVIRON["label"],
+        span($1), span($5), ratio($1, $5), size($2), size($6), span($3), ratio($5, $3), verdict
+      if ($7) printf " %10s | %6.2fx | %8s |", span($7), $7 / $5, size($8)
+      print "" }
+  ' <<<"${*:2}"
 }
 
-# compare LABEL FLOOR ARGUMENT...: runs both tools with arguments that write $scratch/out.
+# compare LABEL FLOOR ARGUMENT...: runs every tool with arguments that write $scratch/out.
 compare() {
   local ours theirs='0 0'
-  ours=$(time_process "$sprof" "${@:3}")
-  mv "$scratch/out" "$scratch/ours"
+  ours=$(time_programs "$sprof" ${baseline:+"$baseline/bin/sprof"} -- "${@:3}")
+  mv "$scratch/out.0" "$scratch/ours"
+  [[ ! $baseline ]] || mv "$scratch/out.1" "$scratch/before"
   if [[ ! $ours_only ]]; then
     theirs=$(time_process "$llvm" "${@:3}")
-    mv "$scratch/out" "$scratch/theirs"
+    mv "$scratch/out.0" "$scratch/theirs"
   fi
-  print_row "$1" "$theirs" "$ours" "$2"
+  print_row "$1" "$theirs" "$2" "$ours"
 }
 
 need_llvm_harness() {
@@ -89,27 +121,36 @@ need_llvm_harness() {
   c++ -O2 -w "$source" "${flags[@]}" -o load_llvm
 }
 
-# module ROW LABEL RUN OUR_FORM THEIR_FORM: both sides must find the same functions and samples.
+# time_module ROW BUILD PROFILE SYMBOLS: leaves what the module holds in $scratch/out.
+time_module() {
+  if [[ $1 == *slice* ]]; then
+    time_process "$2/bin/sprof" slice "$3" --symbols="$4" -o "$scratch/out"
+    "$2/bench/load" "$scratch/out.0" "$4" | cut -d' ' -f2- >"$scratch/out"
+  else
+    time_harness "$2/bench/load" "$3" "$4"
+  fi
+}
+
+# module ROW LABEL RUN OUR_FORM THEIR_FORM: all sides must find the same functions and samples.
+# The baseline reads an index of its own making.
 module() {
-  local symbols=$3.module profile=$3.$4 label="load a module: $2" ours theirs='0 0' floor
-  need "$symbols" "$profile" "$3.$5"
+  local symbols=$3.module profile=$3.$4 earlier=$3.${4/index/index-baseline}
+  local label="load a module: $2" ours before='' theirs='0 0' floor
+  [[ $1 == *slice* ]] && label="sprof slice: $2"
+  need "$symbols" "$profile" "$3.$5" ${baseline:+"$earlier"}
   need_llvm_harness
   [[ $prepare ]] && return
-  local slice=("$sprof" slice "$profile" --symbols="$symbols" -o "$scratch/out")
-  "${slice[@]}"
-  mv "$scratch/out" "$scratch/slice"
+  "$sprof" slice "$profile" --symbols="$symbols" -o "$scratch/slice"
   floor=$(time_process cp "$scratch/slice" "$scratch/out")
-  if [[ $1 == slice* ]]; then
-    label="sprof slice: $2"
-    ours=$(time_process "${slice[@]}")
-    "$build/bench/load" "$scratch/out" "$symbols" | cut -d' ' -f2- >"$scratch/ours"
-  else
-    ours=$(time_harness "$build/bench/load" "$profile" "$symbols")
-    mv "$scratch/out" "$scratch/ours"
+  ours=$(time_module "$1" "$build" "$profile" "$symbols")
+  mv "$scratch/out" "$scratch/ours"
+  if [[ $baseline ]]; then
+    before=$(time_module "$1" "$baseline" "$earlier" "$symbols")
+    mv "$scratch/out" "$scratch/before"
   fi
   if [[ ! $ours_only ]]; then
     theirs=$(time_harness ./load_llvm "$3.$5" "$symbols")
     mv "$scratch/out" "$scratch/theirs"
   fi
-  compared=sums print_row "$label" "$theirs" "$ours" "$floor"
+  compared=sums print_row "$label" "$theirs" "$floor" "$ours" "$before"
 }

@@ -5,10 +5,12 @@
 
 # need FILE...
 need() {
-  local file
+  local file maker
   for file; do
     # What sprof wrote is made again after each build.
-    [[ -s $file && ! ($file == *.index* && $sprof -nt $file) ]] && continue
+    maker=$sprof
+    [[ $file == *.index-baseline.* ]] && maker=$baseline/bin/sprof
+    [[ -s $file && ! ($file == *.index* && $maker -nt $file) ]] && continue
     echo "making $PWD/$file" >&2
     make_workload "$file" "partial.$$.$file"
     mv "partial.$$.$file" "$file"
@@ -32,6 +34,7 @@ make_workload() {
   zlib.afdo) from "$base.afdo" "$llvm" --compress-all-sections ;;
   listed.afdo) need "$base.symbols" && from "$base.afdo" "$llvm" --prof-sym-list="$base.symbols" ;;
   index.afdo | index.afdo.zst) from "$base.afdo" "$sprof" --index ;;
+  index-baseline.afdo*) from "$base.afdo" "$baseline/bin/sprof" --index ;;
   *) die "no such workload: $1" ;;
   esac
 }
