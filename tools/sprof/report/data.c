@@ -1,188 +1,88 @@
 /* The JSON inside a report:
  *
  *   profile, base   the facts of each side; `base` may be null
- *   names           each once, as shown
- *   nodes           [kind, depth, name, line, discriminator, count, base count], in preorder. The
+ *   statuses        see statuses.h
+ *   names           see names.h
+ *   nodes           [kind, depth, name, offset, discriminator, count, base count], in preorder. The
  *                   name is an index of `names`, or minus the number of siblings that are folded
- *   functions       [index of the node, mangled name or null, peak, total, head, base total]
+ *   functions       [index of the node, peak, total, head, base total, status]
  *
- * Base counts are left out if there is no base. A count that a side lacks is null. */
+ * What speaks of the base is left out if there is none. A count that a side lacks is null. */
 #include "data.h"
 
 #include "changes.h"
+#include "facts.h"
+#include "names.h"
+#include "statuses.h"
+#include "values.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Rust's generics make names of many kilobytes, which nobody reads to the end. */
-enum { MAX_SHOWN_SIZE = 2048 };
+enum {
+  FACTS_SIZE = 8 * 1024,
+  /* The tree leaves this part of the room to the names that it folds, so that they can be found. */
+  FOLDED_NAMES_PART = 8
+};
 
 typedef struct writer {
   const report_request *request;
+  const sprof_profile *shown[2]; /* the inputs, or their flattened forms; the old may be NULL */
+  uint32_t flags;                /* of both */
+  uint32_t first_side;
+  sprof_diff *diff;
+  status_table statuses;
+  name_list *names;
+  uint32_t *index_of_name; /* by the tree's id: 1 + its index in `names`, or 0 */
+  size_t name_limit;
   sprof_tree *tree;
-  uint32_t *place_of_name; /* by id: 1 + its index in `names`, or 0 */
-  uint32_t *names;         /* ids */
-  uint32_t name_count;
-  uint32_t side_count;
   uint64_t room;
   uint64_t fold_size; /* of the row of a folded node */
+  size_t fold_count;
 } writer;
-
-/* Valid until the next call. */
-static sprof_name shorten(sprof_name name) {
-  static char text[MAX_SHOWN_SIZE + sizeof "…"];
-  if (!name.text || name.size <= MAX_SHOWN_SIZE)
-    return name;
-  size_t size = MAX_SHOWN_SIZE;
-  while (size > MAX_SHOWN_SIZE - 3 && (name.text[size] & 0xC0) == 0x80)
-    size--;
-  stpcpy(mempcpy(text, name.text, size), "…");
-  return (sprof_name){text, size + strlen("…"), 0};
-}
-
-static sprof_name shown_name(const writer *state, sprof_name name) {
-  return shorten(name_to_show(name, state->request->demangled));
-}
-
-static bool shows_symbol(const writer *state, sprof_name name) {
-  return state->request->demangled && name.text && name.size && name.text[0] == '_';
-}
 
 static bool has_record(const sprof_node *node) {
   return node->function[SPROF_OLD] != SPROF_NONE || node->function[SPROF_NEW] != SPROF_NONE;
 }
 
-/* JavaScript would round a larger number, so it is written as a string. */
-static bool fits_double(uint64_t count) { return count < UINT64_C(1) << 53; }
-
-/* The sizes below err on the large side, and include a comma. */
-static uint64_t number_size(uint64_t value) {
-  uint64_t size = fits_double(value) ? 2 : 4;
-  for (; value >= 10; value /= 10)
-    size++;
-  return size;
-}
-
-static uint64_t name_size(sprof_name name) {
-  if (!name.text)
-    return number_size(UINT64_MAX);
-  uint64_t size = strlen("\"\",");
-  for (size_t i = 0; i < name.size; i++) {
-    unsigned char byte = (unsigned char)name.text[i];
-    if (byte < ' ' || byte == '<' || byte >= 0x7F)
-      size += strlen("\\u0000");
-    else
-      size += byte == '"' || byte == '\\' ? 2 : 1;
-  }
-  return size;
-}
-
 static uint64_t row_size(const writer *state, const sprof_node *node) {
-  uint64_t size = strlen("[0,],") + number_size(node->depth) + number_size(state->name_count) +
-                  number_size(node->location.line) + number_size(node->location.discriminator);
-  for (uint32_t side = 2 - state->side_count; side < 2; side++)
-    size += node->present[side] ? number_size(node->count[side]) : strlen("null,");
+  uint64_t size = strlen("[0,],") + count_size(node->depth) +
+                  count_size(node->name == SPROF_NONE ? 0 : state->name_limit) +
+                  count_size(node->location.line) + count_size(node->location.discriminator);
+  size += sprof_location_offset(node->location, state->flags) < 0;
+  for (uint32_t side = state->first_side; side < 2; side++)
+    size += node->present[side] ? count_size(node->count[side]) : strlen("null,");
   return size;
 }
 
-static uint64_t node_size(const writer *state, const sprof_node *node, sprof_name name) {
-  uint64_t size = row_size(state, node);
-  if (node->name != SPROF_NONE && !state->place_of_name[node->name])
-    size += name_size(shown_name(state, name));
-  if (has_record(node))
-    size += row_size(state, node) + strlen("null,") + (2 * number_size(node->peak)) +
-            (shows_symbol(state, name) ? name_size(shorten(name)) : 0);
+static uint64_t function_size(const writer *state, const sprof_node *node) {
+  uint64_t head = sprof_profile_function_head(state->shown[SPROF_NEW], node->function[SPROF_NEW]);
+  uint64_t size = strlen("[0,],") + count_size(state->request->max_size);
+  size += node->function[SPROF_NEW] == SPROF_NONE ? strlen("null,null,")
+                                                  : count_size(node->peak) + count_size(head);
+  for (uint32_t side = state->first_side; side < 2; side++)
+    size += node->function[side] == SPROF_NONE ? strlen("null,") : count_size(node->count[side]);
   return size;
 }
 
 static bool admit(void *context, const sprof_node *node, sprof_name name, size_t fold_count) {
   writer *state = context;
-  uint64_t size = node_size(state, node, name);
-  if (size + (fold_count * state->fold_size) > state->room)
+  uint64_t size = row_size(state, node) + (has_record(node) ? function_size(state, node) : 0);
+  uint64_t needed = size + (fold_count * state->fold_size);
+  if (needed > state->room)
     return false;
+  if (node->name != SPROF_NONE && !state->index_of_name[node->name]) {
+    uint64_t spare = state->room - needed;
+    uint32_t index = name_list_add(state->names, name, &spare);
+    if (index == SPROF_NONE)
+      return false;
+    state->index_of_name[node->name] = index + 1;
+    state->room = spare + needed;
+  }
   state->room -= size;
-  if (node->name != SPROF_NONE && !state->place_of_name[node->name]) {
-    state->names[state->name_count++] = node->name;
-    state->place_of_name[node->name] = state->name_count;
-  }
+  state->fold_count = fold_count;
   return true;
-}
-
-static void add_count(json *out, const char *key, uint64_t count) {
-  if (fits_double(count))
-    json_count(out, key, count);
-  else
-    json_name(out, key, (sprof_name){.guid = count});
-}
-
-static void add_side_count(json *out, bool present, uint64_t count) {
-  if (present)
-    add_count(out, NULL, count);
-  else
-    json_text(out, NULL, NULL);
-}
-
-static void add_summary(json *out, const sprof_summary *summary) {
-  add_count(out, "counts", summary->count_count);
-  add_count(out, "max_count", summary->max_count);
-  add_count(out, "hot", sprof_summary_threshold(summary, SPROF_CUTOFF_HOT));
-  add_count(out, "cold", sprof_summary_threshold(summary, SPROF_CUTOFF_COLD));
-  json_begin_array(out, "cutoffs");
-  for (size_t i = 0; i < summary->cutoff_count; i++) {
-    json_begin_object(out, NULL);
-    json_count(out, "cutoff", summary->cutoffs[i].cutoff);
-    add_count(out, "min_count", summary->cutoffs[i].min_count);
-    add_count(out, "count", summary->cutoffs[i].count);
-    json_end_object(out);
-  }
-  json_end_array(out);
-}
-
-static void add_sections(json *out, const sprof_reader *reader) {
-  size_t count = 0;
-  const sprof_section *sections = sprof_reader_sections(reader, &count);
-  json_begin_array(out, "sections");
-  for (size_t i = 0; i < count; i++) {
-    json_begin_object(out, NULL);
-    json_text(out, "name", sprof_section_name(sections[i].type));
-    json_count(out, "size", sections[i].size);
-    json_end_object(out);
-  }
-  json_end_array(out);
-}
-
-static uint64_t sum_of_totals(const sprof_profile *profile) {
-  uint64_t sum = 0;
-  for (uint32_t i = 0; i < sprof_profile_function_count(profile); i++)
-    if (__builtin_add_overflow(sum, sprof_profile_function_total(profile, i), &sum))
-      return UINT64_MAX;
-  return sum;
-}
-
-static sprof_error *add_facts(json *out, const char *key, const writer *state, uint32_t side) {
-  const report_input *input = &state->request->inputs[side];
-  if (!input->path) {
-    json_text(out, key, NULL);
-    return NULL;
-  }
-  const sprof_summary *summary = NULL;
-  sprof_error *error = sprof_profile_summary(input->profile, &summary);
-  if (error)
-    return error;
-  const sprof_profile *shown = sprof_tree_profile(state->tree, side);
-  json_begin_object(out, key);
-  json_text(out, "path", strcmp(input->path, "-") == 0 ? "standard input" : input->path);
-  json_text(out, "format", sprof_format_name(sprof_reader_format(input->reader)));
-  json_flags(out, "flags", sprof_profile_flags(input->profile));
-  add_count(out, "samples", sum_of_totals(shown));
-  add_count(out, "functions", sprof_profile_function_count(shown));
-  add_count(out, "symbols", sprof_profile_symbol_count(input->profile));
-  add_summary(out, summary);
-  add_sections(out, input->reader);
-  json_end_object(out);
-  return NULL;
 }
 
 static void add_node(json *out, const writer *state, const sprof_node *node) {
@@ -192,40 +92,35 @@ static void add_node(json *out, const writer *state, const sprof_node *node) {
   if (node->folded)
     json_number(out, NULL, -(double)node->folded);
   else
-    json_count(out, NULL, node->name == SPROF_NONE ? 0 : state->place_of_name[node->name] - 1);
-  json_count(out, NULL, node->location.line);
+    json_count(out, NULL, node->name == SPROF_NONE ? 0 : state->index_of_name[node->name] - 1);
+  int64_t offset = sprof_location_offset(node->location, state->flags);
+  if (offset < 0)
+    json_number(out, NULL, (double)offset);
+  else
+    json_count(out, NULL, (uint64_t)offset);
   json_count(out, NULL, node->location.discriminator);
-  for (uint32_t side = 2; side-- > 2 - state->side_count;)
-    add_side_count(out, node->present[side], node->count[side]);
+  for (uint32_t side = 2; side-- > state->first_side;)
+    add_count_if(out, node->present[side], node->count[side]);
   json_end_array(out);
 }
 
 static void add_function(json *out, const writer *state, size_t index) {
   const sprof_node *node = sprof_tree_node(state->tree, index);
-  sprof_name name = sprof_tree_name(state->tree, node->name);
+  uint32_t now = node->function[SPROF_NEW], base = node->function[SPROF_OLD];
   json_begin_array(out, NULL);
   json_count(out, NULL, index);
-  if (shows_symbol(state, name))
-    json_name(out, NULL, shorten(name));
-  else
-    json_text(out, NULL, NULL);
-  add_side_count(out, node->function[SPROF_NEW] != SPROF_NONE, node->peak);
-  for (uint32_t side = 2; side-- > 2 - state->side_count;) {
-    const sprof_profile *profile = sprof_tree_profile(state->tree, side);
-    uint32_t function = node->function[side];
-    bool present = function != SPROF_NONE;
-    add_side_count(out, present, present ? sprof_profile_function_total(profile, function) : 0);
-    if (side == SPROF_NEW)
-      add_side_count(out, present, present ? sprof_profile_function_head(profile, function) : 0);
+  add_count_if(out, now != SPROF_NONE, node->peak);
+  add_count_if(out, now != SPROF_NONE, sprof_profile_function_total(state->shown[SPROF_NEW], now));
+  add_count_if(out, now != SPROF_NONE, sprof_profile_function_head(state->shown[SPROF_NEW], now));
+  if (state->diff) {
+    add_count_if(out, base != SPROF_NONE,
+                 sprof_profile_function_total(state->shown[SPROF_OLD], base));
+    json_count(out, NULL, status_of(&state->statuses, node->function));
   }
   json_end_array(out);
 }
 
 static void add_tree(json *out, const writer *state) {
-  json_begin_array(out, "names");
-  for (uint32_t i = 0; i < state->name_count; i++)
-    json_name(out, NULL, shown_name(state, sprof_tree_name(state->tree, state->names[i])));
-  json_end_array(out);
   json_begin_array(out, "nodes");
   for (size_t i = 0; i < sprof_tree_count(state->tree); i++)
     add_node(out, state, sprof_tree_node(state->tree, i));
@@ -239,50 +134,84 @@ static void add_tree(json *out, const writer *state) {
 
 static sprof_error *add_data(json *out, const void *context) {
   const writer *state = context;
-  const sprof_profile *shown = sprof_tree_profile(state->tree, SPROF_NEW);
-  uint32_t flags =
-      sprof_profile_flags(shown) | sprof_profile_flags(sprof_tree_profile(state->tree, SPROF_OLD));
+  const report_input *inputs = state->request->inputs;
   json_begin_object(out, NULL);
-  json_bool(out, "contexts", flags & SPROF_PROFILE_CONTEXT);
-  json_bool(out, "flattened", shown != state->request->inputs[SPROF_NEW].profile);
-  sprof_error *error = add_facts(out, "profile", state, SPROF_NEW);
+  json_bool(out, "contexts", state->flags & SPROF_PROFILE_CONTEXT);
+  json_bool(out, "flattened",
+            state->shown[SPROF_NEW] != inputs[SPROF_NEW].profile ||
+                state->shown[SPROF_OLD] != inputs[SPROF_OLD].profile);
+  sprof_error *error = add_facts(out, "profile", &inputs[SPROF_NEW], state->shown[SPROF_NEW]);
   if (!error)
-    error = add_facts(out, "base", state, SPROF_OLD);
+    error = add_facts(out, "base", &inputs[SPROF_OLD], state->shown[SPROF_OLD]);
+  if (state->diff)
+    add_statuses(out, &state->statuses);
+  add_names(out, state->names);
   add_tree(out, state);
   json_end_object(out);
   return error;
 }
 
+/* The report shows the very profiles that the diff compared, so that their indexes agree. */
+static sprof_error *compare(writer *state) {
+  sprof_error *error =
+      sprof_diff_new(state->shown[SPROF_OLD], state->shown[SPROF_NEW], cli_host(), &state->diff);
+  if (error)
+    return error;
+  for (uint32_t side = 0; side < 2; side++)
+    state->shown[side] = sprof_diff_profile(state->diff, side);
+  return status_table_fill(&state->statuses, state->diff);
+}
+
+static sprof_error *grow_tree(writer *state) {
+  sprof_node largest = {.depth = SPROF_MAX_CONTEXT_LENGTH, .present = {true, true}};
+  for (uint32_t side = state->first_side; side < 2; side++) {
+    state->flags |= sprof_profile_flags(state->shown[side]);
+    state->name_limit += sprof_profile_name_count(state->shown[side]);
+    largest.count[side] = sprof_profile_total_samples(state->shown[side]);
+  }
+  state->fold_size = row_size(state, &largest) + strlen("-0");
+  state->index_of_name = calloc(state->name_limit + 1, sizeof *state->index_of_name);
+  if (!state->index_of_name)
+    return cli_no_memory();
+  sprof_tree_options options = {.size = sizeof options,
+                                .host = cli_host(),
+                                .base = state->shown[SPROF_OLD],
+                                .admit = admit,
+                                .admit_context = state};
+  return sprof_tree_new(state->shown[SPROF_NEW], &options, &state->tree);
+}
+
+static sprof_error *fill_room(writer *state) {
+  sprof_error *error = name_list_new(state->shown, state->request->demangled, &state->names);
+  if (error)
+    return error;
+  uint64_t kept = state->room / FOLDED_NAMES_PART;
+  state->room -= kept;
+  error = grow_tree(state);
+  if (error)
+    return error;
+  state->room += kept - (state->fold_count * state->fold_size);
+  return name_list_fill(state->names, &state->room);
+}
+
 sprof_error *write_report_data(const report_request *request, uint64_t used, sprof_output *output) {
-  enum { FACTS_SIZE = 8 * 1024 };
-  const sprof_profile *profile = request->inputs[SPROF_NEW].profile;
-  const sprof_profile *base = request->inputs[SPROF_OLD].profile;
   if (request->max_size < used + FACTS_SIZE)
     return cli_error(SPROF_ERROR_ARGUMENT, "--max-size must be at least %" PRIu64,
                      used + FACTS_SIZE);
-  size_t name_limit =
-      (size_t)sprof_profile_name_count(profile) + (base ? sprof_profile_name_count(base) : 0) + 1;
+  const sprof_profile *base = request->inputs[SPROF_OLD].profile;
   writer state = {.request = request,
-                  .place_of_name = calloc(name_limit, sizeof *state.place_of_name),
-                  .names = calloc(name_limit, sizeof *state.names),
-                  .side_count = base ? 2 : 1,
+                  .shown = {base, request->inputs[SPROF_NEW].profile},
+                  .first_side = base ? SPROF_OLD : SPROF_NEW,
                   .room = request->max_size - used - FACTS_SIZE};
-  sprof_node largest = {.depth = SPROF_MAX_INLINE_DEPTH,
-                        .present = {true, true},
-                        .count = {base ? sum_of_totals(base) : 0, sum_of_totals(profile)}};
-  state.fold_size = row_size(&state, &largest) + strlen("-0");
-  sprof_tree_options options = {.size = sizeof options,
-                                .host = cli_host(),
-                                .base = base,
-                                .admit = admit,
-                                .admit_context = &state};
-  sprof_error *error = state.place_of_name && state.names
-                           ? sprof_tree_new(profile, &options, &state.tree)
-                           : cli_no_memory();
+  sprof_error *error = base ? compare(&state) : NULL;
+  if (!error)
+    error = fill_room(&state);
   if (!error)
     error = write_json(output, false, add_data, &state);
   sprof_tree_free(state.tree);
-  free(state.place_of_name);
-  free(state.names);
+  free(state.index_of_name);
+  name_list_free(state.names);
+  status_table_free(&state.statuses);
+  sprof_diff_free(state.diff);
   return error;
 }

@@ -73,10 +73,10 @@ const cli_command command_report = {
     .name = "report",
     .summary = "Write a profile as one HTML page, with a flame graph",
     .usage = "[FLAG...] PROFILE -o FILE",
-    .description = "Writes one file that works offline: totals and flags, the hotness curve with "
-                   "its thresholds, section sizes, a table of functions to search and sort, and a "
-                   "flame graph that zooms down to lines and call targets. Cold functions and "
-                   "lines are folded if the page would grow too large, and it then says so.",
+    .description = "Writes one file that works offline: a table of functions, a search that also "
+                   "finds inlinees, call targets and callers, a flame graph that zooms down to "
+                   "lines, the hotness curve and the section sizes. Cold functions and lines are "
+                   "folded if the page would grow too large, and it then says so.",
     .example = "sprof report app.afdo -o report.html\n"
                "sprof report april.afdo --base=march.afdo -o change.html",
     .flags = flags,

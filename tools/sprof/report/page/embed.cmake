@@ -1,8 +1,12 @@
 # Puts the report's page together and writes it as C: cmake -DOUTPUT=FILE -P embed.cmake
 cmake_minimum_required(VERSION 3.21)
 
-file(READ ${CMAKE_CURRENT_LIST_DIR}/report.css STYLE)
-foreach(name text model overview table flame main)
+foreach(name report list flame)
+  file(READ ${CMAKE_CURRENT_LIST_DIR}/${name}.css style)
+  string(APPEND STYLE "${style}")
+endforeach()
+foreach(name dom text demangled guid model labels search layout view list columns functions matches
+        finder detail colours tooltip flame overview main)
   file(READ ${CMAKE_CURRENT_LIST_DIR}/${name}.js script)
   string(APPEND SCRIPT "${script}")
 endforeach()

@@ -1,4 +1,4 @@
-// The top of the page: flags, totals, the hotness curve and the sections.
+// The profile as a whole: flags, totals, the hotness curve and the sections.
 
 const CUTOFFS = { hot: 990000, cold: 999999 };
 
@@ -31,14 +31,15 @@ function drawNotices() {
   const folded = nodes.filter((node) => node.folded);
   if (!folded.length) return;
   const whole = folded.filter((node) => node.kind === FUNCTION);
-  const count = whole.reduce((sum, node) => sum + node.folded, 0);
-  const share = whole.reduce((sum, node) => sum + shareOf(node.now, "now"), 0);
+  const count = sumOf(whole, (node) => node.folded);
+  const share = sumOf(whole, (node) => shareOf(node.now, "now"));
   const parts = [];
   if (count) parts.push(`${plural(count, `cold ${UNIT}`)} (${formatShare(share)} of the samples)`);
   if (whole.length < folded.length) parts.push(`the coldest ${PLACE}s and calls of those listed`);
+  const unknown = describeNamesLeftOut();
   byId("folded").textContent =
-    `Folded to fit --max-size: ${parts.join(" and ")}. ` +
-    "They count in every total, but cannot be searched.";
+    `Folded to fit --max-size: ${parts.join(" and ")}. They count in every total. ` +
+    `A search finds ${unknown ? `all but ${unknown}` : "every name"}.`;
   byId("folded").hidden = false;
 }
 
@@ -160,6 +161,8 @@ function drawCurve() {
   }
 }
 
+const numberCell = (text, className = "") => element("td", `number ${className}`, text);
+
 // Bytes by section name; a split layout has two sections of some names.
 function sectionSizes(profile) {
   const sizes = new Map();
@@ -188,11 +191,11 @@ function drawSections() {
       "tr",
       size ? "" : "muted",
       element("td", "", name.replace(/Section$/, "")),
-      gaugeCell(size / total),
+      element("td", "gauge", gauge(size / total)),
       numberCell(formatSize(size)),
     );
     if (base.size) row.append(numberCell(`was ${formatSize(base.get(name) ?? 0)}`, "muted"));
-    else row.append(numberCell(formatShare(size / total), "muted"));
+    else row.append(numberCell(`${((100 * size) / total).toFixed(1)}%`, "muted"));
     row.title = `${name}: ${plural(size, "byte")}`;
     body.append(row);
   }
