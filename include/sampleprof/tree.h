@@ -38,6 +38,11 @@ typedef struct sprof_node {
 
 typedef struct sprof_tree sprof_tree;
 
+enum {
+  /* Offer a function's hottest line, and the inlinees that lead to it, as early as the function. */
+  SPROF_TREE_PEAK_LINES = 1 << 0
+};
+
 typedef struct sprof_tree_options {
   size_t size; /* sizeof(sprof_tree_options) */
   const sprof_host *host;
@@ -48,6 +53,7 @@ typedef struct sprof_tree_options {
    * many folded nodes the tree has if this node is the last to be admitted. */
   bool (*admit)(void *context, const sprof_node *node, sprof_name name, size_t fold_count);
   void *admit_context;
+  uint64_t flags;
 } sprof_tree_options;
 
 /* The tree of all functions of `profile`, which is the new side. Lines and inlinees without any

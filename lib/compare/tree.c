@@ -32,6 +32,7 @@ typedef struct turn {
 typedef struct grower {
   const sprof_alignment *alignment;
   double wholes[2];
+  bool favours_peaks;
   SPROF_ARRAY(candidate) candidates;
   SPROF_ARRAY(turn) heap;
   sprof_record_alignment records;
@@ -170,6 +171,7 @@ static sprof_error *lay_out_body(grower *state, uint32_t function) {
   all[function].node.peak = nodes->items[0].peak;
   uint32_t first = (uint32_t)state->candidates.count;
   uint32_t parent = function;
+  bool seeks_peak = state->favours_peaks && all[function].node.peak;
   for (size_t i = keep_sampled(nodes); i < nodes->count; i++) {
     sprof_node node = nodes->items[i];
     node.depth += head.depth;
@@ -178,6 +180,11 @@ static sprof_error *lay_out_body(grower *state, uint32_t function) {
     all[state->candidates.count] =
         (candidate){node, larger_share(state, &node), .parent = parent, .size = 1};
     parent = (uint32_t)state->candidates.count++;
+    if (seeks_peak && node.kind == SPROF_NODE_LINE &&
+        node.count[SPROF_NEW] == all[function].node.peak) {
+      all[parent].priority = fmaxf(all[parent].priority, all[function].priority);
+      seeks_peak = false;
+    }
   }
   for (uint32_t i = (uint32_t)state->candidates.count; i-- > first;)
     link_to_parent(all, i);
@@ -270,7 +277,8 @@ static sprof_error *fill_tree(sprof_tree *tree, const sprof_profile *profile,
                               const sprof_tree_options *options) {
   tree->alignment = &tree->own_alignment;
   SPROF_TRY(align_with_base(&tree->own_alignment, profile, options));
-  grower state = {.alignment = tree->alignment};
+  grower state = {.alignment = tree->alignment,
+                  .favours_peaks = options->flags & SPROF_TREE_PEAK_LINES};
   for (uint32_t side = 0; side < 2; side++)
     state.wholes[side] = (double)sprof_sum_of_totals(tree->alignment->profiles[side]);
   sprof_error *error = grow(&state, options);
@@ -287,6 +295,7 @@ sprof_error *sprof_tree_new(const sprof_profile *profile, const sprof_tree_optio
   *out = NULL;
   sprof_tree_options settings;
   SPROF_TRY(sprof_options_copy(&settings, sizeof settings, options));
+  SPROF_TRY(sprof_check_flags(settings.flags, SPROF_TREE_PEAK_LINES, "tree"));
   sprof_tree *tree = calloc(1, sizeof *tree);
   if (!tree)
     return sprof_no_memory();

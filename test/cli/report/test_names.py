@@ -71,6 +71,19 @@ class Names(PageTest):
         )
         self.assertIn("A::~A() [deleting]", self.texts("#flame div"))
 
+    def test_contexts_are_told_apart(self):
+        contexts = ["[_Z1fi:1 @ g]", "[_Z1fc:1 @ g]", "[_Z1fc:2 @ _Z1hi]", "[_Z1fc:2 @ _Z1hc]"]
+        self.report(write("a.prof", profile_of(contexts)))
+        self.assertEqual(
+            self.rows("functions", "Name"),
+            [
+                "g ← f:1 (from f(int):1)",
+                "g ← f:1 (from f(char):1)",
+                "h(int) ← f:2",
+                "h(char) ← f:2",
+            ],
+        )
+
     def test_markup_stays_text(self):
         self.report(write("<b>.prof", profile_of([*MARKUP, "bad\udcff\u2028"])))
         self.assertEqual(self.text("h1"), "<b>.prof")

@@ -169,6 +169,20 @@ static void contexts_nest_and_the_coldest_fold(void **state) {
   sprof_profile_release(profile);
 }
 
+static void a_peak_line_can_come_with_its_function(void **state) {
+  (void)state;
+  sprof_profile *profile = parse("f:900:0\n 1: 2\n 2: i:5\n  1: 3\ng:800:0\n 1: 700\n");
+  sprof_tree *tree = NULL;
+  sprof_tree_options options = {.size = sizeof options,
+                                .admit = admit_some,
+                                .admit_context = &(quota){.left = 3},
+                                .flags = SPROF_TREE_PEAK_LINES};
+  assert_ok(sprof_tree_new(profile, &options, &tree));
+  assert_nodes(tree, "0 f f:0 - 900\n1 i i:2 - 5\n2 l :1 - 3\n1 l *1:0 - 2\n0 f *1:0 - 800\n");
+  sprof_tree_free(tree);
+  sprof_profile_release(profile);
+}
+
 static void assert_accounts_for(const sprof_tree *tree, uint32_t side,
                                 const sprof_profile *profile) {
   uint64_t samples = 0;
@@ -220,6 +234,7 @@ int main(void) {
                                      cmocka_unit_test(every_kind_equals_its_md5_form),
                                      cmocka_unit_test(contexts_meet_functions_flattened),
                                      cmocka_unit_test(contexts_nest_and_the_coldest_fold),
+                                     cmocka_unit_test(a_peak_line_can_come_with_its_function),
                                      cmocka_unit_test(folding_loses_no_sample),
                                      cmocka_unit_test(threads_change_nothing)};
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -177,7 +177,8 @@ static sprof_error *grow_tree(writer *state) {
                                 .host = cli_host(),
                                 .base = state->shown[SPROF_OLD],
                                 .admit = admit,
-                                .admit_context = state};
+                                .admit_context = state,
+                                .flags = SPROF_TREE_PEAK_LINES};
   return sprof_tree_new(state->shown[SPROF_NEW], &options, &state->tree);
 }
 

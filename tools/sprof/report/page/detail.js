@@ -29,7 +29,7 @@ function recordsTab(key, title, frame, rows, unit) {
       ...(comparing && unit === "Total" ? [changeColumn] : []),
       gaugeColumn(rows, (node) => Number(node.now)),
       nameColumn(key === "lines" ? "Inlined from" : "Name", {
-        key: (node) => closest(node, (above) => above.name).name.text,
+        key: (node) => plainName(closest(node, (above) => above.name).name),
         cell: (node) => (isLeaf(node) ? [] : recordNodes(node, frame)),
         hintOf: placeHint,
       }),

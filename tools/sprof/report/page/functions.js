@@ -51,6 +51,22 @@ function changeColumns() {
   ];
 }
 
+const contextsOfName = new Map();
+for (const { node } of functions) if (node.parent !== root) addTo(contextsOfName, node.name, node);
+const callersOfContext = (node) => (node.record.callers ??= callersOf(node));
+
+// Overloads, template instances and distant callers can make two contexts read alike. Such a row
+// ends with the whole name of the nearest caller that differs.
+function rivalNodes(node) {
+  const isRival = (other) => other !== node && callersOfContext(other) === callersOfContext(node);
+  let other = contextsOfName.get(node.name)?.find(isRival);
+  if (!other) return [];
+  while (node.parent !== root && node.parent.name === other.parent.name && !byPlace(node, other))
+    [node, other] = [node.parent, other.parent];
+  if (node.parent === root) return [];
+  return [span("callers", ` (from ${plainName(node.parent.name)}:${formatLocation(node)})`)];
+}
+
 const functionColumns = [
   ...(comparing
     ? changeColumns()
@@ -75,8 +91,8 @@ const functionColumns = [
     follow: (record) => zoomTo(hottestLineOf(record) ?? record.node),
   },
   nameColumn("Name", {
-    key: (record) => record.node.name.text,
-    cell: (record) => placeNodes(record.node),
+    key: (record) => plainName(record.node.name),
+    cell: ({ node }) => [...placeNodes(node), ...rivalNodes(node)],
     hintOf: (record) => placeHint(record.node),
   }),
 ];

@@ -52,6 +52,11 @@ function tagOf(name) {
 }
 
 const withTag = (text, name) => (tagOf(name) ? `${text} [${tagOf(name)}]` : text);
+const briefName = (name) => (name.brief ??= withTag(shortName(name.text, 2), name));
+const plainName = (name) =>
+  (name.plain ??= nameRuns(name.text)
+    .map(({ text }) => text)
+    .join(""));
 const tagNodes = (name) => (tagOf(name) ? [span("tag", tagOf(name))] : []);
 const fullName = (name) => name.text + (name.symbol === name.text ? "" : `\n\n${name.symbol}`);
 
@@ -78,22 +83,16 @@ function callersOf(node, top = root) {
   let callee = node.kind === TARGET ? node.parent : node;
   for (let shown = 0; callee.parent !== top; shown++, callee = callee.parent) {
     if (shown === CALLERS_SHOWN) return `${text} ← …`;
-    const { name } = callee.parent;
-    text += ` ← ${withTag(shortName(name.text, 2), name)}`;
+    text += ` ← ${briefName(callee.parent.name)}`;
     if (!callee.folded) text += `:${formatLocation(callee)}`;
   }
   return text;
 }
 
-// A row's name for a node: whole if it stands alone, or else short and with its callers, which
-// tell it from others of that name.
+// A row's name for a node, with its callers.
 function placeNodes(node, top = root) {
-  const callers = callersOf(node, top);
-  if (node.name && !callers) return nameNodes(node.name);
-  const label = node.name
-    ? [...tagNodes(node.name), span("path", shortName(node.name.text, 3))]
-    : [span(node.folded ? "aside" : "path", fullLabel(node))];
-  return [...label, span("aside", callers)];
+  const label = node.name ? nameNodes(node.name) : [span("muted", fullLabel(node))];
+  return [...label, span("callers", callersOf(node, top))];
 }
 
 function placeHint(node) {

@@ -83,7 +83,7 @@ function namesTab() {
       ...(hasContexts
         ? useColumns("caller", "In callees", "Samples in the contexts below it")
         : []),
-      nameColumn("Name", { key: (name) => name.text, cell: nameNodes, hintOf: fullName }),
+      nameColumn("Name", { key: plainName, cell: nameNodes, hintOf: fullName }),
     ],
     activate: searchFor,
   };
@@ -124,7 +124,7 @@ function placesTab() {
         cell: (row) => row.use,
       },
       nameColumn("Place", {
-        key: (row) => row.name.text,
+        key: (row) => plainName(row.name),
         cell: (row) => (row.node ? hostedPlaceNodes(row.node) : foldedPlaceNodes(row)),
         hintOf: (row) => (row.node ? placeHint(row.node) : fullName(row.name)),
       }),
@@ -141,10 +141,9 @@ function hostedPlaceNodes(node) {
   if (host === node) return placeNodes(node);
   const site = closest(node, (above) => above.parent === host);
   return [
-    ...tagNodes(node.name),
-    span("path", shortName(node.name.text, 2)),
+    span("path", briefName(node.name)),
     span("aside", `${callersOf(node, host)} ← `),
-    span("path", `${withTag(shortName(host.name.text, 2), host.name)}:${formatLocation(site)}`),
+    span("path", `${briefName(host.name)}:${formatLocation(site)}`),
     span("aside", callersOf(host)),
   ];
 }
