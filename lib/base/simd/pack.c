@@ -1,6 +1,7 @@
-/* Two ways to pack: one number or eight at a time. */
+/* Packing one number at a time, or eight with either set of vector instructions. */
 #include "base/simd/pack.h"
 
+#include "base/simd/bit_places.h"
 #include "base/simd/cpu.h"
 #include "base/uleb.h"
 
@@ -12,6 +13,42 @@ static uint8_t *pack_each(const uint64_t *numbers, size_t count, uint8_t *at) {
 
 #ifdef __x86_64__
 #include <immintrin.h>
+
+/* Stores those of the sixteen bytes whose bits are set in `kept`. */
+SPROF_WITH_AVX2 static inline uint8_t *store_kept(uint8_t *at, __m128i bytes, unsigned kept) {
+  for (int half = 0; half < 2; half++, kept >>= 8, bytes = _mm_srli_si128(bytes, 8)) {
+    __m128i places = _mm_loadl_epi64((const __m128i *)&sprof_bit_places[kept & 0xff]);
+    _mm_storel_epi64((__m128i *)at, _mm_shuffle_epi8(bytes, places));
+    at += __builtin_popcount(kept & 0xff);
+  }
+  return at;
+}
+
+/* Spreads each number over four bytes, and keeps those up to the last that is not 0. */
+SPROF_WITH_AVX2 static uint8_t *pack_avx2(const uint64_t *numbers, size_t count, uint8_t *at) {
+  for (; count >= 8; count -= 8, numbers += 8) {
+    __m256i low = _mm256_loadu_si256((const __m256i *)numbers);
+    __m256i high = _mm256_loadu_si256((const __m256i *)numbers + 1);
+    if (!_mm256_testz_si256(_mm256_or_si256(low, high), _mm256_set1_epi64x(-(INT64_C(1) << 28)))) {
+      at = pack_each(numbers, 8, at);
+      continue;
+    }
+    __m256i words = _mm256_permutevar8x32_epi32(_mm256_or_si256(low, _mm256_slli_epi64(high, 32)),
+                                                _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
+    /* Adding its upper bits to a number moves them up by one, which opens a gap. */
+    __m256i goes_on = _mm256_setzero_si256();
+    for (int gap = 7; gap < 28; gap += 8) {
+      __m256i upper = _mm256_and_si256(words, _mm256_set1_epi32(-(1 << gap)));
+      words = _mm256_add_epi32(words, upper);
+      goes_on = _mm256_or_si256(goes_on, _mm256_min_epu32(upper, _mm256_set1_epi32(1 << gap)));
+    }
+    words = _mm256_or_si256(words, goes_on);
+    unsigned kept = (unsigned)_mm256_movemask_epi8(words) << 1 | 0x11111111U;
+    at = store_kept(at, _mm256_castsi256_si128(words), kept);
+    at = store_kept(at, _mm256_extracti128_si256(words, 1), kept >> 16);
+  }
+  return pack_each(numbers, count, at);
+}
 
 /* Spreads each number over the bytes of its word, and keeps those up to the last that is not 0. */
 SPROF_WITH_AVX512 static uint8_t *pack_avx512(const uint64_t *numbers, size_t count, uint8_t *at) {
@@ -41,8 +78,8 @@ SPROF_WITH_AVX512 static uint8_t *pack_avx512(const uint64_t *numbers, size_t co
 
 uint8_t *sprof_pack(unsigned level, const uint64_t *numbers, size_t count, uint8_t *at) {
 #ifdef __x86_64__
-  if (level == SPROF_CPU_AVX512)
-    return pack_avx512(numbers, count, at);
+  if (level != SPROF_CPU_PLAIN)
+    return (level == SPROF_CPU_AVX2 ? pack_avx2 : pack_avx512)(numbers, count, at);
 #endif
   (void)level;
   return pack_each(numbers, count, at);

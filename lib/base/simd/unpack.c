@@ -1,9 +1,9 @@
-/* Three ways to unpack: a byte, a number or eight numbers at a time. In each, `count` is never more
- * than the bytes consumed, so a store at `count` is within the room for a number per byte. The
- * vector forms start each step at the start of a number, and leave whatever is odd to the plain
- * one. */
+/* Three ways to unpack: a byte, eight bytes or eight numbers at a time. In each, `count` is never
+ * more than the bytes consumed, so a store at `count` is within the room for a number per byte. The
+ * vector forms leave whatever is odd to the plain one. */
 #include "base/simd/unpack.h"
 
+#include "base/simd/bit_places.h"
 #include "base/simd/cpu.h"
 
 #include <assert.h>
@@ -42,35 +42,119 @@ static inline bool has_long_number(uint64_t goes_on) {
   return goes_on & goes_on >> 4;
 }
 
-SPROF_WITH_AVX2 static uint64_t high_bits(__m256i low, __m256i high) {
-  return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
+/* The numbers that start within a stride end within its window. */
+enum { STRIDE = 8, WINDOW = 16, BLOCK = 32 };
+
+/* Squeezes the top bits out of every four bytes. The weights are 1 and 2^7, then 1 and 2^14. No sum
+ * passes 28 bits, so none saturates. */
+SPROF_WITH_AVX2 static inline __m256i join_sevens(__m256i bytes) {
+  __m256i sevens = _mm256_and_si256(bytes, _mm256_set1_epi8(0x7f));
+  return _mm256_madd_epi16(_mm256_maddubs_epi16(_mm256_set1_epi16((short)0x8001), sevens),
+                           _mm256_set1_epi32(0x40000001));
 }
 
-SPROF_WITH_AVX2 static size_t unpack_avx2(const uint8_t *at, const uint8_t *end,
-                                          uint64_t *numbers) {
-  size_t count = 0;
-  /* A number may start at the step's last byte, and a whole word is loaded from there. */
-  while (end - at >= STEP + 8) {
-    __m256i low = _mm256_loadu_si256((const __m256i *)at);
-    __m256i high = _mm256_loadu_si256((const __m256i *)at + 1);
-    __m256i zero = _mm256_setzero_si256();
-    uint64_t goes_on = high_bits(low, high);
-    /* A zero after a byte that goes on is padding. */
-    if (has_long_number(goes_on) ||
-        goes_on << 1 & high_bits(_mm256_cmpeq_epi8(low, zero), _mm256_cmpeq_epi8(high, zero)))
-      break;
-    unsigned start = 0;
-    for (uint64_t stops = ~goes_on; stops; stops = _blsr_u64(stops)) {
-      unsigned next = (unsigned)_tzcnt_u64(stops) + 1;
-      numbers[count++] =
-          _pext_u64(_bzhi_u64(sprof_load64(at + start), 8 * (next - start)), ~STOP_BITS);
-      start = next;
-    }
-    /* With no long number there is a stop. What follows the last one is read again. */
-    assert(start);
-    at += start;
+/* The four numbers that start in `window` at the `places` that `which` picks. One that is too long
+ * for a word sets the top bit of its word in `too_long`. */
+SPROF_WITH_AVX2 static inline __m256i gather_four(__m256i window, __m256i places, __m256i which,
+                                                  __m256i *too_long) {
+  const __m256i low_bits = _mm256_set1_epi8(0x7f);
+  __m256i words =
+      _mm256_shuffle_epi8(window, _mm256_add_epi8(_mm256_shuffle_epi8(places, which),
+                                                  _mm256_set1_epi64x(INT64_C(0x0706050403020100))));
+  /* The carry runs up to the first stop, and so clears just the number's own bits. */
+  words = _mm256_andnot_si256(
+      _mm256_sub_epi64(_mm256_or_si256(words, low_bits), _mm256_set1_epi64x(-1)), words);
+  *too_long = _mm256_or_si256(*too_long, words);
+  __m256i halves = join_sevens(words);
+  return _mm256_or_si256(_mm256_blend_epi32(halves, _mm256_setzero_si256(), 0xaa),
+                         _mm256_slli_epi64(_mm256_srli_epi64(halves, 32), 28));
+}
+
+typedef struct strider {
+  uint64_t *next;
+  unsigned follows_stop; /* whether a number starts at the next stride's first byte */
+  __m256i padded;
+  __m256i too_long;
+} strider;
+
+/* Stores the numbers that start in the `size` bytes from `first` on, of the window at `at`. */
+SPROF_WITH_AVX2 SPROF_INLINE void stride(strider *self, const uint8_t *at, unsigned first,
+                                         unsigned size) {
+  const int64_t ones = INT64_C(0x0101010101010101);
+  __m256i window = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)at));
+  unsigned stops = ~(unsigned)_mm256_movemask_epi8(window) >> first;
+  unsigned starts = _bzhi_u32(stops << 1 | self->follows_stop, size);
+  self->follows_stop = stops >> (STRIDE - 1) & 1;
+  /* A zero after a byte that goes on is padding. */
+  self->padded = _mm256_or_si256(self->padded,
+                                 _mm256_and_si256(_mm256_cmpeq_epi8(window, _mm256_setzero_si256()),
+                                                  _mm256_slli_si256(window, 1)));
+  __m256i places = _mm256_add_epi8(_mm256_set1_epi64x((int64_t)sprof_bit_places[starts]),
+                                   _mm256_set1_epi8((char)first));
+  static_assert(SPROF_UNPACK_SLACK >= 8, "the last stride may store nothing but junk");
+  for (int64_t i = 0; i < STRIDE; i += 4)
+    _mm256_storeu_si256(
+        (__m256i *)(self->next + i),
+        gather_four(window, places,
+                    _mm256_set_epi64x((i + 3) * ones, (i + 2) * ones, (i + 1) * ones, i * ones),
+                    &self->too_long));
+  self->next += __builtin_popcount(starts);
+}
+
+/* Four strides at half the cost, if no number has more than four bytes or is padded. It reads the
+ * whole window of the last. */
+SPROF_WITH_AVX2 SPROF_INLINE bool take_short_block(strider *self, const uint8_t *at) {
+  const int ones = 0x01010101;
+  const __m256i zero = _mm256_setzero_si256();
+  const __m256i low_bits = _mm256_set1_epi8(0x7f);
+  const __m256i which =
+      _mm256_setr_epi32(0, ones, 4 * ones, 5 * ones, 2 * ones, 3 * ones, 6 * ones, 7 * ones);
+  __m256i shifted[4];
+  for (int i = 0; i < 4; i++)
+    shifted[i] = _mm256_loadu_si256((const __m256i *)(at + i));
+  __m256i next_is_odd =
+      _mm256_or_si256(_mm256_cmpeq_epi8(shifted[1], zero),
+                      _mm256_and_si256(shifted[1], _mm256_and_si256(shifted[2], shifted[3])));
+  if (_mm256_movemask_epi8(_mm256_and_si256(shifted[0], next_is_odd)))
+    return false;
+  uint32_t stops = ~(uint32_t)_mm256_movemask_epi8(shifted[0]);
+  uint32_t starts = stops << 1 | self->follows_stop;
+  self->follows_stop = stops >> (BLOCK - 1);
+  for (int i = 0; i < BLOCK; i += STRIDE, starts >>= STRIDE) {
+    __m256i places = _mm256_set1_epi64x((int64_t)sprof_bit_places[starts & 0xff]);
+    __m256i words = _mm256_shuffle_epi8(
+        _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)(at + i))),
+        _mm256_add_epi8(_mm256_shuffle_epi8(places, which), _mm256_set1_epi32(0x03020100)));
+    words = join_sevens(_mm256_andnot_si256(
+        _mm256_sub_epi32(_mm256_or_si256(words, low_bits), _mm256_set1_epi32(-1)), words));
+    _mm256_storeu_si256((__m256i *)self->next, _mm256_unpacklo_epi32(words, zero));
+    _mm256_storeu_si256((__m256i *)self->next + 1, _mm256_unpackhi_epi32(words, zero));
+    self->next += __builtin_popcount(starts & 0xff);
   }
-  return unpack_bytes(at, end, numbers, count);
+  return true;
+}
+
+/* The last two strides share the last window, so no load passes the end. */
+SPROF_WITH_AVX2 static size_t unpack_avx2(const uint8_t *start, const uint8_t *end,
+                                          uint64_t *numbers) {
+  const uint8_t *whole = end;
+  while (whole != start && whole[-1] >= 0x80)
+    whole--;
+  size_t left = (size_t)(whole - start);
+  if (left < WINDOW)
+    return unpack_bytes(start, end, numbers, 0);
+  strider self = {.next = numbers, .follows_stop = 1};
+  for (; left >= BLOCK + WINDOW; left -= BLOCK)
+    if (!take_short_block(&self, whole - left))
+      for (size_t i = 0; i < BLOCK; i += STRIDE)
+        stride(&self, whole - left + i, 0, STRIDE);
+  for (; left > WINDOW; left -= STRIDE)
+    stride(&self, whole - left, 0, STRIDE);
+  stride(&self, whole - WINDOW, WINDOW - (unsigned)left, STRIDE);
+  stride(&self, whole - WINDOW, WINDOW + STRIDE - (unsigned)left, (unsigned)left - STRIDE);
+  if (_mm256_movemask_epi8(self.padded) || _mm256_movemask_pd(_mm256_castsi256_pd(self.too_long)))
+    return unpack_bytes(start, end, numbers, 0);
+  return unpack_bytes(whole, end, numbers, (size_t)(self.next - numbers));
 }
 
 /* Gathers the bytes of eight numbers into a word each, and squeezes out their stop bits. The

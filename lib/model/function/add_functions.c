@@ -13,14 +13,17 @@ typedef struct job {
   bool failed;
 } job;
 
-SPROF_INLINE sprof_line *copy_line(sprof_function *result, const sprof_function *from,
-                                   const sprof_line *line, uint32_t frame) {
-  sprof_line *copy = &result->lines.items[result->lines.count++];
-  *copy = *line;
-  copy->first_target = (uint32_t)result->targets.count;
-  copy->frame = frame;
-  sprof_scratch_copy_targets(result, from, line);
-  return copy;
+/* Appends `count` lines with their targets. */
+SPROF_INLINE void copy_lines(sprof_function *result, const sprof_function *from,
+                             const sprof_line *line, size_t count, uint32_t frame) {
+  sprof_line *copy = result->lines.items + result->lines.count;
+  result->lines.count += count;
+  for (; count; count--, line++, copy++) {
+    *copy = *line;
+    copy->first_target = (uint32_t)result->targets.count;
+    copy->frame = frame;
+    sprof_scratch_copy_targets(result, from, line);
+  }
 }
 
 static void copy_vtables(sprof_function *result, const sprof_function *from,
@@ -43,43 +46,48 @@ static void copy_subtree(sprof_function *result, const sprof_function *from, uin
     copy->end += shift;
     copy->first_line = (uint32_t)result->lines.count;
     copy->first_vtable = (uint32_t)result->vtables.count;
-    for (uint32_t k = 0; k < source->line_count; k++)
-      copy_line(result, from, &from->lines.items[source->first_line + k], i + shift);
+    copy_lines(result, from, sprof_frame_lines(from, source), source->line_count, i + shift);
     copy_vtables(result, from, source, i + shift);
   }
 }
 
-static void merge_lines(job *self, const sprof_frame *left, const sprof_frame *right,
-                        uint32_t frame) {
+/* Gives `sum`, which becomes the last line of the result, the targets and flags of `a` and `b`.
+ * Either may be NULL. */
+static void merge_targets(job *self, const sprof_line *a, const sprof_line *b, sprof_line *sum) {
   sprof_function *result = &self->scratch->result;
-  const sprof_line *as = self->left->lines.items;
-  const sprof_line *bs = self->right->lines.items;
-  uint32_t a = left->first_line;
-  uint32_t b = right->first_line;
-  uint32_t a_end = a + left->line_count;
-  uint32_t b_end = b + right->line_count;
-  while (a != a_end && b != b_end) {
-    uint64_t a_key = sprof_location_key(as[a].location);
-    uint64_t b_key = sprof_location_key(bs[b].location);
-    if (a_key == b_key) {
-      sprof_line *sum = copy_line(result, self->left, &as[a++], frame);
-      const sprof_line *other = &bs[b++];
-      sum->count = sprof_add(sum->count, other->count, &result->overflowed);
-      sum->flags |= other->flags;
-      if (other->target_count | other->flags) {
-        sprof_scratch_copy_targets(result, self->right, other);
-        self->failed |= !sprof_scratch_settle_targets(self->scratch);
-      }
-    } else if (a_key < b_key) {
-      copy_line(result, self->left, &as[a++], frame);
-    } else {
-      copy_line(result, self->right, &bs[b++], frame);
-    }
+  result->lines.count = (size_t)(sum + 1 - result->lines.items);
+  if (a)
+    sprof_scratch_copy_targets(result, self->left, a);
+  if (b)
+    sprof_scratch_copy_targets(result, self->right, b);
+  sum->flags = (a ? a->flags : 0) | (b ? b->flags : 0);
+  sum->target_count = (uint32_t)result->targets.count - sum->first_target;
+  if (a && b)
+    self->failed |= !sprof_scratch_settle_targets(self->scratch);
+}
+
+/* Which side has the next line is anybody's guess, so the loop decides by masks, not branches. */
+SPROF_INLINE void merge_lines(job *self, const sprof_frame *left, const sprof_frame *right,
+                              uint32_t frame) {
+  sprof_function *result = &self->scratch->result;
+  const sprof_line *a = sprof_frame_lines(self->left, left), *a_end = a + left->line_count;
+  const sprof_line *b = sprof_frame_lines(self->right, right), *b_end = b + right->line_count;
+  sprof_line *sum = result->lines.items + result->lines.count;
+  for (; a != a_end && b != b_end; sum++) {
+    uint64_t a_key = sprof_location_key(a->location), b_key = sprof_location_key(b->location);
+    uint64_t in_a = a_key <= b_key, in_b = b_key <= a_key;
+    *sum = (sprof_line){.location = (in_a ? a : b)->location,
+                        .count = sprof_add(a->count & -in_a, b->count & -in_b, &result->overflowed),
+                        .first_target = (uint32_t)result->targets.count,
+                        .frame = frame};
+    if (SPROF_UNLIKELY(a->target_count | a->flags | b->target_count | b->flags))
+      merge_targets(self, in_a ? a : NULL, in_b ? b : NULL, sum);
+    a += in_a;
+    b += in_b;
   }
-  while (a != a_end)
-    copy_line(result, self->left, &as[a++], frame);
-  while (b != b_end)
-    copy_line(result, self->right, &bs[b++], frame);
+  result->lines.count = (size_t)(sum - result->lines.items);
+  copy_lines(result, a != a_end ? self->left : self->right, a != a_end ? a : b,
+             (size_t)((a_end - a) + (b_end - b)), frame);
 }
 
 /* The recursion is as deep as the inlining, which decoding has bounded. */

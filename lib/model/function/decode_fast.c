@@ -1,6 +1,5 @@
-/* Mispredicted branches are most of the cost of decoding, so the loops here have few. Values are
- * range-checked together, by OR or maximum, and the numbers are followed by zeros, so that a record
- * may be read before it is known to be whole.
+/* The loops here have few checks. Values are range-checked together, by OR or maximum, and the
+ * numbers are followed by zeros, so that a record may be read before it is known to be whole.
  *
  * Reads are safe because each can_follow() leaves `at` at or before `end`, and fewer than PADDING
  * numbers are read before the next such check. Writes are safe because a record is stored only once
@@ -14,8 +13,7 @@
 #include <assert.h>
 
 enum {
-  PADDING = 16,
-  EAGER_TARGETS = 2,
+  PADDING = 8,
   FIRST_WINDOW = 384,
   /* The fewest numbers that each kind of record takes. */
   TARGET_NUMBERS = 2,
@@ -25,7 +23,6 @@ enum {
 
 /* The longest unchecked run is an inlinee's site, name, total and count of lines. */
 static_assert(INLINEE_NUMBERS <= PADDING, "an inlinee's start is read before it is checked");
-static_assert(EAGER_TARGETS * TARGET_NUMBERS <= PADDING, "targets are read that may not exist");
 
 typedef struct numbers {
   const uint64_t *at;
@@ -35,7 +32,7 @@ typedef struct numbers {
 } numbers;
 
 /* A number takes at least a byte, so there are no more numbers than bytes. */
-static bool unpack(sprof_span bytes, sprof_function *function, numbers *out) {
+SPROF_INLINE bool unpack(sprof_span bytes, sprof_function *function, numbers *out) {
   if (!SPROF_RESERVE_EMPTY(function->numbers, bytes.size + SPROF_UNPACK_SLACK + PADDING))
     return false;
   uint64_t *items = function->numbers.items;
@@ -66,37 +63,33 @@ SPROF_INLINE uint32_t take_name(numbers *in) {
   return (uint32_t)*in->at++;
 }
 
-/* A target's name is stored in full, across `name` and `reserved`, and is checked at the end. */
-SPROF_INLINE void store_target(sprof_target *target, const uint64_t *at) {
-  *target = (sprof_target){at[1], (uint32_t)at[0], (uint32_t)(at[0] >> 32)};
-}
-
-/* The caller has checked that `count` lines can follow. The eager targets of a line that has fewer
- * go to spare room, where the next line's overwrite them. */
-SPROF_INLINE bool take_lines(numbers *in, bool flagged, sprof_function *function, uint32_t frame,
+/* Takes the `count` lines of a frame, which each take `size` numbers besides their targets. */
+SPROF_INLINE bool take_lines(numbers *in, size_t size, sprof_function *function, uint32_t frame,
                              uint64_t count) {
+  if (!can_follow(in, count, size))
+    return false;
   sprof_line *line = function->lines.items + function->lines.count;
-  sprof_target *targets = function->targets.items;
-  size_t first = function->targets.count;
+  uint32_t first = (uint32_t)function->targets.count;
   function->lines.count += count;
   for (; count; count--, line++) {
     sprof_location location = take_location(in, 16);
-    uint64_t samples = *in->at++;
+    *line = (sprof_line){location, *in->at++, first, 0, frame, 0};
     uint64_t target_count = *in->at++;
-    if (!can_follow(in, target_count, TARGET_NUMBERS))
-      return false;
-    for (size_t i = 0; i < EAGER_TARGETS; i++)
-      store_target(&targets[first + i], in->at + 2 * i);
-    if (SPROF_UNLIKELY(target_count > EAGER_TARGETS))
-      for (size_t i = EAGER_TARGETS; i < target_count; i++)
-        store_target(&targets[first + i], in->at + 2 * i);
-    in->at += 2 * target_count;
-    *line = (sprof_line){location,        samples,
-                         (uint32_t)first, (uint32_t)target_count,
-                         frame,           flagged ? (uint32_t)*in->at++ : 0};
-    first += target_count;
+    if (SPROF_UNLIKELY(target_count)) {
+      /* The rest of the lines must still fit after the targets. */
+      size_t rest = (count * size) - LINE_NUMBERS;
+      if (target_count > ((size_t)(in->end - in->at) - rest) / TARGET_NUMBERS)
+        return false;
+      line->target_count = (uint32_t)target_count;
+      function->targets.count += target_count;
+      for (; target_count; target_count--) {
+        uint32_t name = take_name(in);
+        function->targets.items[first++] = (sprof_target){.count = *in->at++, .name = name};
+      }
+    }
+    if (size > LINE_NUMBERS)
+      line->flags = (uint32_t)*in->at++;
   }
-  function->targets.count = first;
   return true;
 }
 
@@ -129,8 +122,7 @@ SPROF_INLINE bool take_frames(numbers *in, uint32_t encoding, sprof_function *fu
     uint64_t total = *in->at++;
     uint64_t lines = *in->at++;
     uint32_t first_line = (uint32_t)function->lines.count;
-    if (!can_follow(in, lines, LINE_NUMBERS) ||
-        !take_lines(in, encoding & SPROF_ENTRY_LINE_FLAGS, function, index, lines))
+    if (!take_lines(in, LINE_NUMBERS + !!(encoding & SPROF_ENTRY_LINE_FLAGS), function, index, lines))
       return false;
     uint64_t inlinees = *in->at++;
     if (!can_follow(in, inlinees, INLINEE_NUMBERS))
@@ -172,7 +164,7 @@ static size_t take_body(numbers in, sprof_bounds bounds, uint32_t encoding,
   sprof_function_clear(function);
   if (!SPROF_RESERVE_EMPTY(function->frames, count / INLINEE_NUMBERS + 2) ||
       !SPROF_RESERVE_EMPTY(function->lines, count / LINE_NUMBERS + 1) ||
-      !SPROF_RESERVE_EMPTY(function->targets, count / TARGET_NUMBERS + EAGER_TARGETS) ||
+      !SPROF_RESERVE_EMPTY(function->targets, count / TARGET_NUMBERS + 1) ||
       first[1] >= bounds.keys)
     return 0;
   function->head = *in.at++;
@@ -184,9 +176,6 @@ static size_t take_body(numbers in, sprof_bounds bounds, uint32_t encoding,
   assert(function->frames.count <= function->frames.capacity &&
          function->lines.count <= function->lines.capacity &&
          function->targets.count <= function->targets.capacity);
-  const sprof_target *targets = function->targets.items;
-  for (size_t i = 0; i < function->targets.count; i++)
-    in.top_name = sprof_max(in.top_name, targets[i].name | (uint64_t)targets[i].reserved << 32);
   return in.wide >> 32 || in.top_name >= bounds.names ? 0 : (size_t)(in.at - first);
 }
 

@@ -29,7 +29,7 @@ size_t sprof_encoded_bound(const sprof_function *function) {
          function->vtables.count * (4 * WORD + COUNT);
 }
 
-enum { RUN = 512, RECORD = 12, EAGER_TARGETS = 2 };
+enum { RUN = 512, RECORD = 12 };
 
 typedef struct packer {
   uint8_t *at;
@@ -75,21 +75,12 @@ SPROF_INLINE void put_vtables(packer *out, const sprof_function *function,
   }
 }
 
-/* The first targets are stored whether or not the line has them, which spares a branch. */
-SPROF_INLINE void put_line(packer *out, const sprof_line *line, const sprof_target *targets,
-                           size_t last_target) {
+SPROF_INLINE void put_line(packer *out, const sprof_line *line, const sprof_target *targets) {
   begin_record(out);
   put_pair(out, line->location.line, line->location.discriminator);
   put_pair(out, line->count, line->target_count);
-  for (size_t i = 0; i < EAGER_TARGETS; i++) {
-    const sprof_target *target = &targets[sprof_min(line->first_target + i, last_target)];
-    out->next[2 * i] = target->name;
-    out->next[2 * i + 1] = target->count;
-  }
-  if (SPROF_LIKELY(line->target_count <= EAGER_TARGETS)) {
-    out->next += 2 * line->target_count;
+  if (SPROF_LIKELY(!line->target_count))
     return;
-  }
   for (uint32_t i = line->first_target; i < line->first_target + line->target_count; i++) {
     begin_record(out);
     put_pair(out, targets[i].name, targets[i].count);
@@ -97,11 +88,9 @@ SPROF_INLINE void put_line(packer *out, const sprof_line *line, const sprof_targ
 }
 
 uint8_t *sprof_encode_body(uint8_t *at, const sprof_function *function, uint32_t encoding) {
-  static const sprof_target no_target;
   const sprof_frame *frames = function->frames.items;
   const sprof_line *lines = function->lines.items;
-  const sprof_target *targets = function->targets.count ? function->targets.items : &no_target;
-  size_t last_target = function->targets.count ? function->targets.count - 1 : 0;
+  const sprof_target *targets = function->targets.items;
   uint64_t numbers[RUN + RECORD];
   packer out = {at, numbers, numbers};
   put_pair(&out, function->head, function->key);
@@ -113,7 +102,7 @@ uint8_t *sprof_encode_body(uint8_t *at, const sprof_function *function, uint32_t
     }
     put_pair(&out, frames[i].total, frames[i].line_count);
     for (uint32_t k = frames[i].first_line, end = k + frames[i].line_count; k < end; k++) {
-      put_line(&out, &lines[k], targets, last_target);
+      put_line(&out, &lines[k], targets);
       if (encoding & SPROF_ENTRY_LINE_FLAGS)
         *out.next++ = lines[k].flags;
     }

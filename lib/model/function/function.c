@@ -5,14 +5,6 @@
 
 #include <stdlib.h>
 
-void sprof_function_clear(sprof_function *function) {
-  function->frames.count = function->lines.count = 0;
-  function->targets.count = function->vtables.count = 0;
-  function->head = 0;
-  function->key = 0;
-  function->flat = function->overflowed = false;
-}
-
 static void free_arrays(sprof_function *function) {
   free(function->frames.items);
   free(function->lines.items);

@@ -41,7 +41,13 @@ struct sprof_function {
 
 /* A zeroed struct is an empty buffer. _clear() empties one and keeps its memory; _destroy() frees
  * the memory but not the struct. */
-void sprof_function_clear(sprof_function *function);
+static inline void sprof_function_clear(sprof_function *function) {
+  function->frames.count = function->lines.count = 0;
+  function->targets.count = function->vtables.count = 0;
+  function->head = 0;
+  function->key = 0;
+  function->flat = function->overflowed = false;
+}
 void sprof_function_destroy(sprof_function *function);
 
 /* Orders locations. */
@@ -128,6 +134,13 @@ static inline uint32_t sprof_vtables_site_end(const sprof_vtable *vtables, uint3
   while (first < end && sprof_location_key(vtables[first].location) == site)
     first++;
   return first;
+}
+
+/* The first line of a canonical frame. It is never NULL, so that a count can be added to it. */
+static inline const sprof_line *sprof_frame_lines(const sprof_function *function,
+                                                  const sprof_frame *frame) {
+  static const sprof_line none;
+  return function->lines.items ? function->lines.items + frame->first_line : &none;
 }
 
 /* The lines of a canonical frame and of all its inlinees are contiguous, and end here. */
