@@ -24,11 +24,14 @@ static inline bool sprof_strings_are_packed(const sprof_strings *table) {
   return !table->count || table->ends == table->starts + 1;
 }
 
-static inline void sprof_strings_prefetch(const sprof_strings *table, uint32_t id) {
-  sprof_span text = sprof_strings_at(table, id);
+static inline void sprof_span_prefetch(sprof_span text) {
   sprof_prefetch(text.data);
   sprof_prefetch(text.data + text.size / 2);
   sprof_prefetch(text.data + text.size);
+}
+
+static inline void sprof_strings_prefetch(const sprof_strings *table, uint32_t id) {
+  sprof_span_prefetch(sprof_strings_at(table, id));
 }
 
 /* Bytewise, with a prefix first. */

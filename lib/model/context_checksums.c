@@ -8,23 +8,15 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A metadata record starts with the checksum of frame 0. */
-static uint64_t checksum_of(const sprof_entry *entry) {
-  if (!entry->metadata || !(entry->flags & SPROF_ENTRY_CHECKSUMS))
-    return 0;
-  sprof_cursor in = sprof_cursor_of((sprof_span){entry->metadata, entry->metadata_size}, NULL, 0);
-  uint64_t checksum = sprof_cursor_uleb(&in);
-  sprof_error_free(in.error);
-  return checksum;
-}
-
 /* The leaves whose contexts differ in that checksum, or have inlinees that might. */
 static uint64_t *find_suspects(const sprof_profile *profile) {
+  enum { AHEAD = 16 };
   uint64_t *checksums = sprof_allocate_zeroed(profile->names.count, sizeof *checksums);
   uint64_t *suspects = checksums ? sprof_bits_new(profile->names.count) : NULL;
   for (uint32_t i = 0; suspects && i < profile->entry_count; i++) {
     const sprof_entry *entry = &profile->entries[i];
-    uint64_t checksum = checksum_of(entry);
+    sprof_prefetch(profile->entries[sprof_min(i + AHEAD, profile->entry_count - 1)].metadata);
+    uint64_t checksum = sprof_decode_root_metadata(entry).checksum;
     uint64_t *first = &checksums[entry->leaf];
     *first = *first ? *first : checksum;
     if ((checksum && checksum != *first) || entry->flags & SPROF_ENTRY_HAS_INLINEES)

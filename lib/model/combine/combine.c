@@ -2,6 +2,7 @@
 #include "model/combine/combine.h"
 
 #include "base/parallel.h"
+#include "base/sort.h"
 #include "model/combine/groups.h"
 #include "model/combine/merge_tables.h"
 #include "model/function/add_functions.h"
@@ -23,6 +24,7 @@ typedef SPROF_ARRAY(incident) incidents;
 typedef struct worker {
   sprof_sum sum;
   sprof_pool pool;
+  incidents incidents;
   SPROF_OWN_CACHE_LINES;
 } worker;
 
@@ -34,7 +36,6 @@ typedef struct job {
   sprof_groups groups;
   worker *workers;
   sprof_tally *tally;   /* taken while each function is at hand, unless there are contexts */
-  incidents *incidents; /* of each batch, so that warnings come in one order */
 } job;
 
 /* Moves what went wrong since the last call from the sum to the log. */
@@ -68,7 +69,7 @@ static sprof_error *combine_batch(void *context, size_t batch, uint32_t number) 
   const job *self = context;
   const sprof_groups *groups = &self->groups;
   sprof_sum *sum = &self->workers[number].sum;
-  incidents *log = &self->incidents[batch];
+  incidents *log = &self->workers[number].incidents;
   for (uint32_t g = groups->batches.items[batch]; g < groups->batches.items[batch + 1]; g++) {
     uint32_t key = groups->members[groups->starts[g]].group;
     for (uint32_t m = groups->starts[g]; m < groups->starts[g + 1]; m++) {
@@ -104,6 +105,27 @@ static sprof_error *describe(const sprof_profile *profile, const incident *what,
                     conflict->samples / unit + (conflict->samples % unit != 0));
 }
 
+/* Warnings come in the order of their keys. Those of one key are from one worker, in its order. */
+static sprof_error *warn_of_incidents(const job *self, uint32_t threads, const sprof_host *host) {
+  SPROF_ARRAY(sprof_pair) order = {0};
+  bool fits = true;
+  for (uint64_t number = 0; number < threads; number++) {
+    const incidents *log = &self->workers[number].incidents;
+    for (size_t i = 0; fits && i < log->count; i++)
+      fits = SPROF_PUSH(order, (sprof_pair){log->items[i].key, (i * threads) + number});
+  }
+  sprof_error *error = fits && sprof_sort_pairs(order.items, order.count) ? NULL : sprof_no_memory();
+  for (size_t i = 0; !error && i < order.count; i++) {
+    uint64_t place = order.items[i].value;
+    const incident *what = &self->workers[place % threads].incidents.items[place / threads];
+    error = sprof_warn(host, sprof_error_in_file(describe(self->profile, what,
+                                                          sprof_max(self->parts->unit, 1)),
+                                                 what->label));
+  }
+  free(order.items);
+  return error;
+}
+
 static sprof_error *group_by_key(job *self) {
   size_t total = 0;
   for (size_t p = 0; p < self->count; p++)
@@ -128,33 +150,24 @@ static sprof_error *combine_functions(job *self, sprof_rules rules, const sprof_
   profile->entry_count = self->groups.count;
   profile->entries = sprof_pool_allocate(&profile->pool, profile->entry_count, sizeof(sprof_entry));
   self->workers = sprof_allocate_zeroed(threads, sizeof *self->workers);
-  self->incidents = sprof_allocate_zeroed(batches, sizeof *self->incidents);
-  sprof_error *error = NULL;
-  if (profile->entries && self->workers && self->incidents) {
-    bool eager = self->count > 1 && rules.check_checksums && profile->flags & SPROF_PROFILE_PROBE;
-    for (uint32_t i = 0; i < threads; i++)
-      self->workers[i].sum = (sprof_sum){.rules = rules, .eager = eager};
-    error = sprof_parallel_for(threads, batches, combine_batch, self);
-  } else {
-    error = sprof_no_memory();
+  if (!profile->entries || !self->workers) {
+    free(self->workers);
+    return sprof_no_memory();
   }
-
-  for (uint32_t i = 0; self->workers && i < threads; i++) {
+  bool eager = self->count > 1 && rules.check_checksums && profile->flags & SPROF_PROFILE_PROBE;
+  for (uint32_t i = 0; i < threads; i++)
+    self->workers[i].sum = (sprof_sum){.rules = rules, .eager = eager};
+  sprof_error *error = sprof_parallel_for(threads, batches, combine_batch, self);
+  if (!error)
+    error = warn_of_incidents(self, threads, host);
+  for (uint32_t i = 0; i < threads; i++) {
     if (!error && !sprof_pool_absorb(&profile->pool, &self->workers[i].pool))
       error = sprof_no_memory();
     sprof_pool_free(&self->workers[i].pool);
     sprof_sum_free(&self->workers[i].sum);
-  }
-  for (size_t batch = 0; self->incidents && batch < batches; batch++) {
-    const incidents *log = &self->incidents[batch];
-    for (size_t i = 0; !error && i < log->count; i++)
-      error = sprof_warn(host, sprof_error_in_file(describe(profile, &log->items[i],
-                                                            sprof_max(self->parts->unit, 1)),
-                                                   log->items[i].label));
-    free(log->items);
+    free(self->workers[i].incidents.items);
   }
   free(self->workers);
-  free(self->incidents);
   return error;
 }
 

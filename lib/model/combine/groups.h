@@ -11,7 +11,7 @@ typedef struct sprof_group_member {
 } sprof_group_member;
 
 typedef struct sprof_groups {
-  sprof_group_member *members; /* by group, and within one as they were given */
+  sprof_group_member *members; /* group by group, and within one as they were given */
   uint32_t *starts;            /* of each group that has members, and then the end of the last */
   uint32_t count;              /* of those groups */
   sprof_batches batches;       /* where in `starts` each batch begins, and then `count` */
@@ -22,7 +22,7 @@ bool sprof_groups_plan(const sprof_group_member *members, size_t member_count, u
                        sprof_groups *out);
 void sprof_groups_free(sprof_groups *groups);
 
-/* Bodies lie all over their files, so they are fetched a few members ahead of their turn. */
+/* Bodies may lie all over their files, so they are fetched a few members ahead of their turn. */
 static inline void sprof_groups_prefetch(const sprof_groups *groups, uint32_t member) {
   enum { AHEAD = 8 };
   if (groups->starts[groups->count] - member <= 2 * AHEAD)

@@ -1,6 +1,7 @@
 /* Merging the tables of several profiles. */
 #include "model/combine/merge_tables.h"
 
+#include "base/parallel.h"
 #include "format/context.h"
 
 typedef struct job {
@@ -12,6 +13,7 @@ typedef struct job {
   sprof_id_maps *maps;
   sprof_strings *tables; /* one for each part, used again for each union */
   uint32_t **places;
+  sprof_string_set *renamed; /* the contexts of each part */
 } job;
 
 static bool ascends(const uint32_t *map, uint32_t count) {
@@ -37,45 +39,55 @@ static sprof_error *merge_names(job *self) {
   return NULL;
 }
 
-/* The part's contexts that have a function, under the new name ids. `keys` gets their places. */
-static bool rename_contexts(const sprof_profile *part, const uint32_t *names, uint32_t *keys,
-                            sprof_string_set *out) {
+/* The part's contexts that have a function, under the new name ids. Its map of keys gets their
+ * places. */
+static sprof_error *rename_contexts(void *context, size_t item, uint32_t worker) {
+  (void)worker;
+  const job *self = context;
+  const sprof_profile *part = self->parts[item].profile;
+  uint32_t *keys = self->maps[item].keys;
   memset(keys, 0xff, part->contexts.count * sizeof *keys);
   for (uint32_t i = 0; i < part->entry_count; i++)
     keys[part->entries[i].key] = 0;
   size_t size = 0;
   for (uint32_t key = 0; key < part->contexts.count; key++)
     size += keys[key] ? 0 : sprof_strings_at(&part->contexts, key).size + 1;
-  if (!sprof_buffer_reserve(&out->bytes, size))
-    return false;
-  for (uint32_t key = 0; key < part->contexts.count; key++) {
+  sprof_string_set out = {0};
+  bool fits =
+      sprof_buffer_reserve(&out.bytes, size) && SPROF_RESERVE(out.offsets, part->entry_count + 2U);
+  for (uint32_t key = 0; fits && key < part->contexts.count; key++) {
     if (keys[key] == SPROF_NONE)
       continue;
-    sprof_span context = sprof_strings_at(&part->contexts, key);
-    keys[key] = sprof_string_set_append(out, context);
-    if (keys[key] == SPROF_NONE)
-      return false;
-    sprof_context_map_names(out->bytes.data + out->offsets.items[keys[key]], context.size, names);
+    sprof_span frames = sprof_strings_at(&part->contexts, key);
+    keys[key] = sprof_string_set_append(&out, frames);
+    fits = keys[key] != SPROF_NONE;
+    if (fits)
+      sprof_context_map_names(out.bytes.data + out.offsets.items[keys[key]], frames.size,
+                              self->maps[item].names);
   }
-  return true;
+  self->renamed[item] = out;
+  self->tables[item] = sprof_string_set_view(&out);
+  return fits ? NULL : sprof_no_memory();
 }
 
 static sprof_error *merge_contexts(job *self) {
   for (size_t p = 0; p < self->count; p++) {
-    const sprof_profile *part = self->parts[p].profile;
-    sprof_id_maps *maps = &self->maps[p];
-    maps->keys = sprof_pool_allocate(self->scratch, part->contexts.count, sizeof(uint32_t));
-    self->places[p] = sprof_pool_allocate(self->scratch, part->contexts.count, sizeof(uint32_t));
-    sprof_string_set renamed = {0};
-    bool fits = maps->keys && self->places[p] &&
-                rename_contexts(part, maps->names, maps->keys, &renamed) &&
-                sprof_string_set_settle(&renamed, self->scratch, &self->tables[p]);
-    sprof_string_set_free(&renamed);
-    if (!fits)
+    uint32_t count = self->parts[p].profile->contexts.count;
+    self->maps[p].keys = sprof_pool_allocate(self->scratch, count, sizeof(uint32_t));
+    self->places[p] = sprof_pool_allocate(self->scratch, count, sizeof(uint32_t));
+    if (!self->maps[p].keys || !self->places[p])
       return sprof_no_memory();
   }
-  SPROF_TRY(sprof_strings_union(self->tables, self->places, self->count, self->threads,
-                                &self->profile->pool, &self->profile->contexts));
+  self->renamed = sprof_allocate_zeroed(self->count, sizeof *self->renamed);
+  if (!sprof_pool_adopt(self->scratch, self->renamed))
+    return sprof_no_memory();
+  sprof_error *error = sprof_parallel_for(self->threads, self->count, rename_contexts, self);
+  if (!error)
+    error = sprof_strings_union(self->tables, self->places, self->count, self->threads,
+                                &self->profile->pool, &self->profile->contexts);
+  for (size_t p = 0; p < self->count; p++)
+    sprof_string_set_free(&self->renamed[p]);
+  SPROF_TRY(error);
   for (size_t p = 0; p < self->count; p++) {
     uint32_t *keys = self->maps[p].keys;
     for (uint32_t key = 0; key < self->parts[p].profile->contexts.count; key++)
@@ -123,7 +135,7 @@ static sprof_error *merge_timestamps(job *self) {
 
 sprof_error *sprof_merge_tables(const sprof_part *parts, size_t count, uint32_t threads,
                                 sprof_profile *profile, sprof_pool *scratch, sprof_id_maps *maps) {
-  job self = {parts, count, threads, profile, scratch, maps, NULL, NULL};
+  job self = {parts, count, threads, profile, scratch, maps, NULL, NULL, NULL};
   self.tables = sprof_pool_allocate(scratch, count, sizeof *self.tables);
   self.places = (uint32_t **)sprof_pool_allocate(scratch, count, sizeof *self.places);
   if (!self.tables || !self.places)

@@ -28,6 +28,9 @@ void sprof_decode_body_plain(sprof_cursor *in, sprof_bounds bounds, uint32_t enc
 void sprof_decode_metadata(sprof_cursor *in, uint32_t name_count, uint32_t encoding,
                            sprof_function *function);
 
+/* The checksum and attributes of frame 0 of an entry that has been checked. The rest is zero. */
+sprof_frame sprof_decode_root_metadata(const sprof_entry *entry);
+
 /* Decodes an entry of the profile. That of a loose profile may come out of order. */
 sprof_error *sprof_decode_entry(const sprof_profile *profile, const sprof_entry *entry,
                                 sprof_function *function);

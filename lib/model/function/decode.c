@@ -139,6 +139,17 @@ void sprof_decode_metadata(sprof_cursor *in, uint32_t name_count, uint32_t encod
     sprof_cursor_fail_with(in, error);
 }
 
+sprof_frame sprof_decode_root_metadata(const sprof_entry *entry) {
+  sprof_frame root = {0};
+  if (!entry->metadata)
+    return root;
+  sprof_cursor in = sprof_cursor_of((sprof_span){entry->metadata, entry->metadata_size}, NULL, 0);
+  root.checksum = entry->flags & SPROF_ENTRY_CHECKSUMS ? sprof_cursor_uleb(&in) : 0;
+  root.attributes = entry->flags & SPROF_ENTRY_ATTRIBUTES ? (uint32_t)sprof_cursor_uleb(&in) : 0;
+  sprof_error_free(in.error);
+  return root;
+}
+
 sprof_error *sprof_decode_entry(const sprof_profile *profile, const sprof_entry *entry,
                                 sprof_function *function) {
   sprof_cursor in = sprof_cursor_of((sprof_span){entry->body, entry->body_size}, NULL, 0);

@@ -26,7 +26,7 @@ sprof_error *sprof_entry_encode(const sprof_function *function, sprof_pool *pool
                        .metadata_size = (uint32_t)(end - metadata),
                        .key = function->key,
                        .leaf = function->frames.items[0].name,
-                       .flags = encoding};
+                       .flags = encoding | SPROF_ENTRY_OWN_METADATA};
   return NULL;
 }
 

@@ -2,6 +2,7 @@
 #include "writer/extbinary/sections.h"
 
 #include "base/io/output.h"
+#include "base/io/parallel_write.h"
 #include "base/uleb.h"
 #include "format/context.h"
 #include "format/extbinary.h"
@@ -158,23 +159,57 @@ static void fill_symbols(sprof_image *image) {
 typedef struct metadata_job {
   sprof_image *image;
   uint32_t encoding;
+  sprof_batches batches;
   atomic_bool lost;
 } metadata_job;
 
-static sprof_error *put_metadata(void *context, uint32_t index, sprof_function *function,
-                                 sprof_buffer *out) {
-  metadata_job *self = context;
+/* Appends what follows the key. The body is decoded only if there is no other way. */
+static sprof_error *put_metadata(metadata_job *self, const sprof_entry *entry,
+                                 sprof_function *function, sprof_buffer *out) {
+  const uint32_t form = SPROF_ENTRY_CHECKSUMS | SPROF_ENTRY_ATTRIBUTES | SPROF_ENTRY_NESTED;
+  if (entry->flags & SPROF_ENTRY_OWN_METADATA && (entry->flags & form) == self->encoding) {
+    sprof_put(out, entry->metadata, entry->metadata_size);
+    return NULL;
+  }
+  if (!(entry->flags & SPROF_ENTRY_HAS_INLINEES)) {
+    sprof_frame root = sprof_decode_root_metadata(entry);
+    if (self->encoding & SPROF_ENTRY_CHECKSUMS)
+      sprof_put_uleb(out, root.checksum);
+    if (self->encoding & SPROF_ENTRY_ATTRIBUTES)
+      sprof_put_uleb(out, root.attributes);
+    if (self->encoding & SPROF_ENTRY_NESTED)
+      sprof_put_uleb(out, 0);
+    return NULL;
+  }
+  SPROF_TRY(sprof_decode_entry(self->image->profile, entry, function));
   uint8_t *start = sprof_buffer_reserve(out, sprof_encoded_bound(function));
   if (!start)
     return sprof_no_memory();
-  uint8_t *end =
-      sprof_encode_metadata(sprof_write_uleb(start, function->key), function, self->encoding);
-  sprof_buffer_commit(out, end);
-  self->image->placements[index].metadata_size = (uint32_t)(end - start);
+  sprof_buffer_commit(out, sprof_encode_metadata(start, function, self->encoding));
   for (size_t i = 1; !(self->encoding & SPROF_ENTRY_NESTED) && i < function->frames.count; i++)
     if (function->frames.items[i].checksum || function->frames.items[i].attributes)
       atomic_store(&self->lost, true);
   return NULL;
+}
+
+static sprof_error *put_metadata_batch(void *context, size_t batch, uint32_t worker,
+                                       sprof_buffer *out) {
+  (void)worker;
+  enum { AHEAD = 16 };
+  metadata_job *self = context;
+  const sprof_entry *entries = self->image->profile->entries;
+  sprof_function function = {0};
+  sprof_error *error = NULL;
+  uint32_t end = self->batches.items[batch + 1];
+  for (uint32_t i = self->batches.items[batch]; i < end && !error; i++) {
+    sprof_prefetch(entries[sprof_min(i + AHEAD, end - 1)].metadata);
+    size_t start = out->size;
+    sprof_put_uleb(out, entries[i].key);
+    error = put_metadata(self, &entries[i], &function, out);
+    self->image->placements[i].metadata_size = (uint32_t)(out->size - start);
+  }
+  sprof_function_destroy(&function);
+  return error;
 }
 
 /* LLVM stores attributes only for contexts and pre-inlined profiles, and reads them for any. */
@@ -192,7 +227,7 @@ static uint32_t metadata_encoding(const sprof_profile *profile) {
 
 static sprof_error *fill_metadata(sprof_image *image) {
   const sprof_profile *profile = image->profile;
-  metadata_job self = {image, metadata_encoding(profile), false};
+  metadata_job self = {.image = image, .encoding = metadata_encoding(profile)};
   sprof_span_list *content =
       open_slot(image, SPROF_SLOT_METADATA, SPROF_SECTION_METADATA,
                 bits_if(self.encoding & SPROF_ENTRY_CHECKSUMS, SPROF_METADATA_PROBE) |
@@ -210,7 +245,11 @@ static sprof_error *fill_metadata(sprof_image *image) {
   sprof_output *memory;
   SPROF_TRY(sprof_output_open_memory(&memory));
   sprof_error *error =
-      sprof_profile_print(profile, image->options->host, put_metadata, &self, memory);
+      sprof_batches_plan(profile->entries, profile->entry_count, SPROF_BATCH_SIZE, &self.batches)
+          ? sprof_parallel_write(sprof_host_threads(image->options->host), self.batches.count - 1,
+                                 put_metadata_batch, &self, memory)
+          : sprof_no_memory();
+  free(self.batches.items);
   sprof_buffer records = sprof_output_take(memory);
   sprof_span_list_take(content, &records);
   sprof_output_free(memory);
