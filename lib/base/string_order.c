@@ -26,20 +26,46 @@ typedef struct tie {
   size_t depth;
 } tie;
 
+/* Gives each pair the key of its string at the run's depth. The strings of a short run are fetched
+ * whole, since they stay in cache until they are told apart. */
+static void take_keys(const sprof_strings *table, sprof_pair *first, tie run) {
+  enum { AHEAD = 16, STAYS_IN_CACHE = 1024 };
+  for (uint32_t i = 0; i < run.count; i++) {
+    if (run.count - i > 2 * AHEAD) {
+      sprof_prefetch(&table->starts[first[i + 2 * AHEAD].value]);
+      sprof_prefetch(table->bytes + table->starts[first[i + AHEAD].value] + run.depth);
+    }
+    sprof_span text = sprof_strings_at(table, (uint32_t)first[i].value);
+    if (run.count <= STAYS_IN_CACHE)
+      sprof_prefetch(text.data + sprof_min(run.depth + 64, text.size));
+    first[i].key = key_at(text, run.depth);
+  }
+}
+
+/* Passes the whole words that all strings of the run have in common next. */
+static size_t skip_common(const sprof_strings *table, const sprof_pair *first, tie run) {
+  sprof_span model = sprof_strings_at(table, (uint32_t)first->value);
+  size_t end = model.size;
+  for (uint32_t i = 1; i < run.count && end > run.depth; i++) {
+    sprof_span text = sprof_strings_at(table, (uint32_t)first[i].value);
+    size_t limit = (size_t)sprof_min(end, text.size);
+    for (end = run.depth; limit - end >= sizeof(uint64_t) &&
+                          sprof_load64(text.data + end) == sprof_load64(model.data + end);)
+      end += sizeof(uint64_t);
+  }
+  return end;
+}
+
 /* Sorts the ids in the values of `pairs`. */
 static bool sort_ids(const sprof_strings *table, sprof_pair *pairs, sprof_pair *spare,
                      bool *repeats) {
   SPROF_ARRAY(tie) ties = {0};
-  bool fits = SPROF_PUSH(ties, (tie){0, table->count, 0});
+  bool fits = !table->count || SPROF_PUSH(ties, (tie){0, table->count, 0});
   while (fits && ties.count) {
     tie run = ties.items[--ties.count];
     sprof_pair *first = pairs + run.start;
-    for (uint32_t i = 0; i < run.count; i++) {
-      first[i].key = table->starts[first[i].value];
-      sprof_prefetch(table->bytes + first[i].key + run.depth);
-    }
-    for (uint32_t i = 0; i < run.count; i++)
-      first[i].key = key_at(sprof_strings_at(table, (uint32_t)first[i].value), run.depth);
+    run.depth = skip_common(table, first, run);
+    take_keys(table, first, run);
     sprof_sort_pairs_with(first, spare, run.count);
     for (uint32_t i = 0, end; fits && i < run.count; i = end) {
       for (end = i + 1; end < run.count && first[end].key == first[i].key;)

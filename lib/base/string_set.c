@@ -36,10 +36,12 @@ uint32_t sprof_string_set_append(sprof_string_set *set, sprof_span text) {
 
 /* The hash is the top half of a slot, so the table can grow without reading the strings. */
 static bool grow_slots(sprof_string_set *set) {
-  size_t count = set->slots ? 4 * (set->slot_mask + 1) : FIRST_SLOTS;
-  uint64_t *slots = sprof_allocate_zeroed(count, sizeof *slots);
+  size_t count = set->slots ? 2 * (set->slot_mask + 1) : FIRST_SLOTS;
+  uint64_t *slots = sprof_allocate(count, sizeof *slots);
   if (!slots)
     return false;
+  /* A fresh page that is read before it is written would fault twice. */
+  memset(slots, 0, count * sizeof *slots);
   /* An address differs from run to run, so no file can be made to collide. */
   if (!set->slots)
     set->seed = (uintptr_t)slots;

@@ -1,22 +1,7 @@
 /* Numbers, locations, counted names and comments. */
 #include "format/text_fields.h"
 
-#include "canon/names.h"
 #include "format/text_slips.h"
-
-bool sprof_take_number(sprof_span *text, uint64_t *value) {
-  enum { SAFE_DIGITS = 19 };
-  size_t size = 0;
-  uint64_t number = 0;
-  for (; size < text->size && sprof_is_digit(text->data[size]); size++)
-    number = 10 * number + (uint64_t)(text->data[size] - '0');
-  if (!size ||
-      (size > SAFE_DIGITS && !sprof_parse_decimal((const char *)text->data, size, &number)))
-    return false;
-  *value = number;
-  sprof_skip(text, size);
-  return true;
-}
 
 bool sprof_take_location(sprof_span *text, sprof_location *location) {
   sprof_span rest = *text;
@@ -50,19 +35,6 @@ bool sprof_take_counted_name(sprof_span *text, sprof_span *name, uint64_t *count
   return false;
 }
 
-bool sprof_drop_count(sprof_span *text, uint64_t *count) {
-  size_t size = text->size;
-  while (size && sprof_is_digit(text->data[size - 1]))
-    size--;
-  sprof_span digits = {text->data + size, text->size - size};
-  while (size && sprof_is_blank(text->data[size - 1]))
-    size--;
-  if (!size || text->data[size - 1] != ':' || !sprof_take_number(&digits, count))
-    return false;
-  text->size = size - 1;
-  return true;
-}
-
 /* Names may hold '#' too. It starts a comment only after a number and a blank, and not in a word
  * like "#f:10", which is a call to an Arm64EC symbol. */
 sprof_span sprof_drop_comment(sprof_span line) {
@@ -82,11 +54,4 @@ sprof_span sprof_drop_comment(sprof_span line) {
       return kept;
   }
   return line;
-}
-
-sprof_error *sprof_spans_add_name(sprof_spans *names, sprof_span name, uint32_t *place) {
-  if (name.size > SPROF_MAX_NAME_SIZE)
-    return sprof_name_check(sprof_name_from_span(name));
-  *place = (uint32_t)names->count;
-  return names->count < INT32_MAX && SPROF_PUSH(*names, name) ? NULL : sprof_no_memory();
 }

@@ -3,6 +3,8 @@
 #include "reader/text/parser.h"
 
 #include "base/io/input.h"
+#include "base/simd/cpu.h"
+#include "base/simd/find_lines.h"
 #include "format/context.h"
 #include "format/context_text.h"
 #include "format/extbinary.h"
@@ -10,21 +12,27 @@
 
 #include <stdlib.h>
 
-/* The bytes that need care are looked for once in each block, while it is in cache. */
-enum { BLOCK_SIZE = 64 << 10 };
+/* Looking a name up misses the cache three times in a row, so functions wait until they have enough
+ * names between them for those misses to overlap. */
+enum { MOST_WAITING = 16, ENOUGH_NAMES = 96 };
+
+typedef struct parsed {
+  sprof_function function;
+  sprof_buffer context; /* empty for a plain function */
+  bool scattered;       /* a frame's records are not together, or it has vtable counts */
+} parsed;
 
 typedef struct parser {
   sprof_text_part *part;
   sprof_draft *draft;
-  sprof_function function;
-  sprof_buffer context; /* empty for a plain function */
-  sprof_spans names;    /* until the function is whole, its ids are places here */
+  parsed waiting[MOST_WAITING];
+  parsed *current;   /* follows those that wait */
+  sprof_spans names; /* until a function is kept, its ids are places here */
   SPROF_ARRAY(uint32_t) ids;
   sprof_span line;       /* the one in hand, for messages */
   sprof_span name_sizes; /* what is left of a SPROF_TEXT_NAME_SIZES comment on the line before */
-  bool plain_block;      /* it has no NUL, '#', tab or carriage return */
+  bool plain_block;      /* it has no '#' and no control byte */
   bool numeric_name;     /* the function is named by a number */
-  bool scattered;        /* a frame's records are not together, or it has vtable counts */
   uint8_t indent_byte;   /* the function's; 0 until it has an indented line */
   size_t first_indent;
   uint32_t frame; /* the innermost open one, or SPROF_NONE before any header */
@@ -43,54 +51,70 @@ static sprof_error *bad_record(const parser *self) {
                             "'NUM[.NUM]: mangled_name:NUM'");
 }
 
-static void close_frames(parser *self, uint32_t depth) {
-  sprof_frame *frames = self->function.frames.items;
+SPROF_INLINE void close_frames(parser *self, uint32_t depth) {
+  sprof_frame *frames = self->current->function.frames.items;
   for (; self->depth > depth; self->depth--) {
-    frames[self->frame].end = (uint32_t)self->function.frames.count;
+    frames[self->frame].end = (uint32_t)self->current->function.frames.count;
     self->frame = frames[self->frame].parent;
   }
 }
 
-static sprof_error *intern_names(parser *self) {
-  sprof_function *function = &self->function;
+/* A skim counts the function next, so its repeats must add up now. */
+static sprof_error *keep_function(parser *self, parsed *one) {
+  sprof_function *function = &one->function;
+  sprof_function_map_names(function, self->ids.items);
+  sprof_context_map_names(one->context.data, one->context.size, self->ids.items);
+  function->key = one->context.size ? sprof_string_set_append(&self->draft->contexts,
+                                                              sprof_buffer_span(&one->context))
+                                    : function->frames.items[0].name;
+  if (function->key == SPROF_NONE)
+    return sprof_no_memory();
+  if (one->scattered || (self->part->skim && !sprof_function_is_ordered(function)))
+    SPROF_TRY(sprof_function_normalize(function, (sprof_rules){0}, NULL));
+  return sprof_draft_add(self->draft, function);
+}
+
+static sprof_error *keep_waiting(parser *self) {
   if (!SPROF_RESERVE(self->ids, self->names.count) ||
       !sprof_string_set_intern_all(&self->draft->names, self->names.items, self->names.count,
                                    self->ids.items))
     return sprof_no_memory();
-  sprof_function_map_names(function, self->ids.items);
-  sprof_context_map_names(self->context.data, self->context.size, self->ids.items);
-  function->key = self->context.size ? sprof_string_set_append(&self->draft->contexts,
-                                                               sprof_buffer_span(&self->context))
-                                     : function->frames.items[0].name;
-  return function->key == SPROF_NONE ? sprof_no_memory() : NULL;
+  for (parsed *one = self->waiting; one != self->current; one++)
+    SPROF_TRY(keep_function(self, one));
+  self->current = self->waiting;
+  self->names.count = 0;
+  return NULL;
 }
 
-/* A skim counts the function next, so its repeats must add up now. */
-static sprof_error *keep_function(parser *self) {
-  SPROF_TRY(intern_names(self));
-  if (self->scattered || (self->part->skim && !sprof_function_is_ordered(&self->function)))
-    SPROF_TRY(sprof_function_normalize(&self->function, (sprof_rules){0}, NULL));
-  return sprof_draft_add(self->draft, &self->function);
+/* In a skim no function waits. */
+static sprof_error *skim_function(parser *self, sprof_skim *skim) {
+  parsed *one = self->current;
+  bool skipped;
+  SPROF_TRY(sprof_skim_function(skim, self->draft, &one->function, &self->names, !one->scattered,
+                                &skipped));
+  if (skipped)
+    self->names.count = 0;
+  else
+    self->current++;
+  SPROF_TRY(keep_waiting(self));
+  return sprof_tally_count(skim->tally, skim->worker, &one->function);
 }
 
 static sprof_error *finish_function(parser *self) {
   if (self->frame == SPROF_NONE)
     return NULL;
   close_frames(self, 0);
-  self->function.frames.items[0].end = (uint32_t)self->function.frames.count;
-  sprof_skim *skim = self->part->skim;
-  bool skipped = false;
-  if (skim)
-    SPROF_TRY(sprof_skim_function(skim, self->draft, &self->function, &self->names,
-                                  !self->scattered, &skipped));
-  if (!skipped)
-    SPROF_TRY(keep_function(self));
-  self->names.count = self->context.size = 0;
-  return skim ? sprof_tally_count(skim->tally, skim->worker, &self->function) : NULL;
+  sprof_function *function = &self->current->function;
+  function->frames.items[0].end = (uint32_t)function->frames.count;
+  if (self->part->skim)
+    return skim_function(self, self->part->skim);
+  return ++self->current == self->waiting + MOST_WAITING || self->names.count >= ENOUGH_NAMES
+             ? keep_waiting(self)
+             : NULL;
 }
 
 static sprof_error *open_frame(parser *self, sprof_location site, uint32_t name, uint64_t total) {
-  sprof_function *function = &self->function;
+  sprof_function *function = &self->current->function;
   uint32_t parent = self->frame;
   self->frame = sprof_function_add_frame(function, parent, site, name, total);
   if (self->frame == SPROF_NONE)
@@ -111,8 +135,9 @@ static sprof_error *parse_header(parser *self, sprof_span text) {
   if (!sprof_drop_count(&text, &head) || !sprof_drop_count(&text, &total))
     return syntax_error(self, "Expected 'mangled_name:NUM:NUM'");
   SPROF_TRY(finish_function(self));
-  sprof_function *function = &self->function;
+  sprof_function *function = &self->current->function;
   sprof_function_clear(function);
+  self->current->context.size = 0;
   function->head = head;
   bool is_context = sprof_is_bracketed(text);
   if (!self->part->first_header[is_context])
@@ -121,14 +146,14 @@ static sprof_error *parse_header(parser *self, sprof_span text) {
   uint32_t name = 0;
   if (is_context) {
     self->draft->flags |= SPROF_PROFILE_CONTEXT;
-    SPROF_TRY(sprof_parse_context(sprof_unbracket(text), &self->names, &self->context));
-    name = sprof_context_leaf(sprof_buffer_span(&self->context));
+    SPROF_TRY(sprof_parse_context(sprof_unbracket(text), &self->names, &self->current->context));
+    name = sprof_context_leaf(sprof_buffer_span(&self->current->context));
   } else {
     SPROF_TRY(sprof_spans_add_name(&self->names, text, &name));
   }
   uint64_t number;
   self->numeric_name = is_number(text, &number);
-  self->scattered = false;
+  self->current->scattered = false;
   self->indent_byte = 0;
   self->frame = SPROF_NONE;
   return open_frame(self, (sprof_location){0}, name, total);
@@ -158,14 +183,14 @@ static sprof_error *follow_indent(parser *self, sprof_span blanks) {
 }
 
 static sprof_error *parse_metadata(parser *self, sprof_span text) {
-  sprof_frame *frame = &self->function.frames.items[self->frame];
+  sprof_frame *frame = &self->current->function.frames.items[self->frame];
   bool is_flat = sprof_take_word(&text, "!Flat");
   bool is_checksum = !is_flat && sprof_take_word(&text, "!CFGChecksum:");
   bool is_attributes = !is_flat && !is_checksum && sprof_take_word(&text, "!Attributes:");
   sprof_skip_blanks(&text);
   uint64_t value;
   if (is_flat && !text.size && self->depth == 0)
-    self->function.flat = true;
+    self->current->function.flat = true;
   else if (is_checksum && is_number(text, &value))
     frame->checksum = value ? value : frame->checksum;
   else if (is_attributes && is_number(text, &value) && value <= UINT32_MAX)
@@ -201,15 +226,15 @@ static sprof_error *parse_callees(parser *self, sprof_span text, const sprof_loc
       return site ? syntax_error(self, "Expected 'vtables [mangled_vtable:NUM]+'")
                   : bad_record(self);
     SPROF_TRY(sprof_spans_add_name(&self->names, name, &id));
-    if (site ? !sprof_function_add_vtable(&self->function, self->frame, *site, id, count)
-             : !sprof_function_add_target(&self->function, id, count))
+    if (site ? !sprof_function_add_vtable(&self->current->function, self->frame, *site, id, count)
+             : !sprof_function_add_target(&self->current->function, id, count))
       return sprof_no_memory();
   }
   return NULL;
 }
 
 SPROF_INLINE sprof_error *add_line(parser *self, sprof_location location, uint64_t count) {
-  sprof_function *function = &self->function;
+  sprof_function *function = &self->current->function;
   if (function->lines.count >= INT32_MAX || !SPROF_RESERVE(function->lines, 1U))
     return sprof_no_memory();
   function->lines.items[function->lines.count++] =
@@ -218,7 +243,7 @@ SPROF_INLINE sprof_error *add_line(parser *self, sprof_location location, uint64
                    .first_target = (uint32_t)function->targets.count,
                    .frame = self->frame};
   function->frames.items[self->frame].line_count++;
-  self->scattered |= self->frame + 1 != function->frames.count;
+  self->current->scattered |= self->frame + 1 != function->frames.count;
   return NULL;
 }
 
@@ -242,6 +267,20 @@ static sprof_error *parse_inlinee(parser *self, sprof_span text, sprof_location 
   return open_frame(self, site, name, total);
 }
 
+/* What follows a location, its colon and any blanks. */
+static sprof_error *parse_located(parser *self, sprof_span text, sprof_location location,
+                                  size_t indent) {
+  sprof_span rest = text;
+  uint64_t count;
+  bool counted = sprof_take_number(&rest, &count);
+  if (!(counted || sprof_take_word(&rest, "vtables")) || (rest.size && !sprof_is_blank(*rest.data)))
+    return parse_inlinee(self, text, location, indent);
+  self->current->scattered |= !counted;
+  if (counted)
+    SPROF_TRY(add_line(self, location, count));
+  return parse_callees(self, rest, counted ? NULL : &location);
+}
+
 static sprof_error *parse_record(parser *self, sprof_span text, size_t indent) {
   if (*text.data == '!')
     return parse_metadata(self, text);
@@ -253,16 +292,7 @@ static sprof_error *parse_record(parser *self, sprof_span text, size_t indent) {
   if (location.line > SPROF_MAX_LINE)
     return syntax_error(self, "a line offset must be at most 65535");
   sprof_skip_blanks(&text);
-
-  sprof_span rest = text;
-  uint64_t count;
-  bool counted = sprof_take_number(&rest, &count);
-  if (!(counted || sprof_take_word(&rest, "vtables")) || (rest.size && !sprof_is_blank(*rest.data)))
-    return parse_inlinee(self, text, location, indent);
-  self->scattered |= !counted;
-  if (counted)
-    SPROF_TRY(add_line(self, location, count));
-  return parse_callees(self, rest, counted ? NULL : &location);
+  return parse_located(self, text, location, indent);
 }
 
 static bool is_trailing(uint8_t byte) { return sprof_is_blank(byte) || byte == '\r'; }
@@ -292,41 +322,72 @@ static sprof_error *parse_line(parser *self, sprof_span line) {
   return error;
 }
 
-/* Digits that a newline is known to follow somewhere. More than 19 give UINT64_MAX. */
-SPROF_INLINE uint64_t scan_number(const uint8_t **at) {
-  const uint8_t *start = *at;
-  uint64_t value = 0;
-  for (; sprof_is_digit(**at); ++*at)
-    value = 10 * value + (uint64_t)(**at - '0');
-  return (size_t)(*at - start - 1) < 19 ? value : UINT64_MAX;
+/* The next three may load the eight bytes before a line's newline, and those from there on. */
+
+SPROF_INLINE const uint8_t *pass_spaces(const uint8_t *at) {
+  for (;; at += sizeof(uint64_t)) {
+    uint64_t others = sprof_load64(at) ^ UINT64_C(0x2020202020202020);
+    if (others)
+      return at + (unsigned)__builtin_ctzll(others) / 8;
+  }
 }
 
-/* Most lines are a location and a count in the frame of the line before, with nothing unusual.
- * This takes a run of those, and stops at the start of any other line. */
-static sprof_error *parse_simple_lines(parser *self, const uint8_t **line, const uint8_t *end) {
-  if (self->indent_byte != ' ' || self->name_sizes.size ||
-      self->indents[self->depth] != self->depth)
-    return NULL;
-  for (const uint8_t *at = *line; at != end; *line = ++at) {
-    while (*at == ' ')
-      at++;
-    if ((size_t)(at - *line) != self->depth + 1)
-      break;
-    uint64_t offset = scan_number(&at);
-    uint64_t discriminator = 0;
-    if (*at == '.') {
-      at++;
-      discriminator = scan_number(&at);
-    }
-    if (at[0] != ':' || at[1] != ' ')
-      break;
-    at += 2;
-    uint64_t count = scan_number(&at);
-    if (*at != '\n' || offset > SPROF_MAX_LINE || discriminator > UINT32_MAX || count == UINT64_MAX)
-      break;
-    SPROF_TRY(add_line(self, (sprof_location){(uint32_t)offset, (uint32_t)discriminator}, count));
+/* Most parts of a location have one digit or two, and no telling which. No digit, or more than
+ * ten, gives UINT64_MAX. */
+SPROF_INLINE uint64_t scan_number(const uint8_t **at) {
+  const uint8_t *start = *at;
+  if (!sprof_is_digit(start[0]))
+    return UINT64_MAX;
+  uint64_t value = start[0] & 15U;
+  uint64_t has_second = sprof_is_digit(start[1]);
+  value += (9 * value + (start[1] & 15U)) & -has_second;
+  for (*at += 1 + has_second; SPROF_UNLIKELY(sprof_is_digit(**at)); ++*at)
+    value = *at - start < 10 ? 10 * value + (**at & 15U) : UINT64_MAX;
+  return value;
+}
+
+/* Whether the text is from one to eight digits. Each step joins pairs of lanes. */
+SPROF_INLINE bool is_short_number(sprof_span text, uint64_t *value) {
+  if (text.size - 1 >= sizeof(uint64_t))
+    return false;
+  uint64_t lanes = (sprof_load64(text.data + text.size - sizeof lanes) ^ SPROF_ZERO_DIGITS) &
+                   UINT64_MAX << (64 - 8 * text.size);
+  if (((lanes + UINT64_C(0x7676767676767676)) | lanes) & UINT64_C(0x8080808080808080))
+    return false;
+  lanes = (lanes * (1 + (10 << 8)) >> 8) & UINT64_C(0x00ff00ff00ff00ff);
+  lanes = (lanes * (1 + (100 << 16)) >> 16) & UINT64_C(0x0000ffff0000ffff);
+  *value = lanes * (1 + (UINT64_C(10000) << 32)) >> 32;
+  return true;
+}
+
+/* The fast path of parse_line(), for a line of a plain block. It takes a record that is spaced as
+ * tools space it, and passes any other on. */
+SPROF_INLINE sprof_error *parse_plain_line(parser *self, sprof_span line) {
+  const uint8_t *end = line.data + line.size;
+  const uint8_t *at = pass_spaces(line.data);
+  size_t indent = (size_t)(at - line.data);
+  uint64_t offset = scan_number(&at);
+  uint64_t discriminator = 0;
+  if (*at == '.') {
+    at++;
+    discriminator = scan_number(&at);
   }
-  return NULL;
+  if (!indent || offset > SPROF_MAX_LINE || discriminator > UINT32_MAX ||
+      memcmp(at, ": ", 2) != 0 || self->indent_byte != ' ' || self->name_sizes.size)
+    return parse_line(self, line);
+  close_frames(self, (uint32_t)sprof_min(indent - 1, self->depth));
+  if (self->indents[self->depth] >= indent)
+    return parse_line(self, line);
+
+  sprof_location location = {(uint32_t)offset, (uint32_t)discriminator};
+  sprof_span text = sprof_between(at + 2, end);
+  uint64_t count;
+  if (is_short_number(text, &count))
+    return add_line(self, location, count);
+  if (*text.data == ' ' || end[-1] == ' ')
+    return parse_line(self, line);
+  self->line = line;
+  return parse_located(self, text, location, indent);
 }
 
 static const uint8_t *after_line(const uint8_t *at, const uint8_t *end) {
@@ -334,42 +395,47 @@ static const uint8_t *after_line(const uint8_t *at, const uint8_t *end) {
   return newline ? newline + 1 : end;
 }
 
-static bool is_plain(sprof_span block) {
-  static const uint8_t special[] = {0, '#', '\t', '\r'};
-  for (size_t i = 0; i < sizeof special; i++)
-    if (memchr(block.data, special[i], block.size))
-      return false;
-  return true;
-}
-
+/* Takes the lines that end in the next block, or if none does, one line. The last bytes of the text
+ * are in no block, so that whole words can be loaded. A failure leaves `*at` at its line. */
 static sprof_error *parse_block(parser *self, const uint8_t **at, const uint8_t *end) {
-  self->plain_block = is_plain(sprof_between(*at, end));
-  bool terminated = end[-1] == '\n';
-  while (*at != end) {
-    const uint8_t *next = after_line(*at, end);
-    SPROF_TRY(parse_line(self, sprof_between(*at, next - (next[-1] == '\n'))));
+  const uint8_t *block = *at;
+  size_t size = (size_t)(end - block) - (size_t)sprof_min((size_t)(end - block), sizeof(uint64_t));
+  sprof_lines lines;
+  sprof_find_lines(sprof_cpu_level(), (sprof_span){block, (size_t)sprof_min(size, SPROF_LINES_SIZE)},
+                   &lines);
+  self->plain_block = lines.plain && lines.count;
+  if (!lines.count) {
+    const uint8_t *next = after_line(block, end);
+    SPROF_TRY(parse_line(self, sprof_between(block, next - (next[-1] == '\n'))));
     *at = next;
-    if (terminated)
-      SPROF_TRY(parse_simple_lines(self, at, end));
+  }
+  for (size_t i = 0; i < lines.count; i++) {
+    sprof_span line = sprof_between(*at, block + lines.ends[i]);
+    SPROF_TRY(lines.plain ? parse_plain_line(self, line) : parse_line(self, line));
+    *at = line.data + line.size + 1;
   }
   return NULL;
 }
 
 void sprof_parse_text(sprof_text_part *part) {
   parser self = {.part = part, .draft = &part->draft, .frame = SPROF_NONE};
+  self.current = self.waiting;
   const uint8_t *at = part->text.data;
   const uint8_t *end = at + part->text.size;
   /* Moving a large block stalls every thread, so the names get a likely share of the text now. */
   if (!part->skim && !sprof_buffer_reserve(&part->draft.names.bytes, part->text.size / 3))
     part->error = sprof_no_memory();
   while (at != end && !part->error && !(part->skim && part->skim->gave_up))
-    part->error =
-        parse_block(&self, &at, after_line(at + sprof_min(BLOCK_SIZE, (size_t)(end - at)), end));
+    part->error = parse_block(&self, &at, end);
   if (!part->error)
     part->error = finish_function(&self);
+  if (!part->error)
+    part->error = keep_waiting(&self);
   part->error_place = at;
-  sprof_function_destroy(&self.function);
-  sprof_buffer_free(&self.context);
+  for (size_t i = 0; i < MOST_WAITING; i++) {
+    sprof_function_destroy(&self.waiting[i].function);
+    sprof_buffer_free(&self.waiting[i].context);
+  }
   free(self.names.items);
   free(self.ids.items);
 }

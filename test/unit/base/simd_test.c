@@ -4,6 +4,7 @@
 
 #include "base/cursor.h"
 #include "base/simd/cpu.h"
+#include "base/simd/find_lines.h"
 #include "base/simd/find_nuls.h"
 #include "base/simd/pack.h"
 #include "base/simd/unpack.h"
@@ -103,11 +104,35 @@ static void terminators_are_found_alike(void **state) {
   }
 }
 
+static void lines_are_found_alike(void **state) {
+  (void)state;
+  static sprof_lines lines;
+  uint64_t seed = 3;
+  for (uint32_t round = 0; round < 2048; round++) {
+    size_t size = round % 64 ? 1 + random_below(&seed, 300) : SPROF_LINES_SIZE;
+    uint8_t *bytes = malloc(size);
+    for (size_t i = 0; i < size; i++)
+      bytes[i] = random_below(&seed, 1 + round % 37) ? (uint8_t)('$' + random_below(&seed, 220)) : '\n';
+    uint8_t odd = bytes[random_below(&seed, (uint32_t)size)] = (uint8_t)(round / 8);
+    for (unsigned level = 0; level <= sprof_cpu_level(); level++) {
+      sprof_find_lines(level, (sprof_span){bytes, size}, &lines);
+      size_t seen = 0;
+      for (size_t i = 0; i < size; i++)
+        if (bytes[i] == '\n')
+          assert_int_equal(lines.ends[seen++], i);
+      assert_int_equal(lines.count, seen);
+      assert_int_equal(lines.plain, odd == '\n' || (odd >= ' ' && odd != '#'));
+    }
+    free(bytes);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(unpacking_equals_a_cursor),
       cmocka_unit_test(packing_equals_writing_each_number),
       cmocka_unit_test(terminators_are_found_alike),
+      cmocka_unit_test(lines_are_found_alike),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
