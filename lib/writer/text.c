@@ -19,7 +19,9 @@ typedef struct job {
 } job;
 
 /* What a line can take besides its indent and names. */
-enum { LINE_ROOM = 80 };
+enum { LINE_ROOM = 96 };
+/* Names lie all over their table, so each is asked for this many frames before it is needed. */
+enum { FRAMES_AHEAD = 6 };
 
 typedef struct printer {
   job *job;
@@ -29,25 +31,46 @@ typedef struct printer {
 
 SPROF_INLINE uint8_t *write_indent(uint8_t *at, size_t depth) {
   enum { STRIDE = 16 };
-  for (size_t done = 0; done < depth; done += STRIDE)
+  memset(at, ' ', STRIDE);
+  for (size_t done = STRIDE; SPROF_UNLIKELY(done < depth); done += STRIDE)
     memset(at + done, ' ', STRIDE);
   return at + depth;
 }
 
-/* Starts a line with "LINE.DISCRIMINATOR: ", and leaves room for a count. NULL without memory. */
-SPROF_INLINE uint8_t *start_line(sprof_buffer *out, size_t depth, sprof_location location) {
-  uint8_t *at = sprof_buffer_reserve(out, depth + LINE_ROOM);
+/* Most parts of a location have one digit or two, and no telling which. */
+SPROF_INLINE uint8_t *write_small(uint8_t *at, uint32_t value) {
+  if (SPROF_UNLIKELY(value >= 100))
+    return sprof_write_decimal(at, value);
+  uint32_t tens = value * 103 >> 10;
+  at[0] = (uint8_t)('0' + tens);
+  at += tens != 0;
+  *at = (uint8_t)('0' + value - 10 * tens);
+  return at + 1;
+}
+
+/* Starts a line with "LINE.DISCRIMINATOR: ", and leaves room for `more` bytes and a count. The caller
+ * commits it. NULL without memory. */
+SPROF_INLINE uint8_t *start_line(sprof_buffer *out, size_t depth, sprof_location location,
+                                 size_t more) {
+  uint8_t *at = sprof_buffer_reserve(out, depth + more + LINE_ROOM);
   if (!at)
     return NULL;
-  at = sprof_write_decimal(write_indent(at, depth), location.line);
+  at = write_small(write_indent(at, depth), location.line);
   if (location.discriminator) {
     *at++ = '.';
-    at = sprof_write_decimal(at, location.discriminator);
+    at = write_small(at, location.discriminator);
   }
   *at++ = ':';
   *at++ = ' ';
-  sprof_buffer_commit(out, at);
   return at;
+}
+
+/* Needs room for the stored name and SPROF_DECIMAL_MAX bytes. */
+SPROF_INLINE uint8_t *write_name(uint8_t *at, sprof_span stored) {
+  if (sprof_span_is_guid(stored))
+    return sprof_write_decimal(at, sprof_name_from_span(stored).guid);
+  memcpy(at, stored.data, stored.size);
+  return at + stored.size;
 }
 
 SPROF_INLINE void put_count(sprof_buffer *out, uint64_t count) {
@@ -103,7 +126,10 @@ static sprof_error *put_vtables(const printer *self, const sprof_frame *frame, u
   if (self->job->hazards)
     SPROF_TRY(
         put_name_sizes(self, frame->depth + 1, &vtables[first].name, sizeof *vtables, end - first));
-  start_line(self->out, frame->depth + 1, vtables[first].location);
+  uint8_t *at = start_line(self->out, frame->depth + 1, vtables[first].location, 0);
+  if (!at)
+    return sprof_no_memory();
+  sprof_buffer_commit(self->out, at);
   sprof_put_text(self->out, "vtables ");
   for (uint32_t i = first; i < end; i++) {
     sprof_put_name(self->out, name_of(self, vtables[i].name));
@@ -129,27 +155,47 @@ static sprof_error *put_vtables_before(const printer *self, uint32_t index, uint
   return NULL;
 }
 
+static sprof_error *put_line_with_targets(const printer *self, size_t depth,
+                                          const sprof_line *line) {
+  const sprof_strings *names = &self->job->profile->names;
+  const sprof_target *targets = self->function->targets.items + line->first_target;
+  if (self->job->hazards)
+    SPROF_TRY(put_name_sizes(self, depth, &targets->name, sizeof *targets, line->target_count));
+  size_t room = 0;
+  for (uint32_t i = 0; i < line->target_count; i++)
+    room += sprof_strings_at(names, targets[i].name).size + 2 * (SPROF_DECIMAL_MAX + 1);
+  uint8_t *at = start_line(self->out, depth, line->location, room);
+  if (!at)
+    return sprof_no_memory();
+  at = sprof_write_decimal(at, line->count);
+  for (uint32_t i = 0; i < line->target_count; i++) {
+    *at++ = ' ';
+    at = write_name(at, sprof_strings_at(names, targets[i].name));
+    *at++ = ':';
+    at = sprof_write_decimal(at, targets[i].count);
+  }
+  *at++ = '\n';
+  sprof_buffer_commit(self->out, at);
+  return NULL;
+}
+
 static sprof_error *put_lines(const printer *self, uint32_t index) {
-  const sprof_frame *frame = &self->function->frames.items[index];
+  const sprof_frame frame = self->function->frames.items[index];
   sprof_buffer *out = self->out;
-  uint32_t vtable = frame->first_vtable;
-  for (uint32_t i = 0; i < frame->line_count; i++) {
-    const sprof_line *line = &self->function->lines.items[frame->first_line + i];
-    const sprof_target *targets = self->function->targets.items;
-    if (self->job->hazards && line->target_count)
-      SPROF_TRY(put_name_sizes(self, frame->depth + 1, &targets[line->first_target].name,
-                               sizeof *targets, line->target_count));
-    uint8_t *at = start_line(out, frame->depth + 1, line->location);
-    if (!at)
-      return sprof_no_memory();
-    sprof_buffer_commit(out, sprof_write_decimal(at, line->count));
-    for (uint32_t k = line->first_target; k < line->first_target + line->target_count; k++) {
-      sprof_put_byte(out, ' ');
-      sprof_put_name(out, name_of(self, targets[k].name));
-      put_count(out, targets[k].count);
+  uint32_t vtable = frame.first_vtable;
+  const sprof_line *line = sprof_frame_lines(self->function, &frame);
+  for (const sprof_line *end = line + frame.line_count; line != end; line++) {
+    if (line->target_count) {
+      SPROF_TRY(put_line_with_targets(self, frame.depth + 1, line));
+    } else {
+      uint8_t *at = start_line(out, frame.depth + 1, line->location, 0);
+      if (!at)
+        return sprof_no_memory();
+      at = sprof_write_decimal(at, line->count);
+      *at++ = '\n';
+      sprof_buffer_commit(out, at);
     }
-    sprof_put_byte(out, '\n');
-    if (frame->vtable_count)
+    if (frame.vtable_count)
       SPROF_TRY(put_vtables_before(self, index, &vtable,
                                    (sprof_u128)sprof_location_key(line->location) + 1, false));
   }
@@ -170,18 +216,26 @@ static sprof_error *put_inlinee_line(const printer *self, const sprof_frame *fra
   if (frame->site.line > SPROF_MAX_LINE)
     return sprof_fail(SPROF_ERROR_LOSS, "text cannot hold the line offset %u of the inlinee '%s'",
                       frame->site.line, sprof_label_of(name_of(self, frame->name)).text);
-  start_line(self->out, frame->depth, frame->site);
-  sprof_put(self->out, "[", bracketed);
-  sprof_put_name(self->out, name_of(self, frame->name));
-  sprof_put(self->out, "]", bracketed);
-  put_count(self->out, frame->total);
-  sprof_put_byte(self->out, '\n');
+  sprof_span name = sprof_strings_at(&self->job->profile->names, frame->name);
+  uint8_t *at = start_line(self->out, frame->depth, frame->site, name.size);
+  if (!at)
+    return sprof_no_memory();
+  *at = '[';
+  at = write_name(at + bracketed, name);
+  *at = ']';
+  at += bracketed;
+  *at++ = ':';
+  at = sprof_write_decimal(at, frame->total);
+  *at++ = '\n';
+  sprof_buffer_commit(self->out, at);
   return NULL;
 }
 
 static sprof_error *put_frame(const printer *self, uint32_t index) {
   const sprof_frame *frames = self->function->frames.items;
   const sprof_frame *frame = &frames[index];
+  if (index + FRAMES_AHEAD < self->function->frames.count)
+    sprof_strings_prefetch(&self->job->profile->names, frames[index + FRAMES_AHEAD].name);
   SPROF_TRY(put_lines(self, index));
   uint32_t vtable = frame->first_vtable;
   for (uint32_t i = index + 1; i < frame->end; i = frames[i].end) {
@@ -242,11 +296,15 @@ static sprof_error *put_header(const printer *self) {
 
 static sprof_error *put_function(void *context, uint32_t index, sprof_function *function,
                                  sprof_buffer *out) {
-  (void)index;
   printer self = {context, function, out};
   const sprof_profile *profile = self.job->profile;
-  /* Names lie all over their table, so they are all asked for before any is needed. */
-  for (size_t i = 0; i < function->frames.count; i++)
+  if (profile->entry_count - index > 2) {
+    sprof_prefetch(&profile->names.starts[profile->entries[index + 2].leaf]);
+    sprof_strings_prefetch(&profile->names, profile->entries[index + 1].leaf);
+  }
+  for (size_t i = 1; i < function->frames.count; i++)
+    sprof_prefetch(&profile->names.starts[function->frames.items[i].name]);
+  for (size_t i = 1; i < sprof_min(function->frames.count, FRAMES_AHEAD); i++)
     sprof_strings_prefetch(&profile->names, function->frames.items[i].name);
   for (size_t i = 0; i < function->targets.count; i++)
     sprof_strings_prefetch(&profile->names, function->targets.items[i].name);
