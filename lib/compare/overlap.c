@@ -20,14 +20,16 @@ typedef struct worker_state {
   SPROF_OWN_CACHE_LINES;
 } worker_state;
 
-/* Two functions being compared, of which one may be missing. */
+/* Two functions being compared, of which one may be missing. Sums have room not to overflow, so
+ * the loops need not check. */
 typedef struct comparison {
   const sprof_alignment *alignment;
   const sprof_function *functions;
   uint64_t thresholds[2];
   double wholes[2]; /* the sums of their line counts, or 1 for none */
-  sprof_overlap_score score;
-  sprof_overlap_tally hot_blocks;
+  sprof_u128 shared;
+  sprof_u128 own[2];     /* the samples at places that the other side lacks */
+  uint64_t blocks[2][2]; /* by whether they are hot in the base, and in the test */
 } comparison;
 
 static void add(uint64_t *sum, uint64_t more) {
@@ -35,66 +37,71 @@ static void add(uint64_t *sum, uint64_t more) {
   *sum = sprof_add(*sum, more, &overflowed);
 }
 
-static uint64_t sum_lines(const sprof_function *function, uint64_t *max) {
-  uint64_t sum = 0, largest = 0;
+static uint64_t clamp(sprof_u128 sum) { return sum > UINT64_MAX ? UINT64_MAX : (uint64_t)sum; }
+
+static sprof_u128 sum_lines(const sprof_function *function, uint64_t *max) {
+  sprof_u128 sum = 0;
+  uint64_t largest = 0;
   for (size_t i = 0; i < function->lines.count; i++) {
-    add(&sum, function->lines.items[i].count);
+    sum += function->lines.items[i].count;
     largest = sprof_max(largest, function->lines.items[i].count);
   }
   *max = largest;
   return sum;
 }
 
-static void tally(sprof_overlap_tally *counts, bool in_base, bool in_test, uint64_t weight) {
-  counts->shared += (in_base & in_test) * weight;
-  counts->base_only += (in_base & !in_test) * weight;
-  counts->test_only += (!in_base & in_test) * weight;
+static void tally(sprof_overlap_tally *counts, bool in_base, bool in_test) {
+  counts->shared += in_base && in_test;
+  counts->base_only += in_base && !in_test;
+  counts->test_only += !in_base && in_test;
 }
 
-/* What a line or a whole subtree adds to the difference of two frames. */
-static inline double distance(const comparison *pair, uint64_t base, uint64_t test) {
+/* Counts a line, or a subtree as so many blocks, and returns what it adds to the difference. */
+SPROF_INLINE double count_unit(comparison *pair, uint64_t base, uint64_t test, uint64_t blocks) {
+  pair->blocks[base >= pair->thresholds[0]][test >= pair->thresholds[1]] += blocks;
   return 1 - (1 - fabs(((double)base / pair->wholes[0]) - ((double)test / pair->wholes[1])));
+}
+
+SPROF_INLINE double count_one_sided(comparison *pair, uint32_t side, uint64_t samples,
+                                    uint64_t blocks) {
+  pair->own[side] += samples;
+  return count_unit(pair, side ? 0 : samples, side ? samples : 0, blocks);
 }
 
 /* A frame that only one side has counts, with its inlinees, as one line. */
 static double count_subtree(comparison *pair, uint32_t side, uint32_t frame) {
   const sprof_function *function = &pair->functions[side];
-  uint64_t sum = 0, hot_count = 0;
+  sprof_u128 sum = 0;
+  uint64_t hot_count = 0;
   uint32_t end = sprof_function_subtree_line_end(function, frame);
   for (uint32_t i = function->frames.items[frame].first_line; i < end; i++) {
-    add(&sum, function->lines.items[i].count);
+    sum += function->lines.items[i].count;
     hot_count += function->lines.items[i].count >= pair->thresholds[side];
   }
-  uint64_t base = side ? 0 : sum, test = side ? sum : 0;
-  add(&pair->score.union_samples, sum);
-  add(&pair->score.base_only_samples, base);
-  add(&pair->score.test_only_samples, test);
-  tally(&pair->hot_blocks, base >= pair->thresholds[0], test >= pair->thresholds[1], hot_count);
-  return distance(pair, base, test);
+  return count_one_sided(pair, side, clamp(sum), hot_count);
 }
 
-/* Which side has the next line is anybody's guess, so the loop decides by masks, not branches. */
 static double compare_lines(comparison *pair, const sprof_frame *base, const sprof_frame *test) {
-  static const sprof_line past_the_end = {.location = {UINT32_MAX, UINT32_MAX}};
-  const sprof_line *left = pair->functions[0].lines.items, *right = pair->functions[1].lines.items;
-  uint32_t i = base->first_line, left_end = i + base->line_count;
-  uint32_t j = test->first_line, right_end = j + test->line_count;
+  const sprof_line *left = sprof_frame_lines(&pair->functions[0], base);
+  const sprof_line *right = sprof_frame_lines(&pair->functions[1], test);
+  const sprof_line *left_end = left + base->line_count, *right_end = right + test->line_count;
   double difference = 0;
-  while ((i < left_end) | (j < right_end)) {
-    const sprof_line *a = i < left_end ? &left[i] : &past_the_end;
-    const sprof_line *b = j < right_end ? &right[j] : &past_the_end;
-    uint64_t a_key = sprof_location_key(a->location), b_key = sprof_location_key(b->location);
-    uint64_t in_base = 0 - (uint64_t)(a_key <= b_key), in_test = 0 - (uint64_t)(b_key <= a_key);
-    uint64_t a_count = a->count & in_base, b_count = b->count & in_test;
-    i -= (uint32_t)in_base;
-    j -= (uint32_t)in_test;
-    add(&pair->score.shared_samples, sprof_min(a_count, b_count));
-    add(&pair->score.union_samples, sprof_max(a_count, b_count));
-    add(&pair->score.base_only_samples, a_count & ~in_test);
-    add(&pair->score.test_only_samples, b_count & ~in_base);
-    tally(&pair->hot_blocks, a_count >= pair->thresholds[0], b_count >= pair->thresholds[1], 1);
-    difference += distance(pair, a_count, b_count);
+  sprof_u128 shared = 0;
+  while (left < left_end && right < right_end) {
+    if (SPROF_LIKELY(sprof_location_key(left->location) == sprof_location_key(right->location))) {
+      shared += sprof_min(left->count, right->count);
+      difference += count_unit(pair, left++->count, right++->count, 1);
+    } else if (sprof_location_key(left->location) < sprof_location_key(right->location)) {
+      difference += count_one_sided(pair, 0, left++->count, 1);
+    } else {
+      difference += count_one_sided(pair, 1, right++->count, 1);
+    }
   }
+  while (left < left_end)
+    difference += count_one_sided(pair, 0, left++->count, 1);
+  while (right < right_end)
+    difference += count_one_sided(pair, 1, right++->count, 1);
+  pair->shared += shared;
   return difference;
 }
 
@@ -162,7 +169,8 @@ static void add_samples(sprof_overlap_score *sum, const sprof_overlap_score *mor
 static sprof_error *compare_functions(const sprof_overlap *overlap, const uint32_t indexes[2],
                                       worker_state *own) {
   comparison pair = {.alignment = &overlap->alignment, .functions = own->functions};
-  uint64_t sums[2] = {0}, maxima[2] = {0};
+  sprof_u128 sums[2] = {0};
+  uint64_t maxima[2] = {0};
   bool present[2], hot[2];
   for (uint32_t side = 0; side < 2; side++) {
     present[side] = indexes[side] != SPROF_NONE;
@@ -171,22 +179,29 @@ static sprof_error *compare_functions(const sprof_overlap *overlap, const uint32
       sums[side] = sum_lines(&own->functions[side], &maxima[side]);
     }
     pair.thresholds[side] = overlap->thresholds[side];
-    pair.wholes[side] = (double)sprof_max(sums[side], 1);
+    pair.wholes[side] = (double)sprof_max(clamp(sums[side]), 1);
     hot[side] = present[side] && maxima[side] >= overlap->thresholds[side];
   }
-  pair.score.base_samples = sums[0];
-  pair.score.test_samples = sums[1];
+  double similarity = 0;
   if (present[0] && present[1])
-    pair.score.similarity = compare_frames(&pair, 0, 0);
+    similarity = compare_frames(&pair, 0, 0);
   else
     count_subtree(&pair, present[1], 0);
+  sprof_overlap_score score = {.similarity = similarity,
+                               .base_samples = clamp(sums[0]),
+                               .test_samples = clamp(sums[1]),
+                               .shared_samples = clamp(pair.shared),
+                               .union_samples = clamp(sums[0] + sums[1] - pair.shared),
+                               .base_only_samples = clamp(pair.own[0]),
+                               .test_only_samples = clamp(pair.own[1])};
 
-  tally(&own->totals.functions, present[0], present[1], 1);
-  tally(&own->totals.hot_functions, hot[0], hot[1], 1);
-  add_tally(&own->totals.hot_blocks, pair.hot_blocks);
-  add_samples(&own->totals.score, &pair.score);
+  tally(&own->totals.functions, present[0], present[1]);
+  tally(&own->totals.hot_functions, hot[0], hot[1]);
+  add_tally(&own->totals.hot_blocks,
+            (sprof_overlap_tally){pair.blocks[1][1], pair.blocks[1][0], pair.blocks[0][1]});
+  add_samples(&own->totals.score, &score);
   if (present[1])
-    overlap->rows[indexes[1]] = (sprof_overlap_row){pair.score, maxima[1]};
+    overlap->rows[indexes[1]] = (sprof_overlap_row){score, maxima[1]};
   return NULL;
 }
 
@@ -206,10 +221,9 @@ static void prefetch_partners(const sprof_alignment *alignment, size_t index) {
            later = alignment->partners[1][index + (2 * AHEAD)];
   if (later != SPROF_NONE)
     sprof_prefetch(&entries[later]);
-  if (soon != SPROF_NONE) {
-    sprof_prefetch(entries[soon].body);
-    sprof_prefetch(entries[soon].body + (entries[soon].body_size / 2));
-  }
+  if (soon != SPROF_NONE)
+    sprof_entry_prefetch(&entries[soon]);
+  sprof_entry_prefetch(&alignment->profiles[1]->entries[index + AHEAD]);
 }
 
 static sprof_error *compare_chunk(void *context, size_t chunk, uint32_t worker) {
