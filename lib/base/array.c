@@ -18,7 +18,10 @@ void *sprof_allocate(size_t count, size_t item_size) {
   size_t size;
   if (__builtin_mul_overflow(count, item_size, &size) || size > PTRDIFF_MAX)
     return NULL;
-  return sprof_advise_huge_pages(malloc(size ? size : 1), size);
+  if (size < HUGE_PAGE)
+    return malloc(size ? size : 1);
+  size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+  return sprof_advise_huge_pages(aligned_alloc(HUGE_PAGE, size), size);
 }
 
 void *sprof_allocate_zeroed(size_t count, size_t item_size) {

@@ -49,13 +49,13 @@ SPROF_INLINE uint64_t sprof_stream_small(sprof_stream *in) {
 
 /* As sprof_write_uleb(), which suits numbers that are nearly always below 128. */
 SPROF_INLINE uint8_t *sprof_write_any_uleb(uint8_t *at, uint64_t value) {
-  if (SPROF_UNLIKELY(value >> 28))
+  if (SPROF_UNLIKELY(value >> 56))
     return sprof_write_uleb(at, value);
-  uint32_t word = (uint32_t)value;
-  word = (word & 0x3fffU) | (word >> 14) << 16;
-  word = (word & 0x007f007fU) | (word & 0x3f803f80U) << 1;
-  unsigned last = (31U - (unsigned)__builtin_clz(word | 1)) / 8;
-  sprof_store32(at, word | 0x00808080U >> (24 - 8 * last));
+  uint64_t word = (value & 0x0fffffffU) | (value >> 28) << 32;
+  word += 3 * (word & UINT64_C(0x0fffc0000fffc000));
+  word += word & UINT64_C(0x3f803f803f803f80);
+  unsigned last = (63U - (unsigned)__builtin_clzll(word | 1)) / 8;
+  sprof_store64(at, word | UINT64_C(0x0080808080808080) >> (56 - 8 * last));
   return at + last + 1;
 }
 

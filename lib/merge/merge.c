@@ -3,6 +3,7 @@
  * With fractional weights the sum is kept in fixed point, `unit` to a sample, and rounded once at
  * the end, so that two halves make a whole. A first pass then surveys the inputs, to normalize them
  * and to choose a unit that cannot overflow. */
+#include "merge/open_ahead.h"
 #include "model/combine/combine.h"
 #include "model/combine/each_function.h"
 #include "model/context_checksums.h"
@@ -10,12 +11,11 @@
 
 #include <sampleprof/merge.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 enum {
   /* A batch has at least this many inputs, and as many bytes as the sum, so that rewriting the sum
    * costs no more than reading the inputs. */
-  BATCH_MIN_INPUTS = 8,
+  BATCH_MIN_INPUTS = SPROF_MOST_AHEAD,
   /* Each input may be a mapping, of which a process has only so many. */
   BATCH_MAX_INPUTS = 4096,
   INPUT_OVERHEAD = 16 * 1024,
@@ -47,6 +47,7 @@ typedef struct merger {
   const source *model; /* the first input with functions, which sets the kind */
   sprof_profile kind;  /* its flags and function count alone */
   bool warned_of_fs;
+  sprof_profile *ahead[SPROF_MOST_AHEAD]; /* of the inputs from a multiple of that number on */
 } merger;
 
 static const char *label_of(const source *input) {
@@ -112,13 +113,21 @@ static sprof_error *skip_or_fail(merger *merge, source *input, sprof_error *erro
   return sprof_warn(merge->options.host, error);
 }
 
-/* Leaves `input->profile` NULL if the input is skipped. */
-static sprof_error *load(merger *merge, source *input, const sprof_host *host) {
-  if (input->profile || input->skipped)
+/* Inputs are loaded in order. Leaves the profile NULL if the input is skipped. */
+static sprof_error *load(merger *merge, size_t index, const sprof_host *host) {
+  source *input = &merge->sources[index];
+  sprof_profile **ahead = &merge->ahead[index % SPROF_MOST_AHEAD];
+  if (ahead == merge->ahead && !input->profile)
+    sprof_open_ahead(input->input, (size_t)sprof_min(merge->count - index, SPROF_MOST_AHEAD),
+                     &merge->read, sprof_host_threads(host), ahead);
+  sprof_profile *opened = *ahead;
+  *ahead = NULL;
+  if (input->profile || input->skipped) {
+    sprof_profile_release(opened);
     return NULL;
-  if (input->input->profile) {
-    input->profile = sprof_profile_retain(input->input->profile);
-  } else {
+  }
+  input->profile = opened ? opened : sprof_profile_retain(input->input->profile);
+  if (!input->profile) {
     sprof_read_options read = merge->read;
     read.host = host;
     sprof_error *error = sprof_profile_open(input->input->path, &read, NULL, &input->profile);
@@ -170,9 +179,7 @@ static sprof_error *measure(source *input, const sprof_host *host) {
 }
 
 static bool can_read_again(const sprof_input *input) {
-  struct stat status;
-  return input->profile || (strcmp(input->path, "-") != 0 && stat(input->path, &status) == 0 &&
-                            S_ISREG(status.st_mode));
+  return input->profile || sprof_input_file_size(input);
 }
 
 /* The first batch stays loaded, as does whatever came through a pipe. */
@@ -180,7 +187,7 @@ static sprof_error *survey(merger *merge) {
   for (size_t i = 0; i < merge->count; i++) {
     source *input = &merge->sources[i];
     sprof_progress(merge->options.host, "measuring", i, merge->count);
-    SPROF_TRY(load(merge, input, merge->options.host));
+    SPROF_TRY(load(merge, i, merge->options.host));
     if (input->profile)
       SPROF_TRY(measure(input, merge->options.host));
     if (i >= BATCH_MIN_INPUTS && can_read_again(input->input))
@@ -316,7 +323,7 @@ static sprof_error *fold_all(merger *merge, const sprof_host *reading_host) {
          next++) {
       source *input = &merge->sources[next];
       sprof_progress(merge->options.host, "merging", next, merge->count);
-      SPROF_TRY(load(merge, input, reading_host));
+      SPROF_TRY(load(merge, next, reading_host));
       if (input->profile && merge->count > BATCH_MIN_INPUTS)
         size += encoded_size(input->profile) + INPUT_OVERHEAD;
     }
@@ -370,6 +377,8 @@ sprof_error *sprof_merge(const sprof_input *inputs, size_t count,
   sprof_error *error = run(&merge, inputs);
   for (size_t i = 0; i < count; i++)
     unload(&merge.sources[i]);
+  for (size_t i = 0; i < SPROF_MOST_AHEAD; i++)
+    sprof_profile_release(merge.ahead[i]);
   free(merge.sources);
   if (error)
     sprof_profile_release(merge.sum);

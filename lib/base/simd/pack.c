@@ -24,15 +24,16 @@ SPROF_WITH_AVX2 static inline uint8_t *store_kept(uint8_t *at, __m128i bytes, un
   return at;
 }
 
-/* Spreads each number over four bytes, and keeps those up to the last that is not 0. */
-SPROF_WITH_AVX2 static uint8_t *pack_avx2(const uint64_t *numbers, size_t count, uint8_t *at) {
+/* Packs eight numbers at a time, up to the first eight with one of more than 28 bits, and returns
+ * how many it took. It spreads each over four bytes, and keeps those up to the last that is not 0. */
+SPROF_WITH_AVX2 __attribute__((noinline)) static size_t pack_short(const uint64_t *first, size_t count, uint8_t **end) {
+  const uint64_t *numbers = first;
+  uint8_t *at = *end;
   for (; count >= 8; count -= 8, numbers += 8) {
     __m256i low = _mm256_loadu_si256((const __m256i *)numbers);
     __m256i high = _mm256_loadu_si256((const __m256i *)numbers + 1);
-    if (!_mm256_testz_si256(_mm256_or_si256(low, high), _mm256_set1_epi64x(-(INT64_C(1) << 28)))) {
-      at = pack_each(numbers, 8, at);
-      continue;
-    }
+    if (!_mm256_testz_si256(_mm256_or_si256(low, high), _mm256_set1_epi64x(-(INT64_C(1) << 28))))
+      break;
     __m256i words = _mm256_permutevar8x32_epi32(_mm256_or_si256(low, _mm256_slli_epi64(high, 32)),
                                                 _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
     /* Adding its upper bits to a number moves them up by one, which opens a gap. */
@@ -47,7 +48,17 @@ SPROF_WITH_AVX2 static uint8_t *pack_avx2(const uint64_t *numbers, size_t count,
     at = store_kept(at, _mm256_castsi256_si128(words), kept);
     at = store_kept(at, _mm256_extracti128_si256(words, 1), kept >> 16);
   }
-  return pack_each(numbers, count, at);
+  *end = at;
+  return (size_t)(numbers - first);
+}
+
+SPROF_WITH_AVX2 static uint8_t *pack_avx2(const uint64_t *numbers, size_t count, uint8_t *at) {
+  for (size_t done = 0, rest; done < count; done += rest) {
+    done += count - done >= 8 ? pack_short(numbers + done, count - done, &at) : 0;
+    rest = (size_t)sprof_min(count - done, 8);
+    at = pack_each(numbers + done, rest, at);
+  }
+  return at;
 }
 
 /* Spreads each number over the bytes of its word, and keeps those up to the last that is not 0. */

@@ -42,8 +42,8 @@ static inline bool has_long_number(uint64_t goes_on) {
   return goes_on & goes_on >> 4;
 }
 
-/* The numbers that start within a stride end within its window. */
-enum { STRIDE = 8, WINDOW = 16, BLOCK = 32 };
+/* The numbers that start within a stride end within its window, which is twice as long. */
+enum { STRIDE = 8, BLOCK = 32 };
 
 /* Squeezes the top bits out of every four bytes. The weights are 1 and 2^7, then 1 and 2^14. No sum
  * passes 28 bits, so none saturates. */
@@ -77,21 +77,18 @@ typedef struct strider {
   __m256i too_long;
 } strider;
 
-/* Stores the numbers that start in the `size` bytes from `first` on, of the window at `at`. */
-SPROF_WITH_AVX2 SPROF_INLINE void stride(strider *self, const uint8_t *at, unsigned first,
-                                         unsigned size) {
+/* Stores the numbers that start in the stride at `at`. */
+SPROF_WITH_AVX2 SPROF_INLINE void take_stride(strider *self, const uint8_t *at) {
   const int64_t ones = INT64_C(0x0101010101010101);
   __m256i window = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)at));
-  unsigned stops = ~(unsigned)_mm256_movemask_epi8(window) >> first;
-  unsigned starts = _bzhi_u32(stops << 1 | self->follows_stop, size);
+  unsigned stops = ~(unsigned)_mm256_movemask_epi8(window);
+  unsigned starts = (stops << 1 | self->follows_stop) & 0xff;
   self->follows_stop = stops >> (STRIDE - 1) & 1;
   /* A zero after a byte that goes on is padding. */
   self->padded = _mm256_or_si256(self->padded,
                                  _mm256_and_si256(_mm256_cmpeq_epi8(window, _mm256_setzero_si256()),
                                                   _mm256_slli_si256(window, 1)));
-  __m256i places = _mm256_add_epi8(_mm256_set1_epi64x((int64_t)sprof_bit_places[starts]),
-                                   _mm256_set1_epi8((char)first));
-  static_assert(SPROF_UNPACK_SLACK >= 8, "the last stride may store nothing but junk");
+  __m256i places = _mm256_set1_epi64x((int64_t)sprof_bit_places[starts]);
   for (int64_t i = 0; i < STRIDE; i += 4)
     _mm256_storeu_si256(
         (__m256i *)(self->next + i),
@@ -101,8 +98,7 @@ SPROF_WITH_AVX2 SPROF_INLINE void stride(strider *self, const uint8_t *at, unsig
   self->next += __builtin_popcount(starts);
 }
 
-/* Four strides at half the cost, if no number has more than four bytes or is padded. It reads the
- * whole window of the last. */
+/* Four strides at half the cost, if no number has more than four bytes or is padded. */
 SPROF_WITH_AVX2 SPROF_INLINE bool take_short_block(strider *self, const uint8_t *at) {
   const int ones = 0x01010101;
   const __m256i zero = _mm256_setzero_si256();
@@ -134,24 +130,31 @@ SPROF_WITH_AVX2 SPROF_INLINE bool take_short_block(strider *self, const uint8_t 
   return true;
 }
 
-/* The last two strides share the last window, so no load passes the end. */
+/* Reads a stride past the block. */
+SPROF_WITH_AVX2 SPROF_INLINE void take_block(strider *self, const uint8_t *at) {
+  if (!take_short_block(self, at))
+    for (size_t i = 0; i < BLOCK; i += STRIDE)
+      take_stride(self, at + i);
+}
+
+/* The last blocks are taken from a copy, so no load passes the end. The zeros that fill it up come
+ * out as numbers, and are dropped. */
 SPROF_WITH_AVX2 static size_t unpack_avx2(const uint8_t *start, const uint8_t *end,
                                           uint64_t *numbers) {
+  static_assert(SPROF_UNPACK_SLACK >= BLOCK + STRIDE, "there is room for the zeros, and junk");
   const uint8_t *whole = end;
   while (whole != start && whole[-1] >= 0x80)
     whole--;
-  size_t left = (size_t)(whole - start);
-  if (left < WINDOW)
-    return unpack_bytes(start, end, numbers, 0);
+  size_t size = (size_t)(whole - start);
+  size_t copied = size < STRIDE ? 0 : (size - STRIDE) / BLOCK * BLOCK;
+  uint8_t last[2 * BLOCK + STRIDE] = {0};
+  if (size)
+    memcpy(last, start + copied, size - copied);
   strider self = {.next = numbers, .follows_stop = 1};
-  for (; left >= BLOCK + WINDOW; left -= BLOCK)
-    if (!take_short_block(&self, whole - left))
-      for (size_t i = 0; i < BLOCK; i += STRIDE)
-        stride(&self, whole - left + i, 0, STRIDE);
-  for (; left > WINDOW; left -= STRIDE)
-    stride(&self, whole - left, 0, STRIDE);
-  stride(&self, whole - WINDOW, WINDOW - (unsigned)left, STRIDE);
-  stride(&self, whole - WINDOW, WINDOW + STRIDE - (unsigned)left, (unsigned)left - STRIDE);
+  size_t done = 0;
+  for (; done < size; done += BLOCK)
+    take_block(&self, done < copied ? start + done : last + (done - copied));
+  self.next -= done - size;
   if (_mm256_movemask_epi8(self.padded) || _mm256_movemask_pd(_mm256_castsi256_pd(self.too_long)))
     return unpack_bytes(start, end, numbers, 0);
   return unpack_bytes(whole, end, numbers, (size_t)(self.next - numbers));

@@ -6,7 +6,7 @@
 #include "base/bytes.h"
 
 /* The room that the numbers need beyond one for each byte. */
-enum { SPROF_UNPACK_SLACK = 8 };
+enum { SPROF_UNPACK_SLACK = 40 };
 
 /* Stores the numbers that end within `bytes` and returns how many there are. Returns SIZE_MAX if
  * one is padded or too large, which is for a cursor to read or explain. `level` is SPROF_CPU_*. */

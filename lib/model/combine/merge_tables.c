@@ -23,12 +23,17 @@ static bool ascends(const uint32_t *map, uint32_t count) {
   return ascending;
 }
 
+/* The maps are read at random, so they share one block, which can have huge pages. */
 static sprof_error *merge_names(job *self) {
-  for (size_t p = 0; p < self->count; p++) {
+  size_t total = 0;
+  for (size_t p = 0; p < self->count; p++)
+    total += self->parts[p].profile->names.count;
+  uint32_t *room = sprof_pool_allocate(self->scratch, total, sizeof *room);
+  if (!room)
+    return sprof_no_memory();
+  for (size_t p = 0; p < self->count; room += self->tables[p++].count) {
     self->tables[p] = self->parts[p].profile->names;
-    self->places[p] = sprof_pool_allocate(self->scratch, self->tables[p].count, sizeof(uint32_t));
-    if (!self->places[p])
-      return sprof_no_memory();
+    self->places[p] = room;
   }
   SPROF_TRY(sprof_names_union(self->tables, self->places, self->count, self->threads,
                               &self->profile->pool, &self->profile->names));

@@ -66,7 +66,6 @@ static void merge_targets(job *self, const sprof_line *a, const sprof_line *b, s
     self->failed |= !sprof_scratch_settle_targets(self->scratch);
 }
 
-/* Which side has the next line is anybody's guess, so the loop decides by masks, not branches. */
 SPROF_INLINE void merge_lines(job *self, const sprof_frame *left, const sprof_frame *right,
                               uint32_t frame) {
   sprof_function *result = &self->scratch->result;
@@ -75,15 +74,16 @@ SPROF_INLINE void merge_lines(job *self, const sprof_frame *left, const sprof_fr
   sprof_line *sum = result->lines.items + result->lines.count;
   for (; a != a_end && b != b_end; sum++) {
     uint64_t a_key = sprof_location_key(a->location), b_key = sprof_location_key(b->location);
-    uint64_t in_a = a_key <= b_key, in_b = b_key <= a_key;
-    *sum = (sprof_line){.location = (in_a ? a : b)->location,
-                        .count = sprof_add(a->count & -in_a, b->count & -in_b, &result->overflowed),
-                        .first_target = (uint32_t)result->targets.count,
-                        .frame = frame};
-    if (SPROF_UNLIKELY(a->target_count | a->flags | b->target_count | b->flags))
-      merge_targets(self, in_a ? a : NULL, in_b ? b : NULL, sum);
-    a += in_a;
-    b += in_b;
+    const sprof_line *from_a = a_key <= b_key ? a++ : NULL, *from_b = b_key <= a_key ? b++ : NULL;
+    const sprof_line *first = from_a ? from_a : from_b;
+    *sum = (sprof_line){first->location, first->count, (uint32_t)result->targets.count, 0, frame, 0};
+    uint32_t more = first->target_count | first->flags;
+    if (a_key == b_key) {
+      sum->count = sprof_add(sum->count, from_b->count, &result->overflowed);
+      more |= from_b->target_count | from_b->flags;
+    }
+    if (SPROF_UNLIKELY(more))
+      merge_targets(self, from_a, from_b, sum);
   }
   result->lines.count = (size_t)(sum - result->lines.items);
   copy_lines(result, a != a_end ? self->left : self->right, a != a_end ? a : b,

@@ -9,6 +9,7 @@
 
 #include "base/simd/cpu.h"
 #include "base/simd/unpack.h"
+#include "base/uleb.h"
 
 #include <assert.h>
 
@@ -198,6 +199,19 @@ size_t sprof_decode_body_fast(sprof_span bytes, bool exact, sprof_bounds bounds,
   }
 }
 
+/* The few numbers of one frame are not worth unpacking. */
+static bool take_root_metadata(sprof_span bytes, uint32_t encoding, sprof_frame *root) {
+  sprof_stream in = {bytes.data, bytes.data + bytes.size, false};
+  uint64_t checksum = encoding & SPROF_ENTRY_CHECKSUMS ? sprof_stream_bytewise(&in) : 0;
+  uint64_t attributes = encoding & SPROF_ENTRY_ATTRIBUTES ? sprof_stream_small(&in) : 0;
+  uint64_t inlinees = encoding & SPROF_ENTRY_NESTED ? sprof_stream_small(&in) : 0;
+  if (in.failed || in.at != in.end || attributes > UINT32_MAX || inlinees)
+    return false;
+  root->checksum = checksum;
+  root->attributes = (uint32_t)attributes;
+  return true;
+}
+
 /* The count of numbers is checked first, so neither loop can pass the end. Nothing is stored until
  * all of the record is known to fit the frames. */
 bool sprof_decode_metadata_fast(sprof_span bytes, uint32_t encoding, sprof_function *function) {
@@ -205,6 +219,8 @@ bool sprof_decode_metadata_fast(sprof_span bytes, uint32_t encoding, sprof_funct
   bool checksums = encoding & SPROF_ENTRY_CHECKSUMS;
   bool attributes = encoding & SPROF_ENTRY_ATTRIBUTES;
   size_t count = nested ? function->frames.count : 1;
+  if (count == 1)
+    return take_root_metadata(bytes, encoding, function->frames.items);
   numbers in;
   if (!unpack(bytes, function, &in) ||
       (size_t)(in.end - in.at) != count * (3U + nested + checksums + attributes) - 3)

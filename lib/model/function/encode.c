@@ -1,6 +1,7 @@
 /* Encoding a canonical function: its numbers are lined up, and packed a run at a time. */
 #include "base/simd/cpu.h"
 #include "base/simd/pack.h"
+#include "base/uleb.h"
 #include "model/function/codec.h"
 
 uint32_t sprof_encoding_of(const sprof_function *function) {
@@ -116,23 +117,21 @@ uint8_t *sprof_encode_body(uint8_t *at, const sprof_function *function, uint32_t
   return flush(&out);
 }
 
+/* Checksums are too long to gain from packing. */
 uint8_t *sprof_encode_metadata(uint8_t *at, const sprof_function *function, uint32_t encoding) {
-  uint64_t numbers[RUN + RECORD];
-  packer out = {at, numbers, numbers};
-  size_t count = encoding & SPROF_ENTRY_NESTED ? function->frames.count : 1;
-  for (size_t i = 0; i < count; i++) {
-    const sprof_frame *frame = &function->frames.items[i];
-    begin_record(&out);
+  const sprof_frame *frames = function->frames.items;
+  for (size_t i = 0, count = encoding & SPROF_ENTRY_NESTED ? function->frames.count : 1; i < count;
+       i++) {
     if (i) {
-      put_pair(&out, frame->site.line, frame->site.discriminator);
-      *out.next++ = frame->name;
+      at = sprof_write_uleb(sprof_write_uleb(at, frames[i].site.line), frames[i].site.discriminator);
+      at = sprof_write_any_uleb(at, frames[i].name);
     }
     if (encoding & SPROF_ENTRY_CHECKSUMS)
-      *out.next++ = frame->checksum;
+      at = sprof_write_any_uleb(at, frames[i].checksum);
     if (encoding & SPROF_ENTRY_ATTRIBUTES)
-      *out.next++ = frame->attributes;
+      at = sprof_write_uleb(at, frames[i].attributes);
     if (encoding & SPROF_ENTRY_NESTED)
-      *out.next++ = frame->inlinee_count;
+      at = sprof_write_uleb(at, frames[i].inlinee_count);
   }
-  return flush(&out);
+  return at;
 }

@@ -50,9 +50,11 @@ static inline void sprof_function_clear(sprof_function *function) {
 }
 void sprof_function_destroy(sprof_function *function);
 
-/* Orders locations. */
+/* Orders locations. This spelling makes one load and a rotation, where compilers spoil the obvious. */
 static inline uint64_t sprof_location_key(sprof_location location) {
-  return (uint64_t)location.line << 32 | location.discriminator;
+  uint64_t both;
+  memcpy(&both, &location, sizeof both);
+  return BYTE_ORDER == LITTLE_ENDIAN ? both << 32 | both >> 32 : both;
 }
 
 /* Orders siblings. */

@@ -85,21 +85,29 @@ static void index_keys(sprof_profile *profile) {
   }
 }
 
+/* Laid out by key first, the entries need only a stable sort by total. */
 static bool sort_entries(sprof_profile *profile, uint32_t key_count) {
+  enum { AHEAD = 16 };
   uint32_t count = profile->entry_count;
+  sprof_entry *entries = profile->entries;
+  uint32_t *ranks = profile->entry_of_key;
   sprof_pair *pairs = sprof_allocate(count, sizeof *pairs);
   sprof_entry *sorted = sprof_allocate(count, sizeof *sorted);
   bool fits = pairs && sorted;
   if (fits) {
-    for (uint32_t key = 0, at = 0; key < key_count; key++) {
-      uint32_t index = profile->entry_of_key[key];
-      if (index != SPROF_NONE)
-        pairs[at++] = (sprof_pair){~profile->entries[index].total, index};
+    for (uint32_t key = 0, rank = 0; key < key_count; key++) {
+      uint32_t is_used = ranks[key] != SPROF_NONE;
+      ranks[key] = is_used ? rank : SPROF_NONE;
+      rank += is_used;
     }
-    sprof_sort_pairs_with(pairs, (sprof_pair *)sorted, count);
     for (uint32_t i = 0; i < count; i++)
-      sorted[i] = profile->entries[pairs[i].value];
-    memcpy(profile->entries, sorted, count * sizeof *sorted);
+      pairs[ranks[entries[i].key]] = (sprof_pair){~entries[i].total, i};
+    sprof_sort_pairs_with(pairs, (sprof_pair *)sorted, count);
+    for (uint32_t i = 0; i < count; i++) {
+      sprof_prefetch(&entries[pairs[sprof_min(i + AHEAD, count - 1)].value]);
+      sorted[i] = entries[pairs[i].value];
+    }
+    memcpy(entries, sorted, count * sizeof *sorted);
   }
   free(pairs);
   free(sorted);

@@ -1,0 +1,18 @@
+/* Opening several inputs at once. Much of opening one file takes one thread, so files of like size
+ * are opened sooner side by side than one after another. */
+#ifndef SPROF_MERGE_OPEN_AHEAD_H
+#define SPROF_MERGE_OPEN_AHEAD_H
+
+#include <sampleprof/merge.h>
+
+enum { SPROF_MOST_AHEAD = 8 };
+
+/* Opens those of at most SPROF_MOST_AHEAD inputs that gain by it, and leaves the other profiles NULL.
+ * So it does that of a file with a fault or a warning, which the caller meets in its turn. */
+void sprof_open_ahead(const sprof_input *inputs, size_t count, const sprof_read_options *read,
+                      uint32_t threads, sprof_profile **profiles);
+
+/* The size of an input that is a regular file, and so can be read again, or else 0. */
+uint64_t sprof_input_file_size(const sprof_input *input);
+
+#endif
