@@ -7,8 +7,8 @@
 
 enum { SPROF_MOST_AHEAD = 8 };
 
-/* Opens those of at most SPROF_MOST_AHEAD inputs that gain by it, and leaves the other profiles NULL.
- * So it does that of a file with a fault or a warning, which the caller meets in its turn. */
+/* Opens those of at most SPROF_MOST_AHEAD inputs that gain by it, and leaves the other profiles
+ * NULL. So it does that of a file with a fault or a warning, which the caller meets in its turn. */
 void sprof_open_ahead(const sprof_input *inputs, size_t count, const sprof_read_options *read,
                       uint32_t threads, sprof_profile **profiles);
 

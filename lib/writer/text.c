@@ -48,8 +48,8 @@ SPROF_INLINE uint8_t *write_small(uint8_t *at, uint32_t value) {
   return at + 1;
 }
 
-/* Starts a line with "LINE.DISCRIMINATOR: ", and leaves room for `more` bytes and a count. The caller
- * commits it. NULL without memory. */
+/* Starts a line with "LINE.DISCRIMINATOR: ", and leaves room for `more` bytes and a count. The
+ * caller commits it. NULL without memory. */
 SPROF_INLINE uint8_t *start_line(sprof_buffer *out, size_t depth, sprof_location location,
                                  size_t more) {
   uint8_t *at = sprof_buffer_reserve(out, depth + more + LINE_ROOM);

@@ -18,3 +18,8 @@ printf '#!/bin/sh\nexec sprof "$@" --use-md5\n' >wrong/bin/sprof
 chmod +x wrong/bin/sprof
 expect_status 1 bench --build=wrong probe
 expect_contains stdout DIFFERS
+
+expect_status 0 bench --build="$build" --baseline="$build" --ours to-text load-index
+expect_equal "$(grep -c '| unchanged ' stdout)" 2
+expect_status 1 bench --build="$build" --baseline=wrong --ours convert
+expect_contains stdout CHANGED

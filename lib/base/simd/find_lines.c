@@ -22,12 +22,14 @@ static void scan_plain(sprof_span bytes, size_t start, sprof_lines *out) {
 
 enum { STEP = 64, AHEAD = SPROF_LINES_SIZE };
 
-/* The mask of the newlines among 32 bytes. `least` keeps the lowest of the others, with 0 for '#'. */
+/* The mask of the newlines among 32 bytes. `least` keeps the lowest of the others, with 0 for '#'.
+ */
 SPROF_WITH_AVX2 static inline uint64_t newlines_at(const uint8_t *at, __m256i *least) {
   __m256i bytes = _mm256_loadu_si256((const __m256i *)at);
   __m256i newlines = _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\n'));
-  *least = _mm256_min_epu8(*least, _mm256_andnot_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('#')),
-                                                       _mm256_or_si256(bytes, newlines)));
+  *least =
+      _mm256_min_epu8(*least, _mm256_andnot_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('#')),
+                                                  _mm256_or_si256(bytes, newlines)));
   return (uint32_t)_mm256_movemask_epi8(newlines);
 }
 
@@ -39,13 +41,14 @@ SPROF_WITH_AVX2 static size_t scan_avx2(sprof_span bytes, sprof_lines *out) {
   size_t at = 0;
   for (; bytes.size - at >= STEP; at += STEP) {
     sprof_prefetch(bytes.data + at + AHEAD);
-    uint64_t mask =
-        newlines_at(bytes.data + at, &least) | newlines_at(bytes.data + at + 32, &least) << 32;
+    uint64_t mask = newlines_at(bytes.data + at, &least) | newlines_at(bytes.data + at + 32, &least)
+                                                               << 32;
     uint16_t *end = next + __builtin_popcountll(mask);
     do {
       for (int i = 0; i < SPROF_LINES_SLACK; i++, mask = _blsr_u64(mask)) {
         *next++ = (uint16_t)(at + _tzcnt_u64(mask));
-        __asm__("" ::: "memory"); /* gathering the four into a vector costs more than storing each */
+        __asm__("" ::
+                    : "memory"); /* gathering the four into a vector costs more than storing each */
       }
     } while (mask);
     next = end;

@@ -25,8 +25,10 @@ SPROF_WITH_AVX2 static inline uint8_t *store_kept(uint8_t *at, __m128i bytes, un
 }
 
 /* Packs eight numbers at a time, up to the first eight with one of more than 28 bits, and returns
- * how many it took. It spreads each over four bytes, and keeps those up to the last that is not 0. */
-SPROF_WITH_AVX2 __attribute__((noinline)) static size_t pack_short(const uint64_t *first, size_t count, uint8_t **end) {
+ * how many it took. It spreads each over four bytes, and keeps those up to the last that is not 0.
+ */
+SPROF_WITH_AVX2 __attribute__((noinline)) static size_t pack_short(const uint64_t *first,
+                                                                   size_t count, uint8_t **end) {
   const uint64_t *numbers = first;
   uint8_t *at = *end;
   for (; count >= 8; count -= 8, numbers += 8) {

@@ -35,7 +35,7 @@ typedef struct job {
   sprof_id_maps *maps;
   sprof_groups groups;
   worker *workers;
-  sprof_tally *tally;   /* taken while each function is at hand, unless there are contexts */
+  sprof_tally *tally; /* taken while each function is at hand, unless there are contexts */
 } job;
 
 /* Moves what went wrong since the last call from the sum to the log. */
@@ -114,13 +114,14 @@ static sprof_error *warn_of_incidents(const job *self, uint32_t threads, const s
     for (size_t i = 0; fits && i < log->count; i++)
       fits = SPROF_PUSH(order, (sprof_pair){log->items[i].key, (i * threads) + number});
   }
-  sprof_error *error = fits && sprof_sort_pairs(order.items, order.count) ? NULL : sprof_no_memory();
+  sprof_error *error =
+      fits && sprof_sort_pairs(order.items, order.count) ? NULL : sprof_no_memory();
   for (size_t i = 0; !error && i < order.count; i++) {
     uint64_t place = order.items[i].value;
     const incident *what = &self->workers[place % threads].incidents.items[place / threads];
-    error = sprof_warn(host, sprof_error_in_file(describe(self->profile, what,
-                                                          sprof_max(self->parts->unit, 1)),
-                                                 what->label));
+    error = sprof_warn(
+        host, sprof_error_in_file(describe(self->profile, what, sprof_max(self->parts->unit, 1)),
+                                  what->label));
   }
   free(order.items);
   return error;

@@ -76,7 +76,8 @@ SPROF_INLINE void merge_lines(job *self, const sprof_frame *left, const sprof_fr
     uint64_t a_key = sprof_location_key(a->location), b_key = sprof_location_key(b->location);
     const sprof_line *from_a = a_key <= b_key ? a++ : NULL, *from_b = b_key <= a_key ? b++ : NULL;
     const sprof_line *first = from_a ? from_a : from_b;
-    *sum = (sprof_line){first->location, first->count, (uint32_t)result->targets.count, 0, frame, 0};
+    *sum =
+        (sprof_line){first->location, first->count, (uint32_t)result->targets.count, 0, frame, 0};
     uint32_t more = first->target_count | first->flags;
     if (a_key == b_key) {
       sum->count = sprof_add(sum->count, from_b->count, &result->overflowed);

@@ -123,7 +123,8 @@ SPROF_INLINE bool take_frames(numbers *in, uint32_t encoding, sprof_function *fu
     uint64_t total = *in->at++;
     uint64_t lines = *in->at++;
     uint32_t first_line = (uint32_t)function->lines.count;
-    if (!take_lines(in, LINE_NUMBERS + !!(encoding & SPROF_ENTRY_LINE_FLAGS), function, index, lines))
+    if (!take_lines(in, LINE_NUMBERS + !!(encoding & SPROF_ENTRY_LINE_FLAGS), function, index,
+                    lines))
       return false;
     uint64_t inlinees = *in->at++;
     if (!can_follow(in, inlinees, INLINEE_NUMBERS))

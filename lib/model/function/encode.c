@@ -123,7 +123,8 @@ uint8_t *sprof_encode_metadata(uint8_t *at, const sprof_function *function, uint
   for (size_t i = 0, count = encoding & SPROF_ENTRY_NESTED ? function->frames.count : 1; i < count;
        i++) {
     if (i) {
-      at = sprof_write_uleb(sprof_write_uleb(at, frames[i].site.line), frames[i].site.discriminator);
+      at =
+          sprof_write_uleb(sprof_write_uleb(at, frames[i].site.line), frames[i].site.discriminator);
       at = sprof_write_any_uleb(at, frames[i].name);
     }
     if (encoding & SPROF_ENTRY_CHECKSUMS)

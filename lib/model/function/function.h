@@ -50,7 +50,8 @@ static inline void sprof_function_clear(sprof_function *function) {
 }
 void sprof_function_destroy(sprof_function *function);
 
-/* Orders locations. This spelling makes one load and a rotation, where compilers spoil the obvious. */
+/* Orders locations. This spelling makes one load and a rotation, where compilers spoil the obvious.
+ */
 static inline uint64_t sprof_location_key(sprof_location location) {
   uint64_t both;
   memcpy(&both, &location, sizeof both);

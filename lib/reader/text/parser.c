@@ -401,8 +401,8 @@ static sprof_error *parse_block(parser *self, const uint8_t **at, const uint8_t 
   const uint8_t *block = *at;
   size_t size = (size_t)(end - block) - (size_t)sprof_min((size_t)(end - block), sizeof(uint64_t));
   sprof_lines lines;
-  sprof_find_lines(sprof_cpu_level(), (sprof_span){block, (size_t)sprof_min(size, SPROF_LINES_SIZE)},
-                   &lines);
+  sprof_find_lines(sprof_cpu_level(),
+                   (sprof_span){block, (size_t)sprof_min(size, SPROF_LINES_SIZE)}, &lines);
   self->plain_block = lines.plain && lines.count;
   if (!lines.count) {
     const uint8_t *next = after_line(block, end);

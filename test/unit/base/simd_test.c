@@ -112,7 +112,8 @@ static void lines_are_found_alike(void **state) {
     size_t size = round % 64 ? 1 + random_below(&seed, 300) : SPROF_LINES_SIZE;
     uint8_t *bytes = malloc(size);
     for (size_t i = 0; i < size; i++)
-      bytes[i] = random_below(&seed, 1 + round % 37) ? (uint8_t)('$' + random_below(&seed, 220)) : '\n';
+      bytes[i] =
+          random_below(&seed, 1 + round % 37) ? (uint8_t)('$' + random_below(&seed, 220)) : '\n';
     uint8_t odd = bytes[random_below(&seed, (uint32_t)size)] = (uint8_t)(round / 8);
     for (unsigned level = 0; level <= sprof_cpu_level(); level++) {
       sprof_find_lines(level, (sprof_span){bytes, size}, &lines);

@@ -58,10 +58,52 @@ static void a_union_maps_each_string_to_its_place(void **state) {
   sprof_pool_free(&pool);
 }
 
+/* Ascending and shuffled tables, of every size down to none, with long stretches in common. */
+static void a_union_in_many_ranges_has_each_string_once(void **state) {
+  (void)state;
+  enum { TABLES = 7, NUMBERS = 30000 };
+  static const uint32_t sizes[TABLES] = {NUMBERS / 2, NUMBERS, 0, 1, 900, NUMBERS / 3, 5000};
+  static uint32_t places[TABLES][NUMBERS];
+  static bool is_used[NUMBERS];
+  uint64_t seed = 7;
+  sprof_string_set sets[TABLES] = {0};
+  sprof_strings tables[TABLES];
+  uint32_t *maps[TABLES];
+  uint32_t distinct = 0;
+  for (size_t t = 0; t < TABLES; t++) {
+    for (uint32_t i = 0; i < sizes[t]; i++) {
+      uint32_t number = t % 2 ? random_below(&seed, NUMBERS) : 2 * i;
+      distinct += !is_used[number];
+      is_used[number] = true;
+      char text[80];
+      int size = snprintf(text, sizeof text, "%03u%040u", number / 100, number % 100);
+      sprof_string_set_append(&sets[t], (sprof_span){(const uint8_t *)text, (size_t)size});
+    }
+    tables[t] = sprof_string_set_view(&sets[t]);
+    maps[t] = places[t];
+  }
+  for (uint32_t threads = 1; threads <= 3; threads++) {
+    sprof_pool pool = {0};
+    sprof_strings all;
+    memset(places, 0xff, sizeof places);
+    assert_ok(sprof_strings_union(tables, maps, TABLES, threads, &pool, &all));
+    assert_int_equal(all.count, distinct);
+    assert_true(sprof_strings_ascend(&all));
+    for (size_t t = 0; t < TABLES; t++)
+      for (uint32_t id = 0; id < sizes[t]; id++)
+        assert_string_equal(sprof_strings_at(&all, places[t][id]).data,
+                            sprof_strings_at(&tables[t], id).data);
+    sprof_pool_free(&pool);
+  }
+  for (size_t t = 0; t < TABLES; t++)
+    sprof_string_set_free(&sets[t]);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_radix_sort_is_stable),
       cmocka_unit_test(a_union_maps_each_string_to_its_place),
+      cmocka_unit_test(a_union_in_many_ranges_has_each_string_once),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
