@@ -16,7 +16,7 @@ foreach(need fcntl.h:O_TMPFILE fcntl.h:fallocate sys/mman.h:MADV_HUGEPAGE sys/xa
   list(POP_FRONT need header symbol)
   check_symbol_exists(${symbol} ${header} SPROF_HAVE_${symbol})
   if(SPROF_HAVE_${symbol})
-    set_property(SOURCE base/io/system.c APPEND PROPERTY COMPILE_DEFINITIONS SPROF_HAVE_${symbol})
+    set_property(SOURCE base/system.c APPEND PROPERTY COMPILE_DEFINITIONS SPROF_HAVE_${symbol})
   endif()
 endforeach()
 

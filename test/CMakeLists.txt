@@ -41,7 +41,7 @@ if(SAMPLEPROF_CMOCKA)
   endif()
 
   # Compiled here, system.c has none of Linux's calls, and it takes the place of the library's.
-  add_unit_test(posix_output_test unit/base/output_test.c ../lib/base/io/system.c)
+  add_unit_test(posix_output_test unit/base/output_test.c ../lib/base/system.c)
 
   foreach(major ${SAMPLEPROF_LLVM_MAJORS})
     set(name llvm_${major}_test)

@@ -2,7 +2,7 @@
 #include "base/array.h"
 
 #include "base/bytes.h"
-#include "base/io/system.h"
+#include "base/system.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
 #include "base/io/atomic_file.h"
 
 #include "base/io/input.h"
-#include "base/io/system.h"
+#include "base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>

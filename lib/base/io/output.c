@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "base/escape.h"
 #include "base/io/atomic_file.h"
-#include "base/io/system.h"
+#include "base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>

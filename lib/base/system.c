@@ -1,5 +1,5 @@
 /* Linux's calls, and what stands in for them. */
-#include "base/io/system.h"
+#include "base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
