@@ -12,8 +12,8 @@
 enum { MAX_CODE = 1 << 20, VARIES = -1 };
 
 sprof_error *sprof_entry_error(Dwarf_Die *die, const char *what) {
-  sprof_error *error = sprof_fail(SPROF_ERROR_MALFORMED, "cannot read %s: %s", what,
-                                  dwarf_errmsg(-1));
+  sprof_error *error =
+      sprof_fail(SPROF_ERROR_MALFORMED, "cannot read %s: %s", what, dwarf_errmsg(-1));
   return sprof_error_at_offset(error, ".debug_info", dwarf_dieoffset(die));
 }
 
@@ -243,7 +243,8 @@ bool sprof_entries_next(sprof_entries *entries, uint32_t kinds, sprof_entry *out
       *out = (sprof_entry){{.addr = (void *)start, .cu = entries->root.cu},
                            abbreviation->kind,
                            (uint64_t)(start - in->start),
-                           own_depth, least};
+                           own_depth,
+                           least};
       entries->depth = depth;
       return true;
     }

@@ -22,7 +22,7 @@ enum { SPROF_ENTRY_FUNCTION = 1 /* with addresses */, SPROF_ENTRY_INLINED = 2 };
 typedef struct sprof_abbreviation {
   sprof_entry_step first;
   uint32_t steps; /* where they all start, that one too */
-  uint8_t kind;  /* one of the above, or 0 */
+  uint8_t kind;   /* one of the above, or 0 */
   bool has_children;
   bool defined;
 } sprof_abbreviation;

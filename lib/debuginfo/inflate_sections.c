@@ -11,9 +11,9 @@
 enum { COMPRESS_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which older C libraries lack */
 
 /* The largest first. */
-static const char *const needed[] = {".debug_info",     ".debug_str",      ".debug_line",
-                                     ".debug_ranges",   ".debug_rnglists", ".debug_str_offsets",
-                                     ".debug_abbrev",   ".debug_addr",     ".debug_line_str"};
+static const char *const needed[] = {".debug_info",   ".debug_str",      ".debug_line",
+                                     ".debug_ranges", ".debug_rnglists", ".debug_str_offsets",
+                                     ".debug_abbrev", ".debug_addr",     ".debug_line_str"};
 
 typedef struct packed_section {
   Elf_Data *data; /* NULL if the section is absent or plain */

@@ -59,8 +59,8 @@ static bool make_scopes(unit_places *made, const sprof_unit *unit, scratch *own)
     own->scope_of_copy.items[i] = copy->origin.name ? (uint32_t)made->names.count : SPROF_NONE;
     if (!copy->origin.name)
       continue;
-    sprof_scope scope = {.parent = copy->depth ? own->scope_of_copy.items[copy->parent]
-                                               : SPROF_NONE};
+    sprof_scope scope = {.parent =
+                             copy->depth ? own->scope_of_copy.items[copy->parent] : SPROF_NONE};
     if (scope.parent != SPROF_NONE) {
       scope.depth = made->own.scopes.items[scope.parent].depth + 1;
       scope.site.line = sprof_line_offset(&unit->copies.items[copy->parent], copy->call_line);
@@ -132,7 +132,8 @@ static bool join_scopes(sprof_places *places, unit_places *units, size_t count,
       size_t slot = (uintptr_t)text % SPROF_COUNT_OF(recent);
       if (recent[slot].text != text) {
         recent[slot].text = text;
-        recent[slot].id = sprof_string_set_intern(names, (sprof_span){(const uint8_t *)text, strlen(text)});
+        recent[slot].id =
+            sprof_string_set_intern(names, (sprof_span){(const uint8_t *)text, strlen(text)});
       }
       sprof_scope scope = unit->own.scopes.items[i];
       scope.parent += scope.parent == SPROF_NONE ? 0 : unit->first_scope;

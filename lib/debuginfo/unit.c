@@ -188,9 +188,9 @@ static sprof_error *add_copy(sprof_unit *unit, sprof_entry *entry, uint32_t pare
                      .call_line = number_of(&all.call_line),
                      .call_discriminator = number_of(&all.call_discriminator)};
   if (copy.depth >= SPROF_MAX_INLINE_DEPTH)
-    return sprof_error_at_offset(sprof_fail(SPROF_ERROR_LIMIT, "calls are inlined %d deep or more",
-                                            SPROF_MAX_INLINE_DEPTH),
-                                 ".debug_info", dwarf_dieoffset(&entry->die));
+    return sprof_error_at_offset(
+        sprof_fail(SPROF_ERROR_LIMIT, "calls are inlined %d deep or more", SPROF_MAX_INLINE_DEPTH),
+        ".debug_info", dwarf_dieoffset(&entry->die));
   SPROF_TRY(find_origin(unit, &entry->die, &all, &copy.origin));
   *index = (uint32_t)unit->copies.count;
   return *index != SPROF_NONE && SPROF_PUSH(unit->copies, copy) ? NULL : sprof_no_memory();
