@@ -15,7 +15,7 @@ enum {
   SPROF_WRITE_ZSTD = 1 << 6,     /* wrap the file in seekable zstd */
   SPROF_WRITE_MD5_ULEB = 1 << 7, /* as SPROF_WRITE_MD5, in the older variable-length table */
   /* A new summary merges the contexts of each function first, unless the second of these is set.
-   * The first asks for a new summary even where a selection would keep its source's. */
+   * The first alone asks for a new summary even where a selection would keep its source's. */
   SPROF_WRITE_SUMMARY_CONTEXTLESS = 1 << 8,
   SPROF_WRITE_SUMMARY_BY_CONTEXT = 1 << 9,
   /* sprof_profile_save() replaces a file without waiting for the disk. */
@@ -28,7 +28,7 @@ enum { SPROF_GCOV_AS_READ = 255 };
 
 typedef struct sprof_write_options {
   size_t size;            /* sizeof(sprof_write_options) */
-  const sprof_host *host; /* is warned of whatever the format cannot hold */
+  const sprof_host *host; /* is warned of what the format cannot hold, and of an empty profile */
   uint32_t format;        /* SPROF_FORMAT_* */
   uint32_t flags;
   /* Stored as it is. With NULL, a selection by module keeps the summary of its source, so that the

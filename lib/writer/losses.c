@@ -34,8 +34,12 @@ static void report_extbinary(report *self, const sprof_profile *profile) {
     warn(self, sprof_fail(SPROF_ERROR_LOSS,
                           "%u names are known only by GUID, so the other %u are stored as MD5 too",
                           guids, profile->names.count - guids));
-  lose(self, sprof_names_guid_count(&profile->symbols),
-       "the entries of the symbol list that are known only by GUID");
+  uint32_t hashed = sprof_names_guid_count(&profile->symbols);
+  if (hashed)
+    warn(self, sprof_fail(SPROF_ERROR_LOSS,
+                          "%u of the symbol list's %u entries are dropped, because no released "
+                          "LLVM reads GUIDs there; sprof convert --names-from=BINARY spells them",
+                          hashed, profile->symbols.count));
 }
 
 /* Text has no flags: a reader takes it for pre-inlined if any frame should be inlined. */
@@ -101,5 +105,13 @@ sprof_error *sprof_report_losses(const sprof_profile *profile, const sprof_write
     report_extbinary(&self, profile);
   else
     report_plainer(&self, profile, encodings);
+  return self.error;
+}
+
+sprof_error *sprof_report_emptiness(const sprof_profile *profile,
+                                    const sprof_write_options *options, const char *label) {
+  report self = {options, label, NULL};
+  if (!profile->entry_count && !profile->is_slice && !options->summary)
+    warn(&self, sprof_fail(SPROF_ERROR_LOSS, "there is no function to write, and so no samples"));
   return self.error;
 }

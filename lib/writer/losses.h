@@ -10,4 +10,9 @@
 sprof_error *sprof_report_losses(const sprof_profile *profile, const sprof_write_options *options,
                                  const char *label);
 
+/* Warns if there is no function. A slice, or any part that is given the summary of its whole, may
+ * well have none. */
+sprof_error *sprof_report_emptiness(const sprof_profile *profile,
+                                    const sprof_write_options *options, const char *label);
+
 #endif

@@ -84,7 +84,9 @@ static sprof_error *survey(job *self) {
 static sprof_error *prepare_binary(job *self) {
   const sprof_profile *profile = self->profile;
   if (self->options.format == SPROF_FORMAT_EXTBINARY && profile->is_slice) {
-    if (!self->options.summary && self->options.flags & SPROF_WRITE_SUMMARY_CONTEXTLESS)
+    uint32_t asked =
+        self->options.flags & (SPROF_WRITE_SUMMARY_CONTEXTLESS | SPROF_WRITE_SUMMARY_BY_CONTEXT);
+    if (!self->options.summary && asked == SPROF_WRITE_SUMMARY_CONTEXTLESS)
       SPROF_TRY(sprof_profile_fresh_summary(profile, self->options.host, &self->options.summary));
     if (!self->options.summary)
       self->options.summary = profile->stored_summary;
@@ -127,6 +129,7 @@ static sprof_error *write_compressed(const job *self, sprof_output *output) {
 
 static sprof_error *write_format(job *self, sprof_output *output) {
   const sprof_write_options *options = &self->options;
+  SPROF_TRY(sprof_report_emptiness(self->profile, options, sprof_output_label(output)));
   SPROF_TRY(sprof_choose_gcov_version(self->profile, &self->options));
   sprof_profile *fitted;
   if (self->profile->has_sources)
@@ -145,9 +148,6 @@ static sprof_error *check_options(const sprof_write_options *options, const spro
                       sprof_format_name(options->format));
   SPROF_TRY(sprof_check_flags((uint64_t)options->reserved << 32 | options->flags,
                               2 * SPROF_WRITE_NO_SYNC - 1, "write"));
-  if (options->flags & SPROF_WRITE_SUMMARY_CONTEXTLESS &&
-      options->flags & SPROF_WRITE_SUMMARY_BY_CONTEXT)
-    return sprof_fail(SPROF_ERROR_ARGUMENT, "a summary cannot be both contextless and by context");
   if (options->flags & SPROF_WRITE_INDEX && options->flags & SPROF_WRITE_MD5_ULEB)
     return sprof_fail(SPROF_ERROR_ARGUMENT, "an index needs the fixed-length MD5 table");
   if (options->format_version && (options->format_version < SPROF_FILE_VERSION ||

@@ -4,12 +4,20 @@
 source "$(dirname "$0")/lib.bash"
 
 printf 'f:10:1\n 1: 10\n' >thin
+for format in --text --extbinary --binary --gcc; do
+  expect_error 'none: there is no function' sprof merge --strict "$format" --min-samples=11 thin -o none
+  [[ ! -e none ]] || fail "$format wrote an empty profile under --strict"
+done
 for format in --extbinary --binary --gcc; do
-  sprof merge "$format" --min-samples=11 thin -o empty
+  expect_status 0 sprof merge "$format" --min-samples=11 thin -o empty
+  expect_contains stderr 'warning: empty: there is no function'
   expect_error 'no samples' sprof merge --strict empty -o out
   expect_status 0 sprof check empty
   expect_contains stdout 'ok, 1 warning'
 done
+
+# A module without samples is ordinary.
+sprof slice --strict thin --symbols=<(echo g) -o slice
 
 expect_status 0 sprof check --strict thin
 expect_contains stderr 'about 5.0 times as many'

@@ -17,6 +17,7 @@ same_result -sample -text in.prof -o out
 same_result --text --output=out in.prof
 same_result in.prof -output out --text
 same_result --text -o=out in.prof --strict=false -j2
+same_result --text -o=out in.prof --strict=
 same_result --text --o out -j 1 -j=3 --num-threads=0x2 -- in.prof
 POSIXLY_CORRECT=1 same_result in.prof --text -o out
 cp in.prof ./-odd

@@ -59,8 +59,9 @@ static sprof_error *bad_value(const cli_flag *flag, const char *expected, const 
   return cli_error(SPROF_ERROR_ARGUMENT, "--%s takes %s, not '%s'", flag->name, expected, value);
 }
 
+/* As in LLVM, an empty value is as good as none. */
 static sprof_error *set_switch(const cli_flag *flag, const char *value, bool *field) {
-  *field = !value || strcasecmp(value, "true") == 0 || strcmp(value, "1") == 0;
+  *field = !value || !*value || strcasecmp(value, "true") == 0 || strcmp(value, "1") == 0;
   if (*field || strcasecmp(value, "false") == 0 || strcmp(value, "0") == 0)
     return NULL;
   return bad_value(flag, "true or false", value);

@@ -10,7 +10,7 @@ typedef struct section {
   sprof_buffer bytes;
 } section;
 
-/* Functions 10, 20 and 30, of which 20 calls 5, and the symbols 1, 2 and 3. */
+/* Functions 10, 20 and 30, of which 20 calls 5, and the symbols 1, 2 and "listed". */
 static blob eytzinger_file(uint64_t version) {
   enum { SUMMARY, NAMES, OFFSETS, BODIES, SYMBOLS, COUNT };
   section sections[COUNT] = {{.type = SPROF_SECTION_SUMMARY},
@@ -21,7 +21,7 @@ static blob eytzinger_file(uint64_t version) {
                              {.type = SPROF_SECTION_SYMBOLS, .flags = SPROF_SYMBOLS_MD5}};
   sprof_put(&sections[SUMMARY].bytes, (uint8_t[]){9, 9, 1, 1, 3, 0}, 6);
   sprof_put(&sections[NAMES].bytes, (uint8_t[]){3, 0, 1}, 3);
-  const uint64_t names[] = {20, 10, 30, 5}, symbols[] = {2, 1, 3};
+  const uint64_t names[] = {20, 10, 30, 5}, symbols[] = {2, 1, guid_name("listed").guid};
   for (size_t i = 0; i < LENGTH_OF(names); i++)
     sprof_put_u64(&sections[NAMES].bytes, names[i]);
   const uint8_t bodies[] = {1, 0, 9, 1, 4, 0, 9, 1, 3, 8, 0, 0, 2, 7, 0, 0, 0, 1, 6, 0, 0};
@@ -86,6 +86,42 @@ static void a_module_is_found_in_eytzinger_tables(void **state) {
   assert_text(profile, "30:7:0\n");
   sprof_profile_release(profile);
   sprof_symbols_free(symbols);
+  free(bytes.data);
+}
+
+static bool keep_warning(void *message, const sprof_error *warning) {
+  (void)snprintf(message, 200, "%s", sprof_error_message(warning));
+  return true;
+}
+
+/* Writes and releases the profile, which then lists only "listed". */
+static void assert_still_listed(sprof_profile *profile, const char *warning) {
+  char message[200] = "";
+  sprof_host host = {.size = sizeof host, .on_warning = keep_warning, .context = message};
+  blob bytes = encode_with(
+      profile, &(sprof_write_options){.size = sizeof(sprof_write_options), .host = &host});
+  assert_true(warning ? strstr(message, warning) != NULL : !*message);
+  sprof_profile *written = decode(bytes, NULL);
+  assert_int_equal(sprof_profile_symbol_count(written), 1);
+  assert_name(sprof_profile_symbol(written, 0), "listed");
+  sprof_profile_release(written);
+  sprof_profile_release(profile);
+  free(bytes.data);
+}
+
+static void hashed_symbols_are_written_where_their_names_are_known(void **state) {
+  (void)state;
+  blob bytes = eytzinger_file(SPROF_FILE_VERSION);
+  sprof_symbols *module = symbols_of("listed", "unlisted", NULL);
+  sprof_selection selection = {.size = sizeof selection, .symbols = module};
+  assert_still_listed(decode(bytes, &selection), NULL);
+
+  sprof_profile *whole = decode(bytes, NULL), *spelled;
+  sprof_name name = sprof_name_of("listed");
+  assert_ok(sprof_profile_spell_names(whole, &name, 1, NULL, &spelled));
+  assert_still_listed(spelled, "2 of the symbol list's 3 entries are dropped");
+  sprof_profile_release(whole);
+  sprof_symbols_free(module);
   free(bytes.data);
 }
 
@@ -166,6 +202,7 @@ int main(void) {
       cmocka_unit_test(llvm_is_handed_what_it_reads),
       cmocka_unit_test(eytzinger_tables_and_hashed_symbols_are_read),
       cmocka_unit_test(a_module_is_found_in_eytzinger_tables),
+      cmocka_unit_test(hashed_symbols_are_written_where_their_names_are_known),
       cmocka_unit_test(composite_profiles_are_refused_by_name),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
