@@ -1,5 +1,6 @@
-# libsampleprof-llvm and the pass plugin, once for each supported major version of LLVM.
-# SAMPLEPROF_LLVM_CONFIG_<major> names an llvm-config that is not on the PATH.
+# libsampleprof-llvm and the pass plugin, once for each major version of LLVM from 19 up that has
+# its headers. SAMPLEPROF_LLVM_CONFIG_<major> names an llvm-config that is not on the PATH, or is OFF
+# to leave that version out.
 
 function(sampleprof_add_llvm major include_dir library)
   # LLVM may be built without RTTI and exceptions, and nothing here needs either. Its template
@@ -30,7 +31,7 @@ function(sampleprof_add_llvm major include_dir library)
   set(plugin sampleprof-${major})
   add_library(${plugin} MODULE ${sources})
   set_target_properties(${plugin} PROPERTIES PREFIX "")
-  target_link_libraries(${plugin} PRIVATE ${archive})
+  target_link_libraries(${plugin} PRIVATE ${archive} ${CMAKE_DL_LIBS})
   target_link_options(${plugin} PRIVATE LINKER:--exclude-libs,ALL)
 
   if(SAMPLEPROF_INSTALL)
@@ -41,19 +42,49 @@ function(sampleprof_add_llvm major include_dir library)
   endif()
 endfunction()
 
+# Sets `majors`, newest first, and `config_<major>` to the llvm-config of each.
+function(sampleprof_find_llvm)
+  cmake_path(CONVERT "$ENV{PATH}" TO_CMAKE_PATH_LIST folders)
+  list(TRANSFORM CMAKE_PREFIX_PATH APPEND /bin OUTPUT_VARIABLE prefixes)
+  set(configs)
+  foreach(folder ${prefixes} ${folders})
+    file(GLOB found ${folder}/llvm-config ${folder}/llvm-config-[0-9][0-9])
+    list(APPEND configs ${found})
+  endforeach()
+  get_cmake_property(names VARIABLES)
+  list(FILTER names INCLUDE REGEX "^SAMPLEPROF_LLVM_CONFIG_[0-9]+$")
+  foreach(name ${names})
+    if(${name})
+      list(PREPEND configs ${${name}})
+    endif()
+  endforeach()
+
+  set(majors)
+  foreach(config ${configs})
+    execute_process(COMMAND ${config} --version OUTPUT_VARIABLE version ERROR_QUIET)
+    string(REGEX MATCH "^[0-9]+" major "${version}")
+    if(major GREATER_EQUAL 19 AND NOT major IN_LIST majors
+       AND NOT "${SAMPLEPROF_LLVM_CONFIG_${major}}" STREQUAL OFF)
+      list(APPEND majors ${major})
+      set(config_${major} ${config} PARENT_SCOPE)
+    endif()
+  endforeach()
+  list(SORT majors COMPARE NATURAL ORDER DESCENDING)
+  set(majors ${majors} PARENT_SCOPE)
+endfunction()
+
 include(CheckLanguage)
 check_language(CXX)
-foreach(major 22 19)
-  find_program(SAMPLEPROF_LLVM_CONFIG_${major} llvm-config-${major})
-  if(NOT SAMPLEPROF_LLVM_CONFIG_${major} OR NOT CMAKE_CXX_COMPILER)
-    continue()
-  endif()
-  execute_process(COMMAND ${SAMPLEPROF_LLVM_CONFIG_${major}} --includedir --libdir
-                  OUTPUT_VARIABLE folders OUTPUT_STRIP_TRAILING_WHITESPACE)
-  string(REPLACE "\n" ";" folders "${folders}")
-  list(POP_FRONT folders include_dir library_dir)
-  set(library ${library_dir}/libLLVM-${major}.so)
-  if(EXISTS ${include_dir}/llvm/Passes/PassBuilder.h AND EXISTS ${library})
+set(majors)
+if(CMAKE_CXX_COMPILER AND NOT CMAKE_CROSSCOMPILING)
+  sampleprof_find_llvm()
+endif()
+foreach(major ${majors})
+  execute_process(COMMAND ${config_${major}} --includedir
+                  OUTPUT_VARIABLE include_dir OUTPUT_STRIP_TRAILING_WHITESPACE)
+  execute_process(COMMAND ${config_${major}} --link-shared --libfiles
+                  OUTPUT_VARIABLE library OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  if(EXISTS "${include_dir}/llvm/Passes/PassBuilder.h" AND EXISTS "${library}")
     enable_language(CXX)
     sampleprof_add_llvm(${major} ${include_dir} ${library})
     list(APPEND SAMPLEPROF_LLVM_MAJORS ${major})
@@ -61,8 +92,8 @@ foreach(major 22 19)
 endforeach()
 
 if(NOT SAMPLEPROF_LLVM_MAJORS)
-  message(STATUS "Found no LLVM 22 or 19 with headers and a C++ compiler: leaving out the plugin, "
-                 "libsampleprof-llvm and sprof's reading of IR")
+  message(STATUS "Found no LLVM from 19 up with headers and a C++ compiler: leaving out the "
+                 "plugin, libsampleprof-llvm and sprof's reading of IR")
   return()
 endif()
 list(JOIN SAMPLEPROF_LLVM_MAJORS " and " found)

@@ -61,4 +61,8 @@ SPROF_API sprof_error *sprof_llvm_describe_file(const char *path, uint32_t flags
 
 SPROF_API void sprof_llvm_description_free(sprof_module *module);
 
+/* A sprof_base_name_fn for sprof_slice_options, through LLVM's demangler. It ignores `context`. */
+SPROF_API size_t sprof_llvm_base_name(void *context, const char *name, size_t size, char *out,
+                                      size_t capacity);
+
 #endif

@@ -11,12 +11,83 @@ enum {
   SPROF_SLICE_STALE = 1 << 0,
   /* LLVM loads all of a text, raw or gcov profile, so that other modules' functions may rule out a
    * slice. This flag slices it as if it had been converted to extbinary first. */
-  SPROF_SLICE_AS_EXTBINARY = 1 << 1
+  SPROF_SLICE_AS_EXTBINARY = 1 << 1,
+
+  /* The rest tell of a compile that would otherwise read the file itself. It has a remapping file;
+   * it cuts the symbol list short; it has -profile-isfs or -profile-summary-contextless; nobody
+   * would tidy the text for it. Each may rule out every slice. */
+  SPROF_SLICE_REMAPPED = 1 << 2,
+  SPROF_SLICE_CUTS_SYMBOLS = 1 << 3,
+  SPROF_SLICE_READS_OTHERWISE = 1 << 4,
+  SPROF_SLICE_UNTIDIED = 1 << 5
 };
 
-/* Loads what LLVM's loader may consult for `module`, of which only the names are used. Written as
- * extbinary, it stands in for the file. Where no slice would, `*out` is NULL and `*obstacle` is
- * static text that says why. */
+/* Finds the identifier of a mangled function, without scope, template arguments or parameters, as
+ * sprof_llvm_base_name() does. It returns the size, or 0 if there is none, and stores the bytes if
+ * they fit. */
+typedef size_t (*sprof_base_name_fn)(void *context, const char *name, size_t size, char *out,
+                                     size_t capacity);
+
+typedef struct sprof_slice_options {
+  size_t size; /* sizeof(sprof_slice_options) */
+  const sprof_host *host;
+  uint32_t flags;
+  uint32_t llvm_major; /* of the compiler; with 0 a slice suits any */
+  /* The stale matching of LLVM 23 demangles. Without this, a module gets no slice if that matching
+   * is on and it defines a C++ function that the profile does not name. */
+  sprof_base_name_fn base_name;
+  void *context;
+  /* Saved in place of the profile's own, which implies SPROF_SLICE_AS_EXTBINARY. */
+  const sprof_summary *summary;
+  /* A saved slice stays unless the counts of the module's definitions have changed by more than
+   * this many percent, once the two profiles are scaled to one size. With 0, any change counts. */
+  double keep_within;
+} sprof_slice_options;
+
+/* Slices one profile for any number of modules, in time that follows the modules once the profile
+ * has been read. It is for one thread at a time, and borrows all that it is given. */
+typedef struct sprof_slicer sprof_slicer;
+
+SPROF_API sprof_error *sprof_slicer_new(sprof_reader *reader, const sprof_slice_options *options,
+                                        sprof_slicer **out);
+/* For what sprof_merge() of the inputs would be as extbinary. They are opened as a set under
+ * `set_options`, and only `modules` may be sliced. */
+SPROF_API sprof_error *sprof_slicer_new_merged(const sprof_input *inputs, size_t input_count,
+                                               const sprof_set_options *set_options,
+                                               const sprof_module *modules, size_t module_count,
+                                               const sprof_slice_options *options,
+                                               sprof_slicer **out);
+SPROF_API void sprof_slicer_free(sprof_slicer *slicer);
+
+/* Sets `*obstacle` to static text that says why no module can have an exact slice, or to NULL. */
+SPROF_API sprof_error *sprof_slicer_obstacle(sprof_slicer *slicer, const char **obstacle);
+
+enum {
+  /* What LLVM's loader may consult. Written as extbinary, it stands in for the whole profile. */
+  SPROF_SLICE_KIND_EXACT = 0,
+  SPROF_SLICE_KIND_NAMED = 1 /* just the module's functions, for a list of symbols */
+};
+
+/* The slice of `module`, of which only the names are used. Where no slice would be exact, `*out` is
+ * NULL and `*obstacle` is static text that says why. */
+SPROF_API sprof_error *sprof_slicer_slice(sprof_slicer *slicer, const sprof_module *module,
+                                          uint32_t kind, sprof_profile **out,
+                                          const char **obstacle);
+
+/* This struct never changes. */
+typedef struct sprof_slice_outcome {
+  const char *obstacle; /* why the file is the whole profile, or NULL */
+  bool is_written;      /* or else the file that was there has stayed, with its time */
+} sprof_slice_outcome;
+
+/* Makes `path` hold the slice, or the whole profile in a form that LLVM reads. A file that has
+ * those bytes already, or is within `keep_within`, is left alone. A name that ends in ".zst" asks
+ * for compression. */
+SPROF_API sprof_error *sprof_slicer_save(sprof_slicer *slicer, const sprof_module *module,
+                                         uint32_t kind, const char *path,
+                                         sprof_slice_outcome *outcome);
+
+/* One exact slice, from a slicer that has no options but `flags`. */
 SPROF_API sprof_error *sprof_reader_slice(sprof_reader *reader, const sprof_module *module,
                                           uint32_t flags, sprof_profile **out,
                                           const char **obstacle);

@@ -1,13 +1,17 @@
-/* What the LLVM C API lacks: discriminators, and reading broken IR without a fatal error. */
+/* What the LLVM C API lacks: discriminators, demangling, and reading broken IR without a fatal
+ * error. */
 #include "shim.h"
 
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Config/llvm-config.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/SourceMgr.h>
+#include <sampleprof/llvm.h>
 
 using namespace llvm;
 
@@ -24,6 +28,19 @@ sprof_debug_place sprof_shim_place(LLVMMetadataRef location) {
               ? PseudoProbeDwarfDiscriminator::extractProbeIndex(raw)
               : 0,
           function->getScopeLine() ? (function->getScopeLine() - function->getLine()) & 0xffff : 0};
+}
+
+size_t sprof_llvm_base_name(void *, const char *name, size_t size, char *out, size_t capacity) {
+  std::string mangled(name, size);
+  ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(mangled.c_str()))
+    return 0;
+  char *base = demangler.getFunctionBaseName(nullptr, nullptr);
+  size_t base_size = base ? strlen(base) : 0;
+  if (base_size && base_size <= capacity)
+    memcpy(out, base, base_size);
+  free(base);
+  return base_size;
 }
 
 namespace {
@@ -54,14 +71,38 @@ Parsed read_bitcode(LLVMContext &context, std::unique_ptr<MemoryBuffer> file, bo
   return module;
 }
 
+/* The major version of the LLVM that wrote a file, or 0 if it does not say. */
+unsigned major_of(MemoryBufferRef file, bool is_bitcode) {
+  std::string producer;
+  if (is_bitcode)
+    producer = expectedToOptional(getBitcodeProducerString(file)).value_or("");
+  StringRef version = is_bitcode ? StringRef(producer).split("LLVM").second
+                                 : file.getBuffer().split("clang version ").second;
+  unsigned major = 0;
+  return version.consumeInteger(10, major) ? 0 : major;
+}
+
+Error too_new(unsigned major, bool is_bitcode) {
+  return createStringError("LLVM " + Twine(major) + " wrote it, and sampleprof was built with LLVM " +
+                           Twine(LLVM_VERSION_MAJOR) +
+                           (is_bitcode ? ", which reads only the names in newer bitcode"
+                                       : "; names can still be read from bitcode"));
+}
+
 Parsed read_module(LLVMContext &context, const char *path, bool bodies, int &line) {
   auto file = MemoryBuffer::getFileOrSTDIN(path);
   if (!file)
     return errorCodeToError(file.getError());
   StringRef bytes = (*file)->getBuffer();
-  Parsed module = isBitcode(bytes.bytes_begin(), bytes.bytes_end())
-                      ? read_bitcode(context, std::move(*file), bodies)
-                      : read_text(context, std::move(*file), line);
+  bool is_bitcode = isBitcode(bytes.bytes_begin(), bytes.bytes_end());
+  unsigned major = major_of(**file, is_bitcode);
+  if (major > LLVM_VERSION_MAJOR && is_bitcode && bodies)
+    return too_new(major, is_bitcode);
+  Parsed module = is_bitcode ? read_bitcode(context, std::move(*file), bodies)
+                             : read_text(context, std::move(*file), line);
+  if (!module && major > LLVM_VERSION_MAJOR)
+    return createStringError(toString(module.takeError()) + ": " +
+                             toString(too_new(major, is_bitcode)));
   if (!module || !bodies)
     return module;
   /* As in LLVM's own tools, debug information that is outdated or broken is dropped. */

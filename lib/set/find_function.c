@@ -46,7 +46,7 @@ void sprof_set_late_free(sprof_set_late *late) {
 }
 
 static sprof_error *read_roster(const sprof_set *set, roster *self) {
-  SPROF_TRY(sprof_held_inputs_list(&set->sources, &self->list));
+  SPROF_TRY(sprof_held_inputs_list(&set->held, &self->list));
   for (uint32_t i = 0; i < self->list->names.count; i++) {
     sprof_name name = sprof_profile_name(self->list, i);
     uint32_t id = sprof_set_resident(set, name);
@@ -157,19 +157,19 @@ static synthetic *find_synthetic(sprof_set_late *late, uint64_t guid, synthetic 
   }
 }
 
-static sprof_error *invent_match(const sprof_set *set, const sprof_module_function *function,
+static sprof_error *synthesize_match(const sprof_set *set, const sprof_module_function *function,
                                  sprof_name canonical, sprof_set_match *out) {
   uint32_t flags = set->merged->flags & SPROF_SYNTHESIZED_FLAGS;
-  sprof_synthesis invention = {set->seed, set->merged->keeps_uniq, flags & SPROF_PROFILE_CONTEXT};
+  sprof_synthesis synthesis = {set->seed, set->merged->keeps_uniq, flags & SPROF_PROFILE_CONTEXT};
   sprof_builder *builder = NULL;
   sprof_profile *profile = NULL;
   SPROF_TRY(sprof_builder_new(flags, &builder));
-  sprof_error *error = sprof_synthesize_function(&invention, function, builder);
+  sprof_error *error = sprof_synthesize_function(&synthesis, function, builder);
   if (!error)
     error = sprof_builder_finish(builder, NULL, &profile);
   sprof_builder_free(builder);
   SPROF_TRY(error);
-  profile->keeps_uniq = invention.keep_uniq;
+  profile->keeps_uniq = synthesis.keep_uniq;
   *out = (sprof_set_match){profile, sprof_profile_find(profile, canonical), true};
   return NULL;
 }
@@ -184,7 +184,7 @@ static sprof_error *synthesize(const sprof_set *set, const sprof_module_function
     if (!own)
       return sprof_no_memory();
     own->guid = guid;
-    sprof_error *error = invent_match(set, function, name, &own->match);
+    sprof_error *error = synthesize_match(set, function, name, &own->match);
     node = error ? NULL : find_synthetic(set->late, guid, own);
     if (node != own)
       synthetic_free(own);

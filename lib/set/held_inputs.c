@@ -13,61 +13,61 @@ typedef struct sprof_held {
   char *label;
   sprof_profile *profile; /* or else the file */
   sprof_content file;
-} held;
+} held_input;
 
-static sprof_error *hold(held *source, const sprof_input *input, bool copy) {
-  source->label = strdup(input->path ? sprof_input_label(input->path) : "a profile in memory");
-  if (!source->label)
+static sprof_error *hold(held_input *one, const sprof_input *input, bool copy) {
+  one->label = strdup(input->path ? sprof_input_label(input->path) : "a profile in memory");
+  if (!one->label)
     return sprof_no_memory();
   if (input->profile) {
-    source->profile = sprof_profile_retain(input->profile);
+    one->profile = sprof_profile_retain(input->profile);
     return NULL;
   }
-  return sprof_error_in_file(sprof_input_open(input->path, copy, &source->file), source->label);
+  return sprof_error_in_file(sprof_input_open(input->path, copy, &one->file), one->label);
 }
 
-sprof_error *sprof_held_inputs_open(sprof_held_inputs *sources, const sprof_input *inputs,
+sprof_error *sprof_held_inputs_open(sprof_held_inputs *held, const sprof_input *inputs,
                                     size_t count, const sprof_read_options *read) {
-  SPROF_TRY(sprof_options_copy(&sources->read, sizeof sources->read, read));
-  bool copy = sources->read.flags & SPROF_READ_COPY;
-  sources->read.size = sizeof sources->read;
-  sources->read.host = NULL;
-  sources->read.flags &= ~(uint32_t)SPROF_READ_COPY;
-  sources->items = sprof_allocate_zeroed(count, sizeof *sources->items);
-  if (!sources->items)
+  SPROF_TRY(sprof_options_copy(&held->read, sizeof held->read, read));
+  bool copy = held->read.flags & SPROF_READ_COPY;
+  held->read.size = sizeof held->read;
+  held->read.host = NULL;
+  held->read.flags &= ~(uint32_t)SPROF_READ_COPY;
+  held->items = sprof_allocate_zeroed(count, sizeof *held->items);
+  if (!held->items)
     return sprof_no_memory();
   for (size_t i = 0; i < count; i++) {
     if (!inputs[i].path && !inputs[i].profile)
       return sprof_fail(SPROF_ERROR_ARGUMENT, "input %zu has neither a path nor a profile", i);
-    SPROF_TRY(hold(&sources->items[sources->count++], &inputs[i], copy));
+    SPROF_TRY(hold(&held->items[held->count++], &inputs[i], copy));
   }
   return NULL;
 }
 
-void sprof_held_inputs_free(sprof_held_inputs *sources) {
-  for (size_t i = 0; i < sources->count; i++) {
-    free(sources->items[i].label);
-    sprof_profile_release(sources->items[i].profile);
-    sprof_input_close(&sources->items[i].file);
+void sprof_held_inputs_free(sprof_held_inputs *held) {
+  for (size_t i = 0; i < held->count; i++) {
+    free(held->items[i].label);
+    sprof_profile_release(held->items[i].profile);
+    sprof_input_close(&held->items[i].file);
   }
-  free(sources->items);
-  *sources = (sprof_held_inputs){0};
+  free(held->items);
+  *held = (sprof_held_inputs){0};
 }
 
 /* `*has_functions` speaks of the whole input. */
-static sprof_error *load(const sprof_held_inputs *sources, size_t index, const sprof_host *host,
+static sprof_error *load(const sprof_held_inputs *held, size_t index, const sprof_host *host,
                          const sprof_selection *selection, sprof_profile **out,
                          bool *has_functions) {
-  const held *source = &sources->items[index];
-  if (source->profile) {
-    *has_functions = source->profile->entry_count;
-    return sprof_profile_select(source->profile, selection, out);
+  const held_input *one = &held->items[index];
+  if (one->profile) {
+    *has_functions = one->profile->entry_count;
+    return sprof_profile_select(one->profile, selection, out);
   }
-  sprof_read_options options = sources->read;
+  sprof_read_options options = held->read;
   options.host = host;
   sprof_reader *reader = NULL;
-  SPROF_TRY(sprof_reader_open_memory(source->file.bytes.data, source->file.bytes.size,
-                                     source->label, &options, &reader));
+  SPROF_TRY(sprof_reader_open_memory(one->file.bytes.data, one->file.bytes.size,
+                                     one->label, &options, &reader));
   sprof_error *error = sprof_reader_load(reader, selection, out);
   *has_functions = sprof_reader_function_count(reader);
   sprof_reader_free(reader);
@@ -75,7 +75,7 @@ static sprof_error *load(const sprof_held_inputs *sources, size_t index, const s
 }
 
 typedef struct merging {
-  const sprof_held_inputs *sources;
+  const sprof_held_inputs *held;
   const sprof_host *host;
   sprof_input *parts;        /* each owns its profile */
   sprof_summary **summaries; /* of the wholes */
@@ -103,8 +103,8 @@ static sprof_error *unite_flags(merging *self, uint32_t flags, const char *label
 static sprof_error *load_part(merging *self, size_t index, const sprof_selection *selection) {
   sprof_profile *loaded = NULL;
   bool has_functions = false;
-  SPROF_TRY(load(self->sources, index, self->host, selection, &loaded, &has_functions));
-  const char *label = self->sources->items[index].label;
+  SPROF_TRY(load(self->held, index, self->host, selection, &loaded, &has_functions));
+  const char *label = self->held->items[index].label;
   const sprof_summary *summary = NULL;
   sprof_profile *copy = NULL;
   sprof_error *error = unite_flags(self, loaded->flags, label, has_functions);
@@ -147,7 +147,7 @@ static void add_summary(sprof_summary *sum, sprof_cutoff *cutoffs, const sprof_s
 
 static sprof_error *estimate_summary(const merging *self, sprof_profile *merged) {
   const sprof_summary *finest = self->summaries[0];
-  for (size_t i = 1; i < self->sources->count; i++)
+  for (size_t i = 1; i < self->held->count; i++)
     if (self->summaries[i]->cutoff_count > finest->cutoff_count)
       finest = self->summaries[i];
   sprof_cutoff *cutoffs = NULL;
@@ -156,7 +156,7 @@ static sprof_error *estimate_summary(const merging *self, sprof_profile *merged)
     return sprof_no_memory();
   for (size_t i = 0; i < finest->cutoff_count; i++)
     cutoffs[i].cutoff = finest->cutoffs[i].cutoff;
-  for (size_t i = 0; i < self->sources->count; i++)
+  for (size_t i = 0; i < self->held->count; i++)
     add_summary(sum, cutoffs, self->summaries[i], self->parts[i].weight);
   merged->stored_summary = sum;
   return NULL;
@@ -166,7 +166,7 @@ static sprof_error *estimate_summary(const merging *self, sprof_profile *merged)
  * compiler those are not cold. A merge may drop them, so they are put back here. */
 static sprof_error *add_bare_names(const merging *self, const sprof_profile *sum,
                                    sprof_profile **out) {
-  size_t count = self->sources->count;
+  size_t count = self->held->count;
   sprof_profile *views = sprof_allocate_zeroed(count + 1, sizeof *views);
   sprof_part *parts = sprof_allocate_zeroed(count + 1, sizeof *parts);
   size_t used = 0;
@@ -200,7 +200,7 @@ static sprof_error *add_all_names(const merging *self, size_t index, sprof_profi
   sprof_selection nothing = {.size = sizeof nothing, .keep = refuse_name};
   sprof_profile *loaded = NULL;
   bool has_functions = false;
-  SPROF_TRY(load(self->sources, index, NULL, &nothing, &loaded, &has_functions));
+  SPROF_TRY(load(self->held, index, NULL, &nothing, &loaded, &has_functions));
   sprof_profile *old = *sum;
   sprof_profile names = {.flags = self->flags, .names = loaded->names};
   sprof_part parts[] = {{.profile = old}, {.profile = &names}};
@@ -215,7 +215,7 @@ static sprof_error *add_all_names(const merging *self, size_t index, sprof_profi
  * profile only if some GUID is left. So a mix of the two kinds takes the whole name tables. */
 static sprof_error *spell_guids(merging *self, const sprof_selection *selection,
                                 sprof_profile **sum) {
-  for (size_t i = 0; i < self->sources->count; i++)
+  for (size_t i = 0; i < self->held->count; i++)
     SPROF_TRY(add_all_names(self, i, sum));
   sprof_profile *wide = *sum;
   if (!sprof_names_guid_count(&wide->names))
@@ -231,7 +231,7 @@ static sprof_error *merge_parts(merging *self, const sprof_input *inputs,
    * wants is decided after the merge. */
   sprof_selection selection = {
       .size = sizeof selection, .symbols = symbols, .flags = SPROF_SELECT_FOR_COMPILER};
-  size_t count = self->sources->count;
+  size_t count = self->held->count;
   for (size_t i = 0; i < count; i++) {
     sprof_progress(self->host, "loading", i, count);
     self->parts[i].weight = inputs[i].weight;
@@ -251,16 +251,16 @@ static sprof_error *merge_parts(merging *self, const sprof_input *inputs,
   return count ? estimate_summary(self, *out) : NULL;
 }
 
-sprof_error *sprof_held_inputs_merge(const sprof_held_inputs *sources, const sprof_input *inputs,
+sprof_error *sprof_held_inputs_merge(const sprof_held_inputs *held, const sprof_input *inputs,
                                      const sprof_symbols *symbols, const sprof_host *host,
                                      sprof_profile **out) {
   *out = NULL;
-  merging self = {.sources = sources, .host = host};
-  self.parts = sprof_allocate_zeroed(sources->count, sizeof *self.parts);
-  self.summaries = (sprof_summary **)sprof_allocate_zeroed(sources->count, sizeof *self.summaries);
+  merging self = {.held = held, .host = host};
+  self.parts = sprof_allocate_zeroed(held->count, sizeof *self.parts);
+  self.summaries = (sprof_summary **)sprof_allocate_zeroed(held->count, sizeof *self.summaries);
   bool allocated = self.parts && self.summaries;
   sprof_error *error = allocated ? merge_parts(&self, inputs, symbols, out) : sprof_no_memory();
-  for (size_t i = 0; allocated && i < sources->count; i++) {
+  for (size_t i = 0; allocated && i < held->count; i++) {
     sprof_profile_release((sprof_profile *)self.parts[i].profile);
     free(self.summaries[i]);
   }
@@ -287,13 +287,13 @@ static bool note_name(void *context, sprof_name name) {
   return false;
 }
 
-static sprof_error *list_into(const sprof_held_inputs *sources, listing *list,
+static sprof_error *list_into(const sprof_held_inputs *held, listing *list,
                               sprof_profile *result) {
   sprof_selection selection = {.size = sizeof selection, .keep = note_name, .keep_context = list};
-  for (size_t i = 0; i < sources->count && !list->failed; i++) {
+  for (size_t i = 0; i < held->count && !list->failed; i++) {
     sprof_profile *nothing = NULL;
     bool has_functions = false;
-    SPROF_TRY(load(sources, i, NULL, &selection, &nothing, &has_functions));
+    SPROF_TRY(load(held, i, NULL, &selection, &nothing, &has_functions));
     sprof_profile_release(nothing);
   }
   if (list->failed)
@@ -305,10 +305,10 @@ static sprof_error *list_into(const sprof_held_inputs *sources, listing *list,
   return NULL;
 }
 
-sprof_error *sprof_held_inputs_list(const sprof_held_inputs *sources, sprof_profile **out) {
+sprof_error *sprof_held_inputs_list(const sprof_held_inputs *held, sprof_profile **out) {
   listing list = {0};
   *out = sprof_profile_new(0);
-  sprof_error *error = *out ? list_into(sources, &list, *out) : sprof_no_memory();
+  sprof_error *error = *out ? list_into(held, &list, *out) : sprof_no_memory();
   sprof_string_set_free(&list.names);
   if (error) {
     sprof_profile_release(*out);

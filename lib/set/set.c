@@ -54,14 +54,14 @@ static sprof_error *merge_whole(sprof_set *set, const sprof_input *inputs, size_
       set->merged ? sprof_profile_fresh_summary(sum, options->host, &set->merged->stored_summary)
                   : sprof_no_memory();
   if (!error)
-    error = sprof_held_inputs_open(&set->sources, &(sprof_input){.profile = sum}, 1, NULL);
+    error = sprof_held_inputs_open(&set->held, &(sprof_input){.profile = sum}, 1, NULL);
   sprof_profile_release(sum);
   return error;
 }
 
 /* The extbinary file of a merge cannot mix spellings and GUIDs, so it has only GUIDs. */
-static sprof_error *hash_names(sprof_set *set, const sprof_host *host) {
-  sprof_profile *mixed = set->merged;
+static sprof_error *hash_names(sprof_profile **merged, const sprof_host *host) {
+  sprof_profile *mixed = *merged;
   sprof_string_set keys = {0};
   bool fits = true;
   for (uint32_t id = 0; fits && id < mixed->names.count; id++) {
@@ -76,7 +76,7 @@ static sprof_error *hash_names(sprof_set *set, const sprof_host *host) {
   sprof_string_set_free(&keys);
   if (!hashed)
     return error;
-  set->merged = hashed;
+  *merged = hashed;
   hashed->flags = mixed->flags;
   error = sprof_profile_store_summary(hashed, mixed->stored_summary);
   sprof_profile_release(mixed);
@@ -85,11 +85,11 @@ static sprof_error *hash_names(sprof_set *set, const sprof_host *host) {
 
 /* Makes the merge what it would be once written as extbinary and read back, whatever the formats
  * and layouts of the inputs. */
-static sprof_error *conform_to_file(sprof_set *set, const sprof_host *host) {
-  if (set->merged->flags & SPROF_PROFILE_MD5 &&
-      sprof_names_guid_count(&set->merged->names) < set->merged->names.count)
-    SPROF_TRY(hash_names(set, host));
-  sprof_profile *merged = set->merged;
+static sprof_error *conform_to_file(sprof_profile **sum, const sprof_host *host) {
+  if ((*sum)->flags & SPROF_PROFILE_MD5 &&
+      sprof_names_guid_count(&(*sum)->names) < (*sum)->names.count)
+    SPROF_TRY(hash_names(sum, host));
+  sprof_profile *merged = *sum;
   sprof_entry *entries = sprof_pool_allocate(&merged->pool, merged->entry_count, sizeof *entries);
   if (!entries)
     return sprof_no_memory();
@@ -111,11 +111,11 @@ static sprof_error *fill(sprof_set *set, const sprof_input *inputs, size_t count
   if (set->is_whole) {
     SPROF_TRY(merge_whole(set, inputs, count, options));
   } else {
-    SPROF_TRY(sprof_held_inputs_open(&set->sources, inputs, count, options->read));
+    SPROF_TRY(sprof_held_inputs_open(&set->held, inputs, count, options->read));
     SPROF_TRY(
-        sprof_held_inputs_merge(&set->sources, inputs, set->wanted, options->host, &set->merged));
+        sprof_held_inputs_merge(&set->held, inputs, set->wanted, options->host, &set->merged));
   }
-  SPROF_TRY(conform_to_file(set, options->host));
+  SPROF_TRY(conform_to_file(&set->merged, options->host));
   return sprof_set_assign_homes(set, houses ? options->home : SPROF_NONE);
 }
 
@@ -140,6 +140,17 @@ sprof_error *sprof_set_open(const sprof_input *inputs, size_t input_count,
   return error;
 }
 
+sprof_error *sprof_set_merge_whole(const sprof_set *set, const sprof_input *inputs,
+                                   const sprof_host *host, sprof_profile **out) {
+  if (set->is_whole) {
+    *out = sprof_profile_retain(set->merged);
+    return NULL;
+  }
+  SPROF_TRY(sprof_held_inputs_merge(&set->held, inputs, NULL, host, out));
+  sprof_error *error = conform_to_file(out, host);
+  return sprof_profile_deliver(*out, error, out);
+}
+
 void sprof_set_free(sprof_set *set) {
   if (!set)
     return;
@@ -152,7 +163,7 @@ void sprof_set_free(sprof_set *set) {
   free(set->meanings.items);
   sprof_symbols_free(set->wanted);
   sprof_profile_release(set->merged);
-  sprof_held_inputs_free(&set->sources);
+  sprof_held_inputs_free(&set->held);
   free(set);
 }
 

@@ -27,7 +27,7 @@ typedef struct sprof_set_late {
 
 struct sprof_set {
   sprof_profile *merged;
-  sprof_held_inputs sources;
+  sprof_held_inputs held;
   sprof_symbols *wanted; /* every spelling of every module's symbols, as it stands */
   bool is_whole;         /* `merged` holds all functions, wanted or not */
   uint64_t seed;
@@ -45,6 +45,11 @@ sprof_error *sprof_set_assign_homes(sprof_set *set, uint32_t shelter);
 
 /* The id in `merged` of a profiled function with exactly this name or GUID, or SPROF_NONE. */
 uint32_t sprof_set_resident(const sprof_set *set, sprof_name name);
+
+/* The merge of all functions, wanted or not, under the set's summary. `inputs` are those that the
+ * set was opened from. */
+sprof_error *sprof_set_merge_whole(const sprof_set *set, const sprof_input *inputs,
+                                   const sprof_host *host, sprof_profile **out);
 
 void sprof_set_late_free(sprof_set_late *late);
 

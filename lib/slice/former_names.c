@@ -1,47 +1,90 @@
-/* Exact slices.
+/* The profiles that LLVM's stale matching may take for those of a module's functions.
  *
- * LLVM's stale matching gives a function without samples the profile of a callee that the module
- * does not know, taking it for renamed, and loads that profile on demand. The renamed function's
- * callees may have been renamed too. So a slice grows by one hop of unknown callees for each
- * function without samples. */
-#include "base/error.h"
-#include "slice/other_modules.h"
+ * An orphan is a function that the module defines and the profile does not name. LLVM gives it the
+ * profile of a callee that the module does not know, taking it for renamed, and loads that profile
+ * on demand. The renamed function's callees may have been renamed too. So a slice grows by one hop
+ * of unknown callees for each orphan.
+ *
+ * Before that, LLVM 23 looks through the whole name table for the orphan's base name, and takes the
+ * name that has it if there is just one. So a slice holds that one, or two of several. */
+#include "slice/former_names.h"
 
 #include <sampleprof/function.h>
 #include <stdlib.h>
 
-/* Past either of these, more loading costs more than LLVM's reading the whole file. */
-enum { MAX_HOPS = 8, MAX_CANDIDATES = 4096 };
+/* Past either of the first two, more loading costs more than LLVM's reading the whole file. */
+enum { MAX_HOPS = 8, MAX_CANDIDATES = 4096, FIRST_LLVM_WITH_BASE_NAMES = 23 };
 
 /* The search for one module's slice. */
 typedef struct search {
-  const sprof_module *module;
-  sprof_symbols *symbols; /* the module's, then the candidates for a former name */
-  uint32_t hops;
+  sprof_slicer *slicer;
+  /* The module's, which have handles; the candidates for a former name; and as declarations, the
+   * names that only keep a base name ambiguous. */
+  sprof_symbols *symbols;
+  SPROF_ARRAY(sprof_name) orphans;
   uint32_t candidate_count;
-  bool is_done;
+  const char *obstacle;
 } search;
 
-static sprof_error *search_start(search *state, const sprof_module *module) {
-  *state = (search){.module = module};
-  SPROF_TRY(sprof_symbols_new(&state->symbols));
-  return sprof_symbols_add_module(state->symbols, module);
-}
-
-static bool search_is_too_wide(const search *state) {
-  return state->hops > MAX_HOPS || state->candidate_count > MAX_CANDIDATES;
-}
-
-static uint32_t count_unsampled(const sprof_module *module, const sprof_profile *slice) {
-  uint32_t count = 0;
+static sprof_error *find_orphans(search *state, const sprof_module *module,
+                                 const sprof_profile *slice) {
   for (uint32_t i = 0; i < module->function_count; i++) {
     sprof_name name = sprof_name_canonical(module->functions[i].name, SPROF_POLICY_SELECTED,
                                            sprof_profile_keeps_uniq(slice));
-    count += !(module->functions[i].flags & SPROF_SYMBOL_DECLARATION) &&
-             sprof_profile_find_name(slice, name) == SPROF_NONE &&
-             !sprof_profile_lists_symbol(slice, name);
+    if (!(module->functions[i].flags & SPROF_SYMBOL_DECLARATION) &&
+        sprof_profile_find_name(slice, name) == SPROF_NONE &&
+        !sprof_profile_lists_symbol(slice, name) && !SPROF_PUSH(state->orphans, name))
+      return sprof_no_memory();
   }
-  return count;
+  return NULL;
+}
+
+/* Adds a name that the module does not know. A candidate replaces a declaration. */
+static sprof_error *add_name(search *state, sprof_name name, bool keep_uniq, uint32_t flags) {
+  uint32_t index = sprof_symbols_find(state->symbols, name, keep_uniq);
+  sprof_symbol known = sprof_symbols_at(state->symbols, index);
+  if (!name.size || (index != SPROF_NONE && (known.handle || !known.flags)))
+    return NULL;
+  state->candidate_count += !flags;
+  return sprof_symbols_add(
+      state->symbols, &(sprof_symbol){.name = name, .policy = SPROF_POLICY_NONE, .flags = flags});
+}
+
+static bool has_mangled_orphan(const search *state) {
+  for (size_t i = 0; i < state->orphans.count; i++) {
+    sprof_name name = state->orphans.items[i];
+    if (name.size > 3 && (memcmp(name.text, "_Z", 2) == 0 || memcmp(name.text, "__Z", 3) == 0))
+      return true;
+  }
+  return false;
+}
+
+static sprof_error *add_namesakes(search *state, bool keep_uniq) {
+  sprof_slicer *slicer = state->slicer;
+  uint32_t major = slicer->options.llvm_major;
+  if ((major && major < FIRST_LLVM_WITH_BASE_NAMES) || !has_mangled_orphan(state))
+    return NULL;
+  if (!slicer->options.base_name) {
+    state->obstacle = "LLVM 23 may match a function by its demangled name";
+    return NULL;
+  }
+  SPROF_TRY(sprof_slicer_load_names(slicer));
+  sprof_namesake_pair *pairs = sprof_allocate_zeroed(state->orphans.count, sizeof *pairs);
+  if (!pairs)
+    return sprof_no_memory();
+  sprof_error *error = sprof_namesakes_find(&slicer->namesakes, &slicer->names,
+                                            state->orphans.items, state->orphans.count, pairs);
+  for (size_t i = 0; !error && i < state->orphans.count; i++)
+    for (uint32_t k = 0; !error && k < pairs[i].count; k++) {
+      uint32_t before = sprof_symbols_count(state->symbols);
+      error = add_name(state, pairs[i].names[k], keep_uniq,
+                       pairs[i].count > 1 ? SPROF_SYMBOL_DECLARATION : 0);
+      /* Text and gcov have no name table, but their slices do. */
+      if (sprof_symbols_count(state->symbols) > before && sprof_slicer_llvm_loads_all(slicer))
+        state->obstacle = "LLVM 23 matches demangled names in its own way in this format";
+    }
+  free(pairs);
+  return error;
 }
 
 enum { CALLER = 1, CALLEE = 2 };
@@ -60,7 +103,10 @@ static void mark_callees(const sprof_function *function, uint8_t *marks) {
   }
 }
 
-static sprof_error *add_candidates(search *state, const sprof_profile *slice, uint8_t *marks) {
+static sprof_error *add_callees(search *state, const sprof_profile *slice) {
+  uint8_t *marks = sprof_allocate_zeroed(sprof_profile_name_count(slice), 1);
+  if (!marks)
+    return sprof_no_memory();
   bool keep_uniq = sprof_profile_keeps_uniq(slice);
   for (uint32_t i = 0; i < sprof_symbols_count(state->symbols); i++) {
     sprof_symbol symbol = sprof_symbols_at(state->symbols, i);
@@ -77,158 +123,49 @@ static sprof_error *add_candidates(search *state, const sprof_profile *slice, ui
       mark_callees(function, marks);
   sprof_function_free(function);
 
-  for (uint32_t id = 0; !error && id < sprof_profile_name_count(slice); id++) {
-    sprof_symbol candidate = {.name = sprof_profile_name(slice, id), .policy = SPROF_POLICY_NONE};
-    if (marks[id] & CALLEE && candidate.name.size &&
-        sprof_symbols_find(state->symbols, candidate.name, keep_uniq) == SPROF_NONE) {
-      error = sprof_symbols_add(state->symbols, &candidate);
-      state->candidate_count++;
-    }
-  }
-  return error;
-}
-
-/* Given the slice for the present symbols, either finds it complete or adds one hop to them. */
-static sprof_error *search_step(search *state, const sprof_profile *slice, uint32_t flags) {
-  uint32_t kind = sprof_profile_flags(slice);
-  state->is_done = !(flags & SPROF_SLICE_STALE || kind & SPROF_PROFILE_PROBE) ||
-                   kind & SPROF_PROFILE_MD5 || state->hops >= count_unsampled(state->module, slice);
-  if (state->is_done)
-    return NULL;
-  uint8_t *marks = calloc(sprof_profile_name_count(slice) + (size_t)1, 1);
-  uint32_t known = state->candidate_count;
-  sprof_error *error = marks ? add_candidates(state, slice, marks) : sprof_no_memory();
+  for (uint32_t id = 0; !error && id < sprof_profile_name_count(slice); id++)
+    if (marks[id] & CALLEE)
+      error = add_name(state, sprof_profile_name(slice, id), keep_uniq, 0);
   free(marks);
-  state->is_done = state->candidate_count == known;
-  state->hops += !state->is_done;
   return error;
 }
 
-/* What rules out a slice, given the one by the module's names. `whole` is NULL unless LLVM would
- * load all of the file. */
-static sprof_error *find_obstacle(sprof_reader *reader, const search *state,
-                                  const sprof_profile *slice, const sprof_profile *whole,
-                                  uint32_t flags, const char **obstacle) {
-  uint32_t support;
-  SPROF_TRY(sprof_reader_llvm_support(reader, slice, &support));
-  if (support == SPROF_LLVM_MAY_MISREAD)
-    *obstacle = "LLVM may read it in its own way; sprof convert writes it plainly";
-  if (*obstacle || !whole)
-    return NULL;
-  return sprof_other_modules_check(whole, state->module, state->symbols, flags, obstacle);
+static sprof_error *reload(const search *state, sprof_profile **slice) {
+  if (!state->slicer->reader)
+    SPROF_TRY(sprof_slicer_load_whole(state->slicer));
+  sprof_profile_release(*slice);
+  return sprof_slicer_load(state->slicer, state->symbols, SPROF_SELECT_FOR_COMPILER, slice);
 }
 
-sprof_error *sprof_reader_slice(sprof_reader *reader, const sprof_module *module, uint32_t flags,
-                                sprof_profile **out, const char **obstacle) {
-  *out = NULL;
-  *obstacle = NULL;
-  search state;
-  sprof_error *error = search_start(&state, module);
-  sprof_selection selection = {
-      .size = sizeof selection, .symbols = state.symbols, .flags = SPROF_SELECT_FOR_COMPILER};
-  uint32_t format = sprof_reader_format(reader);
-  sprof_profile *whole = NULL;
-  /* Loaded first, so that the slices come from it and the file is read once. */
-  if (!error && !(flags & SPROF_SLICE_AS_EXTBINARY) && format != SPROF_FORMAT_EXTBINARY &&
-      format != SPROF_FORMAT_COMPACT)
-    error = sprof_reader_load(reader, NULL, &whole);
-  while (!error && !*obstacle && !*out) {
-    sprof_profile *slice;
-    error = sprof_reader_load(reader, &selection, &slice);
-    if (!error && !state.hops && !(flags & SPROF_SLICE_AS_EXTBINARY))
-      error = find_obstacle(reader, &state, slice, whole, flags, obstacle);
-    if (!error && !*obstacle)
-      error = search_step(&state, slice, flags);
-    if (!error && state.is_done)
-      *out = slice;
+static sprof_error *run_search(search *state, const sprof_module *module, sprof_profile **slice) {
+  uint32_t own_count = sprof_symbols_count(state->symbols);
+  SPROF_TRY(find_orphans(state, module, *slice));
+  SPROF_TRY(add_namesakes(state, sprof_profile_keeps_uniq(*slice)));
+  if (!state->obstacle && sprof_symbols_count(state->symbols) > own_count)
+    SPROF_TRY(reload(state, slice));
+  for (size_t hop = 0; !state->obstacle && hop < state->orphans.count; hop++) {
+    uint32_t known = state->candidate_count;
+    SPROF_TRY(add_callees(state, *slice));
+    if (state->candidate_count == known)
+      break;
+    if (hop == MAX_HOPS || state->candidate_count > MAX_CANDIDATES)
+      state->obstacle = "too many of its functions could be this module's under a former name";
     else
-      sprof_profile_release(slice);
-    if (!error && search_is_too_wide(&state))
-      *obstacle = "too many of its functions could be this module's under a former name";
+      SPROF_TRY(reload(state, slice));
   }
-  sprof_profile_release(whole);
-  sprof_symbols_free(state.symbols);
-  return error;
-}
-
-typedef struct batch {
-  const sprof_input *inputs;
-  size_t input_count;
-  sprof_set_options options;
-  search *searches;
-  sprof_set_module *members;
-  size_t count;
-  sprof_profile *whole; /* made on first need */
-} batch;
-
-static sprof_error *batch_whole(batch *work, sprof_profile **out) {
-  sprof_merge_options options = {
-      .size = sizeof options, .host = work->options.host, .read = work->options.read};
-  if (!work->whole)
-    SPROF_TRY(sprof_merge(work->inputs, work->input_count, &options, &work->whole));
-  *out = sprof_profile_retain(work->whole);
   return NULL;
 }
 
-/* Opens the set for the present symbols, and takes each unfinished search one step further. */
-static sprof_error *batch_step(batch *work, uint32_t flags, sprof_profile **out, size_t *left) {
-  sprof_set *set;
-  SPROF_TRY(sprof_set_open(work->inputs, work->input_count, work->members, work->count,
-                           &work->options, &set));
-  sprof_error *error = NULL;
-  for (uint32_t i = 0; !error && i < work->count; i++)
-    if (!work->searches[i].is_done)
-      error = sprof_set_select(set, i, SPROF_SELECT_FOR_COMPILER, &out[i]);
-  sprof_set_free(set);
-  for (size_t i = 0; !error && i < work->count; i++) {
-    search *state = &work->searches[i];
-    if (state->is_done)
-      continue;
-    error = search_step(state, out[i], flags);
-    if (!state->is_done) {
-      sprof_profile_release(out[i]);
-      out[i] = NULL;
-    }
-    if (!error && search_is_too_wide(state)) {
-      state->is_done = true;
-      error = batch_whole(work, &out[i]);
-    }
-    *left -= state->is_done;
-  }
-  return error;
-}
-
-sprof_error *sprof_set_slice(const sprof_input *inputs, size_t input_count,
-                             const sprof_set_options *options, const sprof_module *modules,
-                             size_t count, uint32_t flags, sprof_profile **out) {
-  for (size_t i = 0; i < count; i++)
-    out[i] = NULL;
-  batch work = {.inputs = inputs, .input_count = input_count, .count = count};
-  SPROF_TRY(sprof_options_copy(&work.options, sizeof work.options, options));
-  work.options.size = sizeof work.options;
-  work.searches = calloc(count + 1, sizeof *work.searches);
-  work.members = calloc(count + 1, sizeof *work.members);
-  if (!work.searches || !work.members) {
-    free(work.searches);
-    free(work.members);
-    return sprof_no_memory();
-  }
-  sprof_error *error = NULL;
-  for (size_t i = 0; !error && i < count; i++) {
-    error = search_start(&work.searches[i], &modules[i]);
-    work.members[i].symbols = work.searches[i].symbols;
-  }
-  for (size_t left = count; !error && left;)
-    error = batch_step(&work, flags, out, &left);
-  for (size_t i = 0; i < count; i++) {
-    sprof_symbols_free(work.searches[i].symbols);
-    if (error) {
-      sprof_profile_release(out[i]);
-      out[i] = NULL;
-    }
-  }
-  sprof_profile_release(work.whole);
-  free(work.searches);
-  free(work.members);
+sprof_error *sprof_former_names_add(sprof_slicer *slicer, const sprof_module *module,
+                                    sprof_symbols *symbols, sprof_profile **slice,
+                                    const char **obstacle) {
+  uint32_t kind = sprof_profile_flags(*slice);
+  if (!(slicer->options.flags & SPROF_SLICE_STALE || kind & SPROF_PROFILE_PROBE) ||
+      kind & SPROF_PROFILE_MD5)
+    return NULL;
+  search state = {.slicer = slicer, .symbols = symbols};
+  sprof_error *error = run_search(&state, module, slice);
+  free(state.orphans.items);
+  *obstacle = state.obstacle;
   return error;
 }

@@ -1,7 +1,7 @@
 /* How the functions of other modules bear on a compile that loads all of a profile.
  *
- * From extbinary, LLVM loads only the module's own functions. From any other format it loads these
- * "outsiders" too, and they reach the module's code in three ways: their contexts join the context
+ * From extbinary, LLVM loads only the module's own functions. From any other format it loads those of
+ * other modules too, and they reach the module's code in three ways: their contexts join the context
  * tree, their inlinees feed stale matching, and their calls join the call graph, whose strongly
  * connected components give the order of annotation. */
 #include "slice/other_modules.h"
@@ -18,7 +18,7 @@ enum {
   IN_MODULE = 1 << 0,
   DEFINED = 1 << 1,
   HAS_FRAME = 1 << 2,
-  CALLED_BY_OUTSIDER = 1 << 3,
+  CALLED_BY_OTHER = 1 << 3,
   SEEN_BACKWARD = 1 << 4,
   SEEN_FORWARD = 1 << 5,
   INLINER = 1 << 6,        /* defined, and the loader may inline into it */
@@ -30,26 +30,26 @@ enum { CALLER, CALLEE };
 typedef struct call {
   uint32_t ends[2];
   uint32_t owner; /* the function whose profile has it */
-  bool is_outsiders;
+  bool is_others;
 } call;
 
 typedef struct survey {
-  const sprof_profile *whole;
+  const sprof_profile *profile;
   uint32_t name_count;
   uint8_t *marks;
   SPROF_ARRAY(call) calls;
   bool failed; /* out of memory */
 
   uint32_t owner; /* the function in hand */
-  bool is_outsider;
-  bool has_outsider;
-  bool outsider_holds_module; /* has a frame of a defined function */
+  bool is_other;
+  bool has_other;
+  bool other_holds_module; /* has a frame of a defined function */
   bool calls_unknown;         /* a defined function calls a name that the module lacks */
 } survey;
 
 static uint32_t id_of(const survey *state, sprof_name name, uint32_t policy) {
-  bool keep_uniq = sprof_profile_keeps_uniq(state->whole);
-  return sprof_profile_find_name(state->whole, sprof_name_canonical(name, policy, keep_uniq));
+  bool keep_uniq = sprof_profile_keeps_uniq(state->profile);
+  return sprof_profile_find_name(state->profile, sprof_name_canonical(name, policy, keep_uniq));
 }
 
 static void mark_module(survey *state, const sprof_module *module) {
@@ -67,18 +67,18 @@ static void mark_module(survey *state, const sprof_module *module) {
 
 static void note_call(survey *state, uint32_t caller, uint32_t callee) {
   state->failed |=
-      !SPROF_PUSH(state->calls, (call){{caller, callee}, state->owner, state->is_outsider});
+      !SPROF_PUSH(state->calls, (call){{caller, callee}, state->owner, state->is_other});
   state->calls_unknown |= state->marks[caller] & DEFINED && !(state->marks[callee] & IN_MODULE);
-  if (state->is_outsider)
-    state->marks[callee] |= CALLED_BY_OUTSIDER;
+  if (state->is_other)
+    state->marks[callee] |= CALLED_BY_OTHER;
 }
 
 static bool has_contexts(const survey *state) {
-  return sprof_profile_flags(state->whole) & SPROF_PROFILE_CONTEXT;
+  return sprof_profile_flags(state->profile) & SPROF_PROFILE_CONTEXT;
 }
 
 static void note_inliner(survey *state, uint32_t name) {
-  if (!state->is_outsider && state->marks[name] & DEFINED)
+  if (!state->is_other && state->marks[name] & DEFINED)
     state->marks[name] |= INLINER;
 }
 
@@ -86,7 +86,7 @@ static void note_frames(survey *state, const sprof_function *function) {
   const sprof_frame *frame;
   for (uint32_t i = 0; (frame = sprof_function_frame(function, i)); i++) {
     state->marks[frame->name] |= HAS_FRAME;
-    state->outsider_holds_module |= state->is_outsider && state->marks[frame->name] & DEFINED;
+    state->other_holds_module |= state->is_other && state->marks[frame->name] & DEFINED;
     if (i) {
       uint32_t parent = sprof_function_frame(function, frame->parent)->name;
       note_call(state, parent, frame->name);
@@ -102,14 +102,14 @@ static void note_frames(survey *state, const sprof_function *function) {
 /* `frames` has room for the longest context. */
 static void note_context(survey *state, uint32_t index, const sprof_profile *loaded,
                          sprof_context_frame *frames) {
-  uint32_t length = sprof_profile_context_length(state->whole, index);
+  uint32_t length = sprof_profile_context_length(state->profile, index);
   for (uint32_t i = 0; i < length; i++)
-    frames[i] = sprof_profile_context_frame(state->whole, index, i);
-  state->is_outsider = sprof_profile_find_context(loaded, frames, length) == SPROF_NONE;
-  state->has_outsider |= state->is_outsider;
+    frames[i] = sprof_profile_context_frame(state->profile, index, i);
+  state->is_other = sprof_profile_find_context(loaded, frames, length) == SPROF_NONE;
+  state->has_other |= state->is_other;
   for (uint32_t i = 0, caller = 0; i < length; i++) {
-    uint32_t name = sprof_profile_find_name(state->whole, frames[i].name);
-    state->outsider_holds_module |= state->is_outsider && state->marks[name] & DEFINED;
+    uint32_t name = sprof_profile_find_name(state->profile, frames[i].name);
+    state->other_holds_module |= state->is_other && state->marks[name] & DEFINED;
     if (i)
       note_call(state, caller, name);
     if (has_contexts(state))
@@ -127,10 +127,10 @@ static sprof_error *note_functions(survey *state, const sprof_symbols *symbols) 
     return sprof_no_memory();
   sprof_error *error = sprof_function_new(&function);
   if (!error)
-    error = sprof_profile_select(state->whole, &selection, &loaded);
-  for (uint32_t i = 0; !error && i < sprof_profile_function_count(state->whole); i++) {
+    error = sprof_profile_select(state->profile, &selection, &loaded);
+  for (uint32_t i = 0; !error && i < sprof_profile_function_count(state->profile); i++) {
     note_context(state, i, loaded, frames);
-    if (!(error = sprof_profile_decode(state->whole, i, function)))
+    if (!(error = sprof_profile_decode(state->profile, i, function)))
       note_frames(state, function);
   }
   sprof_profile_release(loaded);
@@ -242,16 +242,16 @@ static size_t order_inliners(survey *state, const ranked_name *roots, size_t roo
   return count;
 }
 
-static void drop_outsiders_calls(survey *state) {
+static void drop_calls_of_others(survey *state) {
   size_t count = 0;
   for (size_t i = 0; i < state->calls.count; i++)
-    if (!state->calls.items[i].is_outsiders)
+    if (!state->calls.items[i].is_others)
       state->calls.items[count++] = state->calls.items[i];
   state->calls.count = count;
 }
 
 /* LLVM searches the call graph depth first, taking roots and callees by name. This repeats its
- * search with and without the outsiders. No inliner may lie on a cycle. */
+ * search with and without the other modules. No inliner may lie on a cycle. */
 static sprof_error *compare_orders(survey *state, bool *differ) {
   ranked_name *roots = sprof_allocate(state->name_count, sizeof *roots);
   uint32_t *with = sprof_allocate_zeroed(state->name_count, sizeof *with);
@@ -260,14 +260,14 @@ static sprof_error *compare_orders(survey *state, bool *differ) {
   if (roots && with && without) {
     for (uint32_t id = 0; id < state->name_count; id++)
       if (state->marks[id] & SEEN_BACKWARD)
-        roots[root_count++] = (ranked_name){sprof_profile_name(state->whole, id), id};
+        roots[root_count++] = (ranked_name){sprof_profile_name(state->profile, id), id};
     qsort(roots, root_count, sizeof *roots, compare_names);
     uint32_t *ranks = without;
     for (uint32_t i = 0; i < root_count; i++)
       ranks[roots[i].id] = i;
     qsort_r(state->calls.items, state->calls.count, sizeof(call), compare_callees, ranks);
     count = order_inliners(state, roots, root_count, with);
-    drop_outsiders_calls(state);
+    drop_calls_of_others(state);
     count = count ? order_inliners(state, roots, root_count, without) : 0;
     *differ = memcmp(with, without, count * sizeof *with) != 0;
   }
@@ -279,7 +279,7 @@ static sprof_error *compare_orders(survey *state, bool *differ) {
 
 /* What the names from which a defined function can be reached are like. */
 typedef struct ancestry {
-  bool is_reached;       /* by an outsider's call */
+  bool is_reached;       /* by another module's call */
   bool has_cycle;        /* through two defined functions */
   bool inliner_on_cycle; /* of any functions */
   size_t inliner_count;
@@ -297,7 +297,7 @@ static sprof_error *find_ancestry(survey *state, ancestry *out) {
       graph_search(&backward, state->marks, name, 0, &end);
   while (end != finished) {
     uint32_t name = *--end, *last = component;
-    out->is_reached |= (state->marks[name] & CALLED_BY_OUTSIDER) != 0;
+    out->is_reached |= (state->marks[name] & CALLED_BY_OTHER) != 0;
     out->inliner_count += (state->marks[name] & INLINER) != 0;
     out->has_cycle |= graph_search(&forward, state->marks, name, SEEN_BACKWARD, &last) > 1;
     for (const uint32_t *member = component; last - component > 1 && member != last; member++)
@@ -310,7 +310,7 @@ static sprof_error *find_ancestry(survey *state, ancestry *out) {
   return ready ? NULL : sprof_no_memory();
 }
 
-/* Off cycles, a caller comes before its callees with or without outsiders. Between other functions
+/* Off cycles, a caller comes before its callees with or without other modules. Between other functions
  * the order shows only if both inline, since that adds declarations and uses to the module. */
 static sprof_error *check_order(survey *state, const char **obstacle) {
   ancestry found = {0};
@@ -327,26 +327,15 @@ static sprof_error *check_order(survey *state, const char **obstacle) {
   return NULL;
 }
 
-static sprof_error *find_flat(const sprof_profile *whole, bool *out) {
-  sprof_selection selection = {.size = sizeof selection, .flags = SPROF_SELECT_SKIP_FLAT};
-  sprof_profile *rest;
-  SPROF_TRY(sprof_profile_select(whole, &selection, &rest));
-  *out = sprof_profile_function_count(rest) < sprof_profile_function_count(whole);
-  sprof_profile_release(rest);
-  return NULL;
-}
-
-static sprof_error *judge(survey *state, const sprof_module *module, uint32_t flags,
+static sprof_error *judge(survey *state, const sprof_callers *callers, const sprof_module *module, uint32_t flags,
                           const char **obstacle) {
-  uint32_t kind = sprof_profile_flags(state->whole);
+  uint32_t kind = sprof_profile_flags(state->profile);
   bool is_stale = flags & SPROF_SLICE_STALE || kind & SPROF_PROFILE_PROBE;
-  bool has_flat;
-  SPROF_TRY(find_flat(state->whole, &has_flat));
-  if (!state->has_outsider)
+  if (!state->has_other && sprof_profile_function_count(state->profile) == sprof_profile_function_count(callers->whole))
     *obstacle = "the module needs every function";
-  else if (has_flat)
+  else if (callers->has_flat)
     *obstacle = "LLVM's summary of text with !Flat marks depends on the phase of the compile";
-  else if (state->outsider_holds_module && (is_stale || kind & SPROF_PROFILE_CONTEXT))
+  else if (state->other_holds_module && (is_stale || kind & SPROF_PROFILE_CONTEXT))
     *obstacle = "LLVM also reads this module's frames inside other modules' functions";
   else if (is_stale && state->calls_unknown && has_function_without_frame(state, module))
     *obstacle = "LLVM may look for a renamed function anywhere in it";
@@ -355,32 +344,38 @@ static sprof_error *judge(survey *state, const sprof_module *module, uint32_t fl
   return NULL;
 }
 
-sprof_error *sprof_other_modules_check(const sprof_profile *whole, const sprof_module *module,
+sprof_error *sprof_other_modules_check(sprof_callers *callers, const sprof_module *module,
                                        const sprof_symbols *symbols, uint32_t flags,
                                        const char **obstacle) {
   *obstacle = NULL;
-  survey state = {.whole = whole, .name_count = sprof_profile_name_count(whole)};
-  if (!(state.marks = sprof_allocate_zeroed(state.name_count, 1)))
+  sprof_profile *part;
+  SPROF_TRY(sprof_callers_select(callers, module, &part));
+  survey state = {.profile = part, .name_count = sprof_profile_name_count(part)};
+  state.marks = sprof_allocate_zeroed(state.name_count, 1);
+  if (!state.marks) {
+    sprof_profile_release(part);
     return sprof_no_memory();
+  }
   mark_module(&state, module);
   sprof_error *error = note_functions(&state, symbols);
   if (!error)
-    error = judge(&state, module, flags, obstacle);
+    error = judge(&state, callers, module, flags, obstacle);
   free(state.calls.items);
   free(state.marks);
+  sprof_profile_release(part);
   return error;
 }
 
 static bool is_needed(void *context, sprof_name name) {
   const survey *state = context;
-  return state->marks[sprof_profile_find_name(state->whole, name)] & (DEFINED | LEADS_TO_MODULE);
+  return state->marks[sprof_profile_find_name(state->profile, name)] & (DEFINED | LEADS_TO_MODULE);
 }
 
 static sprof_error *mark_needed(survey *state) {
   sprof_function *function;
   sprof_error *error = sprof_function_new(&function);
-  for (uint32_t i = 0; !error && i < sprof_profile_function_count(state->whole); i++)
-    if (!(error = sprof_profile_decode(state->whole, i, function))) {
+  for (uint32_t i = 0; !error && i < sprof_profile_function_count(state->profile); i++)
+    if (!(error = sprof_profile_decode(state->profile, i, function))) {
       state->owner = sprof_function_frame(function, 0)->name;
       note_frames(state, function);
     }
@@ -399,12 +394,13 @@ static sprof_error *mark_needed(survey *state) {
 sprof_error *sprof_slice_trim(const sprof_profile *slice, const sprof_module *module,
                               uint32_t flags, sprof_profile **out) {
   *out = NULL;
+  SPROF_TRY(sprof_check_flags(flags, SPROF_SLICE_STALE | SPROF_SLICE_AS_EXTBINARY, "slice"));
   if (flags & SPROF_SLICE_STALE ||
       sprof_profile_flags(slice) & (SPROF_PROFILE_PROBE | SPROF_PROFILE_CONTEXT)) {
     *out = sprof_profile_retain(slice);
     return NULL;
   }
-  survey state = {.whole = slice, .name_count = sprof_profile_name_count(slice)};
+  survey state = {.profile = slice, .name_count = sprof_profile_name_count(slice)};
   if (!(state.marks = sprof_allocate_zeroed(state.name_count, 1)))
     return sprof_no_memory();
   mark_module(&state, module);

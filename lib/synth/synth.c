@@ -8,7 +8,7 @@
 
 typedef struct synthesis {
   sprof_synth_options options;
-  sprof_synthesis invention;
+  sprof_synthesis synthesis;
   uint32_t flags;
   bool *in_base; /* by the base's names: whether it is a function, or the leaf of a context */
   sprof_string_set names;                            /* canonical */
@@ -23,7 +23,7 @@ static sprof_error *choose_kind(synthesis *self, const sprof_module *modules, si
   const sprof_profile *base = self->options.base;
   bool has_base = base && base->entry_count;
   self->flags = has_base ? base->flags & SPROF_SYNTHESIZED_FLAGS : 0;
-  self->invention = (sprof_synthesis){self->options.seed, !has_base || base->keeps_uniq,
+  self->synthesis = (sprof_synthesis){self->options.seed, !has_base || base->keeps_uniq,
                                       self->flags & SPROF_PROFILE_CONTEXT};
   const char *model = has_base ? "the base profile" : NULL;
   for (size_t i = 0; i < count; i++) {
@@ -70,7 +70,7 @@ static sprof_error *consider(synthesis *self, const sprof_module_function *funct
   if (function->flags & SPROF_SYMBOL_DECLARATION)
     return NULL;
   sprof_name name =
-      sprof_name_canonical(function->name, function->policy, self->invention.keep_uniq);
+      sprof_name_canonical(function->name, function->policy, self->synthesis.keep_uniq);
   if ((name.text && !name.size) || base_has(self, name))
     return NULL;
   if (!function->site_count) {
@@ -109,11 +109,11 @@ static sprof_error *choose_functions(synthesis *self, const sprof_module *module
   return report_siteless(self, any_sites);
 }
 
-static sprof_error *invent_all(const synthesis *self, sprof_profile **out) {
+static sprof_error *synthesize_all(const synthesis *self, sprof_profile **out) {
   sprof_builder *builder = NULL;
   sprof_error *error = sprof_builder_new(self->flags, &builder);
   for (size_t i = 0; !error && i < self->chosen.count; i++)
-    error = sprof_synthesize_function(&self->invention, self->chosen.items[i], builder);
+    error = sprof_synthesize_function(&self->synthesis, self->chosen.items[i], builder);
   if (!error)
     error = sprof_builder_finish(builder, self->options.host, out);
   sprof_builder_free(builder);
@@ -126,13 +126,13 @@ static sprof_error *run(synthesis *self, const sprof_module *modules, size_t cou
   SPROF_TRY(index_base(self));
   SPROF_TRY(choose_functions(self, modules, count));
   if (!self->options.base)
-    return invent_all(self, out);
-  sprof_profile *invented = NULL;
-  SPROF_TRY(invent_all(self, &invented));
-  sprof_input inputs[] = {{.profile = self->options.base}, {.profile = invented}};
+    return synthesize_all(self, out);
+  sprof_profile *made = NULL;
+  SPROF_TRY(synthesize_all(self, &made));
+  sprof_input inputs[] = {{.profile = self->options.base}, {.profile = made}};
   sprof_merge_options options = {.size = sizeof options, .host = self->options.host};
   sprof_error *error = sprof_merge(inputs, SPROF_COUNT_OF(inputs), &options, out);
-  sprof_profile_release(invented);
+  sprof_profile_release(made);
   return error;
 }
 

@@ -1,4 +1,4 @@
-/* Inventing the samples of one function.
+/* Synthesizing the samples of one function.
  *
  * Every number is a hash of the seed, the function's name and what the number is for, so none
  * depends on what was drawn before. Each function has a peak count, and each block a share of it.
@@ -27,8 +27,8 @@ typedef struct frame_plan {
   uint32_t first_block;
 } frame_plan;
 
-typedef struct inventor {
-  const sprof_synthesis *invention;
+typedef struct synthesizer {
+  const sprof_synthesis *synthesis;
   sprof_module_function function;
   sprof_builder *builder;
   uint64_t state;
@@ -38,7 +38,7 @@ typedef struct inventor {
   size_t hot_block_count;
   frame_plan *frames;
   sprof_context_frame *stack;
-} inventor;
+} synthesizer;
 
 /* A number from `low` to `high`, both included. */
 static uint64_t draw(uint64_t state, uint32_t purpose, uint64_t item, uint64_t low, uint64_t high) {
@@ -51,7 +51,7 @@ static int compare_keys(const void *a, const void *b) {
   return (left > right) - (left < right);
 }
 
-static uint64_t block_count(const inventor *self, uint32_t block) {
+static uint64_t block_count(const synthesizer *self, uint32_t block) {
   sprof_pair key = {block, 0};
   if (bsearch(&key, self->hot_blocks, self->hot_block_count, sizeof key, compare_keys))
     return self->peak;
@@ -60,14 +60,14 @@ static uint64_t block_count(const inventor *self, uint32_t block) {
   return draw(sprof_random_at(self->state, ceiling), DRAW_BLOCK, block, ceiling / 2, ceiling);
 }
 
-static sprof_name callee_name(const inventor *self, sprof_name name) {
-  return sprof_name_canonical(name, SPROF_POLICY_SELECTED, self->invention->keep_uniq);
+static sprof_name callee_name(const synthesizer *self, sprof_name name) {
+  return sprof_name_canonical(name, SPROF_POLICY_SELECTED, self->synthesis->keep_uniq);
 }
 
-static sprof_name frame_name(const inventor *self, uint32_t frame) {
+static sprof_name frame_name(const synthesizer *self, uint32_t frame) {
   const sprof_module_function *function = &self->function;
   return frame ? callee_name(self, function->frames[frame].name)
-               : sprof_name_canonical(function->name, function->policy, self->invention->keep_uniq);
+               : sprof_name_canonical(function->name, function->policy, self->synthesis->keep_uniq);
 }
 
 /* Draws without replacement: a place among the candidates left, moved past those taken. */
@@ -81,7 +81,7 @@ static uint32_t draw_candidate(uint64_t state, uint32_t count, uint32_t *taken, 
   return chosen;
 }
 
-static void add_targets(const inventor *self, const sprof_module_site *site, uint64_t calls) {
+static void add_targets(const synthesizer *self, const sprof_module_site *site, uint64_t calls) {
   uint64_t state =
       sprof_random_at(sprof_random_at(sprof_random_at(self->state, DRAW_SITE), site->frame),
                       sprof_location_key(site->location));
@@ -97,7 +97,7 @@ static void add_targets(const inventor *self, const sprof_module_site *site, uin
   }
 }
 
-static const sprof_module_site *site_at(const inventor *self, size_t position) {
+static const sprof_module_site *site_at(const synthesizer *self, size_t position) {
   return &self->function.sites[self->order[position].value];
 }
 
@@ -108,7 +108,7 @@ typedef struct line {
   size_t end; /* the position of the next line */
 } line;
 
-static line line_at(const inventor *self, size_t position) {
+static line line_at(const synthesizer *self, size_t position) {
   line found = {site_at(self, position), 0, position};
   for (; found.end < self->function.site_count; found.end++) {
     const sprof_module_site *site = site_at(self, found.end);
@@ -124,7 +124,7 @@ static line line_at(const inventor *self, size_t position) {
 
 /* Opens `frame` with its own total, and returns how many builder frames that took. The builder adds
  * up repeats, so the total also reaches each frame that it is inlined into. */
-static uint32_t begin_frame(const inventor *self, uint32_t frame) {
+static uint32_t begin_frame(const synthesizer *self, uint32_t frame) {
   const frame_plan *plan = &self->frames[frame];
   sprof_context_frame *stack = self->stack;
   sprof_location site = {0};
@@ -135,7 +135,7 @@ static uint32_t begin_frame(const inventor *self, uint32_t frame) {
   }
   uint64_t head = block_count(self, frame && plan->total ? plan->first_block : 0);
   uint64_t total = self->function.site_count ? plan->total : head;
-  if (self->invention->contexts) {
+  if (self->synthesis->contexts) {
     sprof_builder_begin_context(self->builder, stack, plan->depth + 1, total, head);
     return 1;
   }
@@ -145,7 +145,7 @@ static uint32_t begin_frame(const inventor *self, uint32_t frame) {
   return plan->depth + 1;
 }
 
-static void add_frames(const inventor *self) {
+static void add_frames(const synthesizer *self) {
   size_t position = 0;
   for (uint32_t frame = 0; frame < self->function.frame_count; frame++) {
     uint32_t opened = begin_frame(self, frame);
@@ -163,13 +163,13 @@ static void add_frames(const inventor *self) {
   }
 }
 
-static sprof_error *misdescribed(const inventor *self, const char *what, uint32_t index,
+static sprof_error *misdescribed(const synthesizer *self, const char *what, uint32_t index,
                                  const char *fault) {
   return sprof_fail(SPROF_ERROR_ARGUMENT, "%s %u of %s %s", what, index,
                     sprof_label_of(self->function.name).text, fault);
 }
 
-static sprof_error *order_sites(inventor *self) {
+static sprof_error *order_sites(synthesizer *self) {
   const sprof_module_function *function = &self->function;
   for (uint32_t i = 0; i < function->site_count; i++) {
     const sprof_module_site *site = &function->sites[i];
@@ -190,7 +190,7 @@ static sprof_error *order_sites(inventor *self) {
   return sorted ? NULL : sprof_no_memory();
 }
 
-static sprof_error *plan_frames(inventor *self) {
+static sprof_error *plan_frames(synthesizer *self) {
   self->frames[0] = (frame_plan){0};
   for (uint32_t i = 1; i < self->function.frame_count; i++) {
     uint32_t parent = self->function.frames[i].parent;
@@ -211,24 +211,24 @@ static sprof_error *plan_frames(inventor *self) {
   return NULL;
 }
 
-static sprof_error *run(inventor *self) {
+static sprof_error *run(synthesizer *self) {
   SPROF_TRY(order_sites(self));
   SPROF_TRY(plan_frames(self));
   add_frames(self);
   return NULL;
 }
 
-sprof_error *sprof_synthesize_function(const sprof_synthesis *invention,
+sprof_error *sprof_synthesize_function(const sprof_synthesis *synthesis,
                                        const sprof_module_function *function,
                                        sprof_builder *builder) {
   static const sprof_module_frame only_frame = {.parent = SPROF_NONE};
-  inventor self = {.invention = invention, .function = *function, .builder = builder};
+  synthesizer self = {.synthesis = synthesis, .function = *function, .builder = builder};
   if (!function->frame_count) {
     self.function.frames = &only_frame;
     self.function.frame_count = 1;
   }
   sprof_name name = sprof_name_canonical(function->name, function->policy, true);
-  self.state = sprof_random_at(sprof_random_at(0, invention->seed), sprof_name_guid(name));
+  self.state = sprof_random_at(sprof_random_at(0, synthesis->seed), sprof_name_guid(name));
   self.peak = draw(self.state, DRAW_PEAK, 0, MIN_PEAK, MAX_PEAK);
 
   sprof_pool pool = {0};

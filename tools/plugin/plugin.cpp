@@ -46,16 +46,19 @@ bool is_given(StringRef name) {
 }
 
 std::shared_ptr<server> open_server(const std::string &path, bool remaps_names) {
-  server_conditions conditions{};
-  conditions.remaps_names = remaps_names || is_given("sample-profile-remapping-file");
-  conditions.cuts_symbol_list = is_given("profile-symbol-list-cutoff");
-  conditions.reads_text_otherwise =
-      is_given("profile-isfs") || is_given("profile-summary-contextless");
-  conditions.matches_stale =
-      is_given("salvage-stale-profile") || is_given("salvage-unused-profile") ||
-      is_given("report-profile-staleness") || is_given("persist-profile-staleness");
-  conditions.knows_vtables = LLVM_VERSION_MAJOR >= 22;
-  return {server_open(path.c_str(), &conditions), server_free};
+  static constexpr std::pair<const char *, uint32_t> options[] = {
+      {"sample-profile-remapping-file", SPROF_SLICE_REMAPPED},
+      {"profile-symbol-list-cutoff", SPROF_SLICE_CUTS_SYMBOLS},
+      {"profile-isfs", SPROF_SLICE_READS_OTHERWISE},
+      {"profile-summary-contextless", SPROF_SLICE_READS_OTHERWISE},
+      {"salvage-stale-profile", SPROF_SLICE_STALE},
+      {"salvage-unused-profile", SPROF_SLICE_STALE},
+      {"report-profile-staleness", SPROF_SLICE_STALE},
+      {"persist-profile-staleness", SPROF_SLICE_STALE}};
+  uint32_t flags = remaps_names ? uint32_t{SPROF_SLICE_REMAPPED} : 0;
+  for (auto [name, flag] : options)
+    flags |= is_given(name) ? flag : 0;
+  return {server_open(path.c_str(), flags), server_free};
 }
 
 /* Calls `action` with the module, just before each run of the loader. */
@@ -128,6 +131,7 @@ void serve_option(PassInstrumentationCallbacks &passes) {
 } // namespace
 
 extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  server_check_version();
   PassPluginLibraryInfo info{};
   info.APIVersion = LLVM_PLUGIN_API_VERSION;
   info.PluginName = "sampleprof";

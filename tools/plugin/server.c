@@ -7,10 +7,12 @@
 
 #include "findings.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <llvm-c/Core.h>
+#include <llvm/Config/llvm-config.h>
 #include <sampleprof/builder.h>
 #include <sampleprof/llvm.h>
 #include <sampleprof/slice.h>
@@ -24,18 +26,38 @@
 enum { DESCRIPTOR_PATH_SIZE = 32 };
 
 struct server {
-  server_conditions conditions;
+  uint32_t flags;
   long log_level;
   int file;
   sprof_reader *reader;
+  sprof_slicer *slicer;
   sprof_error *damage; /* found on opening, and reported once there is a module */
-  bool is_foreign;     /* LLVM cannot read the file */
-  /* Why no module can have a slice. Unless the file is foreign, the server then stands aside. */
+  char *loss;          /* likewise, the first warning */
+  /* Why no module can have a slice. If LLVM can read the file, the server then stands aside. */
   const char *obstacle;
   int slot; /* the descriptor that `slot_path` names, or -1 when standing aside */
   char slot_path[DESCRIPTOR_PATH_SIZE];
   char path[];
 };
+
+/* LLVM itself lets in any plugin with its version of the interface, which several majors share.
+ * There is no safe way back: even the struct that a plugin returns differs in size. */
+void server_check_version(void) {
+  void (*get_version)(unsigned *, unsigned *, unsigned *);
+  *(void **)&get_version = dlsym(RTLD_DEFAULT, "LLVMGetVersion");
+  unsigned major = 0, minor, patch;
+  if (get_version)
+    get_version(&major, &minor, &patch);
+  if (major == LLVM_VERSION_MAJOR)
+    return;
+  fprintf(stderr, "error: sampleprof-%d.so is the plugin for LLVM %d, but ", LLVM_VERSION_MAJOR,
+          LLVM_VERSION_MAJOR);
+  if (major)
+    fprintf(stderr, "this is LLVM %u; load sampleprof-%u.so, or use sprof slice\n", major, major);
+  else
+    fputs("this LLVM is older than 16 or exports no C API; use sprof slice\n", stderr);
+  exit(1);
+}
 
 static void name_descriptor(char *path, int descriptor) {
   snprintf(path, DESCRIPTOR_PATH_SIZE, "/proc/self/fd/%d", descriptor);
@@ -43,51 +65,56 @@ static void name_descriptor(char *path, int descriptor) {
 
 static sprof_error *system_error(void) { return sprof_error_new(SPROF_ERROR_IO, strerror(errno)); }
 
-static const char *obstacle_of_options(const server *state) {
-  if (state->conditions.remaps_names)
-    return "a remapping file may match any of its functions";
-  if (state->conditions.cuts_symbol_list)
-    return "-profile-symbol-list-cutoff counts all of its symbols";
-  if (state->conditions.reads_text_otherwise &&
-      sprof_reader_format(state->reader) != SPROF_FORMAT_EXTBINARY)
-    return "an option changes how LLVM reads this format";
-  return NULL;
+static bool note_loss(void *context, const sprof_error *warning) {
+  server *state = context;
+  if (!state->loss)
+    state->loss = strdup(sprof_error_message(warning));
+  return true;
 }
 
-/* Opens the reader, and says what rules out slices. */
+/* Whether LLVM cannot read the file itself. */
+static bool is_foreign(server *state) {
+  uint32_t support = SPROF_LLVM_READS_ALIKE;
+  if (state->reader && !state->damage)
+    state->damage = sprof_reader_llvm_support(state->reader, NULL, &support);
+  return support == SPROF_LLVM_CANNOT_READ;
+}
+
+/* Opens the slicer, and says what rules out slices. */
 static const char *examine(server *state) {
   /* A pipe can be read, and even opened, only once. */
   struct stat status;
   if (strcmp(state->path, "-") == 0 || stat(state->path, &status) != 0 ||
       !S_ISREG(status.st_mode) || (state->file = open(state->path, O_RDONLY | O_CLOEXEC)) < 0)
     return "it is not a regular file that can be read";
-  uint32_t support = SPROF_LLVM_READS_ALIKE;
-  sprof_error *error = sprof_reader_open_fd(state->file, state->path, NULL, &state->reader);
-  if (!error)
-    error = sprof_reader_llvm_support(state->reader, NULL, &support);
+  sprof_host host = {.size = sizeof host, .on_warning = note_loss, .context = state};
+  sprof_read_options read = {.size = sizeof read, .host = &host};
+  sprof_slice_options options = {.size = sizeof options,
+                                 .flags = state->flags | SPROF_SLICE_UNTIDIED,
+                                 .llvm_major = LLVM_VERSION_MAJOR,
+                                 .base_name = sprof_llvm_base_name};
+  const char *obstacle = NULL;
+  sprof_error *error = sprof_reader_open_fd(state->file, state->path, &read, &state->reader);
+  if (!error && !(error = sprof_slicer_new(state->reader, &options, &state->slicer)))
+    error = sprof_slicer_obstacle(state->slicer, &obstacle);
   if (error && sprof_error_code(error) == SPROF_ERROR_UNRECOGNIZED) {
     sprof_error_free(error);
     return "it is in no format that sampleprof knows";
   }
   state->damage = error;
-  state->is_foreign = support == SPROF_LLVM_CANNOT_READ;
-  if (support == SPROF_LLVM_NEEDS_TIDYING || support == SPROF_LLVM_MAY_MISREAD)
-    return "LLVM may read this text in its own way";
-  return error ? NULL : obstacle_of_options(state);
+  return obstacle;
 }
 
-server *server_open(const char *path, const server_conditions *conditions) {
+server *server_open(const char *path, uint32_t flags) {
   server *state = malloc(sizeof *state + strlen(path) + 1);
   if (!state)
     return NULL;
   const char *level = getenv("SAMPLEPROF_LOG");
-  *state = (server){.conditions = *conditions,
-                    .log_level = level ? strtol(level, NULL, 10) : 0,
-                    .file = -1,
-                    .slot = -1};
+  *state = (server){
+      .flags = flags, .log_level = level ? strtol(level, NULL, 10) : 0, .file = -1, .slot = -1};
   memcpy(state->path, path, strlen(path) + 1);
   state->obstacle = examine(state);
-  if (state->obstacle && !state->is_foreign)
+  if (state->obstacle && !is_foreign(state) && !state->damage)
     return state;
   name_descriptor(state->slot_path, state->file);
   if (access(state->slot_path, R_OK) != 0 ||
@@ -101,6 +128,8 @@ void server_free(server *state) {
   if (!state)
     return;
   sprof_error_free(state->damage);
+  free(state->loss);
+  sprof_slicer_free(state->slicer);
   sprof_reader_free(state->reader);
   if (state->slot >= 0)
     close(state->slot);
@@ -133,7 +162,7 @@ static sprof_error *fill(server *state, int slot, const sprof_profile *profile) 
 }
 
 static sprof_error *serve_whole(server *state) {
-  if (state->is_foreign)
+  if (is_foreign(state))
     return fill(state, state->slot, NULL);
   return dup3(state->file, state->slot, O_CLOEXEC) < 0 ? system_error() : NULL;
 }
@@ -155,25 +184,15 @@ static void log_loaded(const server *state, LLVMModuleRef module, const sprof_pr
             name, slice ? "" : ", handing over the whole profile: ", slice ? "" : obstacle);
 }
 
-static sprof_error *refuse_vtables(const server *state) {
-  char cause[4200];
-  snprintf(cause, sizeof cause, "%s: this version of LLVM cannot read vtable counts", state->path);
-  return sprof_error_new(SPROF_ERROR_UNSUPPORTED, cause);
-}
-
 static sprof_error *serve(server *state, LLVMModuleRef module) {
   sprof_module *description = NULL;
   sprof_profile *slice = NULL, *trimmed = NULL;
   const char *obstacle = state->obstacle;
-  uint32_t flags = state->conditions.matches_stale ? SPROF_SLICE_STALE : 0;
   sprof_error *error = obstacle ? NULL : sprof_llvm_describe(module, 0, &description);
   if (description)
-    error = sprof_reader_slice(state->reader, description, flags, &slice, &obstacle);
-  if (slice && sprof_profile_flags(slice) & SPROF_PROFILE_VTABLES &&
-      !state->conditions.knows_vtables)
-    error = refuse_vtables(state);
+    error = sprof_slicer_slice(state->slicer, description, SPROF_SLICE_KIND_EXACT, &slice, &obstacle);
   if (!error && slice)
-    error = sprof_slice_trim(slice, description, flags, &trimmed);
+    error = sprof_slice_trim(slice, description, state->flags & SPROF_SLICE_STALE, &trimmed);
   if (!error && state->slot >= 0)
     error = slice ? fill(state, state->slot, trimmed) : serve_whole(state);
   if (!error)
@@ -197,8 +216,13 @@ static void serve_nothing(server *state) {
 }
 
 void server_load(server *state, LLVMModuleRef module) {
-  if (!state->damage)
-    state->damage = serve(state, module);
+  sprof_error *error = state->damage ? NULL : serve(state, module);
+  if (state->damage)
+    sprof_error_free(error);
+  else
+    state->damage = error;
+  if (state->loss && !state->damage)
+    plugin_warning(module, state->loss);
   if (state->damage) {
     plugin_error(module, sprof_error_message(state->damage));
     serve_nothing(state);
@@ -208,7 +232,7 @@ void server_load(server *state, LLVMModuleRef module) {
 }
 
 int server_open_whole(server *state) {
-  int slot = state->is_foreign && !state->damage ? fcntl(state->slot, F_DUPFD_CLOEXEC, 0) : -1;
+  int slot = is_foreign(state) ? fcntl(state->slot, F_DUPFD_CLOEXEC, 0) : -1;
   if (slot >= 0 && (state->damage = fill(state, slot, NULL))) {
     close(slot);
     return -1;

@@ -3,26 +3,20 @@
 #define SPROF_PLUGIN_SERVER_H
 
 #include <llvm-c/Types.h>
-#include <stdbool.h>
+#include <sampleprof/slice.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/* What the compiler has been told that bears on a slice. */
-typedef struct server_conditions {
-  bool remaps_names;
-  bool cuts_symbol_list;
-  bool reads_text_otherwise; /* options that change how text and raw binary are read */
-  bool matches_stale;
-  bool knows_vtables;
-} server_conditions;
+/* Ends the process, with a message, unless its LLVM has the plugin's major version. */
+void server_check_version(void);
 
 /* For one thread at a time. */
 typedef struct server server;
 
-/* NULL without memory. */
-server *server_open(const char *path, const server_conditions *conditions);
+/* `flags` are the SPROF_SLICE_* that the compiler's options call for. NULL without memory. */
+server *server_open(const char *path, uint32_t flags);
 void server_free(server *state);
 
 /* What the loader should open, after server_load(). It is the profile's own path if the server

@@ -23,6 +23,8 @@ void ir_free(sprof_module *module) {
     ADDON(sprof_llvm_description_free)(module);
 }
 
+sprof_base_name_fn ir_base_name(void) { return ADDON(sprof_llvm_base_name); }
+
 #else
 
 sprof_error *ir_read(const char *path, ir_detail detail, sprof_module **out) {
@@ -33,5 +35,7 @@ sprof_error *ir_read(const char *path, ir_detail detail, sprof_module **out) {
 }
 
 void ir_free(sprof_module *module) { (void)module; }
+
+sprof_base_name_fn ir_base_name(void) { return NULL; }
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef SPROF_TOOLS_IR_H
 #define SPROF_TOOLS_IR_H
 
-#include <sampleprof/module.h>
+#include <sampleprof/slice.h>
 
 /* How much of each function is described. */
 typedef enum ir_detail {
@@ -15,5 +15,8 @@ typedef enum ir_detail {
 /* Describes the bitcode or textual IR at `path`. The caller frees `*out` with ir_free(). */
 sprof_error *ir_read(const char *path, ir_detail detail, sprof_module **out);
 void ir_free(sprof_module *module);
+
+/* LLVM's demangler, once ir_read() has succeeded. */
+sprof_base_name_fn ir_base_name(void);
 
 #endif

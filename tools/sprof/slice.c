@@ -17,6 +17,7 @@ typedef struct slice_settings {
   const char *output_dir;
   const char *summary_from;
   uint64_t symbol_list_cutoff;
+  double keep_within;
   uint32_t policy;
   bool estimate_summary;
   bool stale;
@@ -29,7 +30,6 @@ typedef struct job {
   char *output;
   bool is_ir;
   program file;
-  sprof_symbols *symbols; /* unless it is IR */
 } job;
 
 typedef struct slicing {
@@ -40,38 +40,90 @@ typedef struct slicing {
   size_t job_count;
   sprof_profile *pinned; /* owns `summary` */
   const sprof_summary *summary;
+  sprof_reader *reader; /* unless several profiles are merged */
+  sprof_slicer *slicer;
 } slicing;
 
-static sprof_error *no_memory(void) { return cli_error(SPROF_ERROR_NO_MEMORY, "out of memory"); }
+/* DIR/NAME.afdo, or with `keeps_folders` DIR/FOLDERS/NAME.afdo. That stays inside DIR: the root is
+ * left out, and ".." becomes "__". */
+static sprof_error *name_output(job *task, const char *folder, bool keeps_folders) {
+  const char *slash = strrchr(task->input, '/'), *base = slash ? slash + 1 : task->input;
+  const char *dot = strrchr(base, '.');
+  size_t stem = dot && dot != base ? (size_t)(dot - base) : strlen(base);
+  free(task->output);
+  task->output = malloc(strlen(folder) + strlen(task->input) + sizeof "/.afdo");
+  if (!task->output)
+    return cli_no_memory();
+  char *end = stpcpy(task->output, folder);
+  for (const char *part = keeps_folders ? task->input : base; part < base;) {
+    int size = (int)strcspn(part, "/");
+    if (size && strncmp(part, "./", 2) != 0)
+      end += sprintf(end, "/%.*s", size, strncmp(part, "../", 3) == 0 ? "__" : part);
+    part += size + 1;
+  }
+  sprintf(end, "/%.*s.afdo", (int)stem, base);
+  return NULL;
+}
 
 static sprof_error *add_job(slicing *work, const char *input, bool is_ir) {
-  const slice_settings *settings = work->settings;
-  const char *base = basename(input);
-  const char *dot = strrchr(base, '.');
-  int stem = (int)(dot && dot != base ? (size_t)(dot - base) : strlen(base));
-  char *output = NULL;
-  if (settings->output ? asprintf(&output, "%s", settings->output) < 0
-                       : asprintf(&output, "%s/%.*s.afdo", settings->output_dir, stem, base) < 0)
-    return no_memory();
-  work->jobs[work->job_count++] = (job){.input = input, .output = output, .is_ir = is_ir};
-  return NULL;
+  job *task = &work->jobs[work->job_count++];
+  *task = (job){.input = input, .is_ir = is_ir || program_kind_of(input) == PROGRAM_IR};
+  if (work->settings->output_dir)
+    return name_output(task, work->settings->output_dir, false);
+  return (task->output = strdup(work->settings->output)) ? NULL : cli_no_memory();
 }
 
 static int compare_jobs(const void *a, const void *b) {
   return strcmp(((const job *)a)->output, ((const job *)b)->output);
 }
 
+/* Modules of one name keep their folders. */
+static sprof_error *separate_outputs(slicing *work) {
+  job *jobs = work->jobs;
+  qsort(jobs, work->job_count, sizeof *jobs, compare_jobs);
+  sprof_error *error = NULL;
+  for (size_t first = 0, end = 1; first < work->job_count; first = end++) {
+    while (end < work->job_count && compare_jobs(&jobs[first], &jobs[end]) == 0)
+      end++;
+    for (size_t i = first; !error && end - first > 1 && i < end; i++)
+      error = name_output(&jobs[i], work->settings->output_dir, true);
+    if (error)
+      return error;
+  }
+  qsort(jobs, work->job_count, sizeof *jobs, compare_jobs);
+  for (size_t i = 1; i < work->job_count; i++)
+    if (compare_jobs(&jobs[i - 1], &jobs[i]) == 0)
+      return cli_error(SPROF_ERROR_ARGUMENT, "%s and %s would both be sliced into %s",
+                       jobs[i - 1].input, jobs[i].input, jobs[i].output);
+  return NULL;
+}
+
+/* As app.bc would with app.afdo under --output-dir=. */
+static sprof_error *spare_inputs(const job *task, const sprof_input *inputs, size_t count) {
+  struct stat output, input;
+  for (size_t i = 0; i < count && stat(task->output, &output) == 0; i++)
+    if (stat(inputs[i].path, &input) == 0 && input.st_ino == output.st_ino &&
+        input.st_dev == output.st_dev)
+      return cli_error(SPROF_ERROR_ARGUMENT, "the slice of %s would replace the profile %s",
+                       task->input, inputs[i].path);
+  return NULL;
+}
+
 static sprof_error *check_jobs(slicing *work) {
+  size_t count;
+  const sprof_input *inputs = sprof_inputs_items(work->inputs, &count);
   if (!work->job_count)
     return cli_error(SPROF_ERROR_ARGUMENT, "name a module with --module or --symbols");
-  if (work->job_count > 1 && work->settings->output)
-    return cli_error(SPROF_ERROR_ARGUMENT, "several modules need --output-dir in place of -o");
-  qsort(work->jobs, work->job_count, sizeof *work->jobs, compare_jobs);
-  for (size_t i = 1; i < work->job_count; i++)
-    if (compare_jobs(&work->jobs[i - 1], &work->jobs[i]) == 0)
-      return cli_error(SPROF_ERROR_ARGUMENT, "%s and %s would both be sliced into %s",
-                       work->jobs[i - 1].input, work->jobs[i].input, work->jobs[i].output);
-  return NULL;
+  if (!count)
+    return cli_error(SPROF_ERROR_ARGUMENT, "name a profile to slice");
+  if (work->settings->output)
+    return work->job_count == 1
+               ? NULL
+               : cli_error(SPROF_ERROR_ARGUMENT, "several modules need --output-dir in place of -o");
+  sprof_error *error = separate_outputs(work);
+  for (size_t i = 0; !error && i < work->job_count; i++)
+    error = spare_inputs(&work->jobs[i], inputs, count);
+  return error;
 }
 
 /* So that "--module *.bc" and "--symbols *.o" work, an operand may be a module too. */
@@ -85,21 +137,24 @@ static bool is_module(const slice_settings *settings, const char *operand, size_
 
 static sprof_error *plan(slicing *work, cli_list operands) {
   const slice_settings *settings = work->settings;
-  if (!settings->output == !settings->output_dir)
+  if (!settings->output == !settings->output_dir || (settings->output_dir && !*settings->output_dir))
     return cli_error(SPROF_ERROR_ARGUMENT, "give either -o or --output-dir");
   size_t most = settings->modules.count + settings->symbols.count + operands.count;
   work->jobs = calloc(most + 1, sizeof *work->jobs);
   if (!work->jobs)
-    return no_memory();
+    return cli_no_memory();
   sprof_error *error = sprof_inputs_new(&work->inputs);
   for (size_t i = 0; !error && i < operands.count; i++)
     error = is_module(settings, operands.items[i], operands.count)
                 ? add_job(work, operands.items[i], false)
                 : sprof_inputs_add(work->inputs, operands.items[i], (sprof_weight){0});
-  for (size_t i = 0; !error && i < settings->weighted_inputs.count; i++)
-    error = sprof_inputs_add_weighted(work->inputs, settings->weighted_inputs.items[i]);
-  for (size_t i = 0; !error && i < settings->input_lists.count; i++)
-    error = sprof_inputs_add_list(work->inputs, settings->input_lists.items[i]);
+  sprof_input_arguments more = {.size = sizeof more,
+                                .weighted = settings->weighted_inputs.items,
+                                .weighted_count = settings->weighted_inputs.count,
+                                .lists = settings->input_lists.items,
+                                .list_count = settings->input_lists.count};
+  if (!error)
+    error = sprof_inputs_add_all(work->inputs, &more);
   for (size_t i = 0; !error && i < settings->modules.count; i++)
     error = add_job(work, settings->modules.items[i], true);
   for (size_t i = 0; !error && i < settings->symbols.count; i++)
@@ -109,13 +164,10 @@ static sprof_error *plan(slicing *work, cli_list operands) {
 
 static sprof_error *read_module(job *task, uint32_t policy) {
   program_kind kind = task->is_ir ? PROGRAM_IR : program_kind_of(task->input);
-  task->is_ir = kind == PROGRAM_IR;
   sprof_error *error = program_open(task->input, kind, policy, IR_NAMES, &task->file);
-  if (error || task->is_ir || (error = sprof_symbols_new(&task->symbols)))
-    return error;
-  if (!task->file.module.function_count)
+  if (!error && !task->is_ir && !task->file.module.function_count)
     cli_note("%s names no function, so %s holds none", task->input, task->output);
-  return sprof_symbols_add_module(task->symbols, &task->file.module);
+  return error;
 }
 
 /* Selecting by no symbols reads the summary and none of the functions. */
@@ -130,135 +182,85 @@ static sprof_error *pin_summary(slicing *work) {
   return error ? error : sprof_profile_summary(work->pinned, &work->summary);
 }
 
-/* Writes and releases `slice`, unless there has been an error. */
-static sprof_error *save(const slicing *work, const job *task, sprof_profile *slice,
-                         sprof_error *error) {
-  sprof_write_options options = {
-      .size = sizeof options, .host = cli_host(), .summary = work->summary};
-  if (!error)
-    error = sprof_profile_save(slice, task->output, &options);
-  sprof_profile_release(slice);
-  return error;
-}
-
-static sprof_error *save_whole(const slicing *work, const job *task, sprof_reader *reader,
-                               const char *obstacle) {
-  sprof_output *output;
-  sprof_error *error = sprof_output_open(task->output, &output);
-  if (!error)
-    error = sprof_reader_write_whole(reader, work->summary, output);
-  if (!error)
-    error = sprof_output_commit(output);
-  sprof_output_free(output);
-  if (!error)
-    cli_note("%s is the whole profile: %s", task->output, obstacle);
-  return error;
-}
-
-static uint32_t slice_flags(const slicing *work) {
-  return (work->settings->stale ? SPROF_SLICE_STALE : 0U) |
-         (work->summary ? SPROF_SLICE_AS_EXTBINARY : 0U);
-}
-
-static sprof_error *slice_file(const slicing *work, const char *path) {
-  sprof_reader *reader;
-  sprof_error *error = sprof_reader_open(path, &work->read, &reader);
-  for (const job *task = work->jobs; !error && task != work->jobs + work->job_count; task++) {
-    sprof_selection selection = {.size = sizeof selection, .symbols = task->symbols};
-    sprof_profile *slice;
-    const char *obstacle = NULL;
-    error = task->is_ir ? sprof_reader_slice(reader, &task->file.module, slice_flags(work), &slice,
-                                             &obstacle)
-                        : sprof_reader_load(reader, &selection, &slice);
-    error = !error && obstacle ? save_whole(work, task, reader, obstacle)
-                               : save(work, task, slice, error);
-  }
-  sprof_reader_free(reader);
-  return error;
-}
-
-static sprof_error *slice_set_for_ir(const slicing *work, const sprof_input *inputs,
-                                     size_t input_count, const sprof_set_options *options) {
+static sprof_error *open_merge(slicing *work, const sprof_input *inputs, size_t count,
+                               const sprof_slice_options *options) {
   sprof_module *modules = calloc(work->job_count + 1, sizeof *modules);
-  sprof_profile **slices = (sprof_profile **)calloc(work->job_count + 1, sizeof(sprof_profile *));
-  sprof_error *error = NULL;
-  if (modules && slices) {
-    size_t count = 0;
-    for (size_t i = 0; i < work->job_count; i++)
-      if (work->jobs[i].is_ir)
-        modules[count++] = work->jobs[i].file.module;
-    error =
-        sprof_set_slice(inputs, input_count, options, modules, count, slice_flags(work), slices);
-    for (size_t i = 0, next = 0; i < work->job_count; i++)
-      if (work->jobs[i].is_ir)
-        error = save(work, &work->jobs[i], slices[next++], error);
-  } else {
-    error = no_memory();
-  }
-  free(modules);
-  free((void *)slices);
-  return error;
-}
-
-static sprof_error *slice_set_for_lists(const slicing *work, const sprof_input *inputs,
-                                        size_t input_count, const sprof_set_options *options) {
-  sprof_set_module *members = calloc(work->job_count + 1, sizeof *members);
-  if (!members)
-    return no_memory();
-  uint32_t count = 0;
+  if (!modules)
+    return cli_no_memory();
   for (size_t i = 0; i < work->job_count; i++)
-    if (!work->jobs[i].is_ir)
-      members[count++].symbols = work->jobs[i].symbols;
-  sprof_set *set = NULL;
-  sprof_error *error =
-      count ? sprof_set_open(inputs, input_count, members, count, options, &set) : NULL;
-  for (uint32_t i = 0, next = 0; !error && next < count; i++) {
-    sprof_profile *slice;
-    if (!work->jobs[i].is_ir && !(error = sprof_set_select(set, next++, 0, &slice)))
-      error = save(work, &work->jobs[i], slice, NULL);
-  }
-  sprof_set_free(set);
-  free(members);
+    modules[i] = work->jobs[i].file.module;
+  bool is_exact = !work->settings->estimate_summary && !work->summary;
+  sprof_set_options set = {.size = sizeof set,
+                           .host = cli_host(),
+                           .read = &work->read,
+                           .flags = is_exact ? SPROF_SET_EXACT_SUMMARY : 0};
+  sprof_error *error = sprof_slicer_new_merged(inputs, count, &set, modules, work->job_count,
+                                               options, &work->slicer);
+  free(modules);
   return error;
 }
 
-static sprof_error *slice_all(const slicing *work) {
-  const slice_settings *settings = work->settings;
+static sprof_error *open_slicer(slicing *work) {
+  sprof_slice_options options = {.size = sizeof options,
+                                 .host = cli_host(),
+                                 .flags = work->settings->stale ? SPROF_SLICE_STALE : 0,
+                                 .summary = work->summary,
+                                 .keep_within = work->settings->keep_within};
+  for (size_t i = 0; !options.base_name && i < work->job_count; i++)
+    options.base_name = work->jobs[i].is_ir ? ir_base_name() : NULL;
   size_t count;
   const sprof_input *inputs = sprof_inputs_items(work->inputs, &count);
-  if (!count)
-    return cli_error(SPROF_ERROR_ARGUMENT, "name a profile to slice");
-  if (settings->output_dir && mkdir(settings->output_dir, 0777) != 0 && errno != EEXIST)
-    return cli_error(SPROF_ERROR_IO, "%s: cannot create: %s", settings->output_dir,
-                     strerror(errno));
-  if (count == 1 && inputs->weight.numerator == inputs->weight.denominator)
-    return slice_file(work, inputs->path);
-  sprof_set_options options = {
-      .size = sizeof options,
-      .host = cli_host(),
-      .read = &work->read,
-      .flags = settings->estimate_summary || work->summary ? 0 : SPROF_SET_EXACT_SUMMARY};
-  sprof_error *error = slice_set_for_ir(work, inputs, count, &options);
-  return error ? error : slice_set_for_lists(work, inputs, count, &options);
+  if (count > 1 || inputs->weight.numerator != inputs->weight.denominator)
+    return open_merge(work, inputs, count, &options);
+  sprof_error *error = sprof_reader_open(inputs->path, &work->read, &work->reader);
+  return error ? error : sprof_slicer_new(work->reader, &options, &work->slicer);
+}
+
+static sprof_error *make_folders(char *path) {
+  sprof_error *error = NULL;
+  for (char *slash = path; !error && (slash = strchr(slash + 1, '/'));) {
+    *slash = 0;
+    if (mkdir(path, 0777) != 0 && errno != EEXIST)
+      error = cli_error(SPROF_ERROR_IO, "%s: cannot create: %s", path, strerror(errno));
+    *slash = '/';
+  }
+  return error;
+}
+
+static sprof_error *save(const slicing *work, job *task) {
+  sprof_slice_outcome outcome = {0};
+  sprof_error *error = work->settings->output_dir ? make_folders(task->output) : NULL;
+  if (!error)
+    error = sprof_slicer_save(work->slicer, &task->file.module,
+                              task->is_ir ? SPROF_SLICE_KIND_EXACT : SPROF_SLICE_KIND_NAMED,
+                              task->output, &outcome);
+  if (!error && outcome.obstacle)
+    cli_note("%s is the whole profile: %s", task->output, outcome.obstacle);
+  return error;
 }
 
 static int run(const void *given, cli_list operands) {
   const slice_settings *settings = given;
+  uint64_t cutoff = settings->symbol_list_cutoff;
   slicing work = {.settings = settings,
                   .read = {.size = sizeof work.read,
                            .host = cli_host(),
-                           .flags = settings->assume_fs ? SPROF_READ_ASSUME_FS : 0,
-                           .symbol_list_cutoff = settings->symbol_list_cutoff}};
+                           .flags = (settings->assume_fs ? SPROF_READ_ASSUME_FS : 0U) |
+                                    (cutoff ? 0U : SPROF_READ_NO_SYMBOLS),
+                           .symbol_list_cutoff = cutoff == UINT64_MAX ? 0 : cutoff}};
   sprof_error *error = plan(&work, operands);
   for (size_t i = 0; !error && i < work.job_count; i++)
     error = read_module(&work.jobs[i], settings->policy);
   if (!error && settings->summary_from)
     error = pin_summary(&work);
   if (!error)
-    error = slice_all(&work);
+    error = open_slicer(&work);
+  for (size_t i = 0; !error && i < work.job_count; i++)
+    error = save(&work, &work.jobs[i]);
+  sprof_slicer_free(work.slicer);
+  sprof_reader_free(work.reader);
   for (size_t i = 0; i < work.job_count; i++) {
     free(work.jobs[i].output);
-    sprof_symbols_free(work.jobs[i].symbols);
     program_close(&work.jobs[i].file);
   }
   free(work.jobs);
@@ -266,6 +268,8 @@ static int run(const void *given, cli_list operands) {
   sprof_profile_release(work.pinned);
   return cli_report(error);
 }
+
+static const slice_settings defaults = {.symbol_list_cutoff = UINT64_MAX};
 
 #define FIELD(name) offsetof(slice_settings, name)
 
@@ -278,9 +282,12 @@ static const cli_flag flags[] = {
     {"output", 'o', CLI_TEXT, FIELD(output), "FILE", "Write the slice of the one module to FILE",
      0},
     {"output-dir", 0, CLI_TEXT, FIELD(output_dir), "DIR",
-     "Write the slice of each module NAME.EXT to DIR/NAME.afdo", 0},
+     "Write the slice of each module NAME.EXT to DIR/NAME.afdo; those of one name keep their "
+"folders", 0},
     {"summary-from", 0, CLI_TEXT, FIELD(summary_from), "OLD",
      "Store the summary of this profile, so that unchanged functions give unchanged slices", 0},
+    {"keep-within", 0, CLI_NUMBER, FIELD(keep_within), "PERCENT",
+     "Leave a slice as it is unless its module's own counts changed by more, after scaling", 0},
     {"weighted-input", 0, CLI_LIST, FIELD(weighted_inputs), "WEIGHT,FILE",
      "Add a profile whose counts are multiplied by WEIGHT", 0},
     {"input-files", 'f', CLI_LIST, FIELD(input_lists), "FILE",
@@ -302,15 +309,16 @@ const cli_command command_slice = {
     .usage = "[FLAG...] PROFILE... --module=FILE...",
     .description =
         "Writes a module's functions under the summary and flags of the whole profile. Several "
-        "profiles are sliced as their merge.\n\n"
+        "profiles are sliced as their merge. A slice that would not change is not written again.\n\n"
         "From the slice of a --module the compiler makes the same code as from the whole. Give IR "
         "that no pass has run on (clang -emit-llvm -Xclang -disable-llvm-passes), or for a ThinLTO "
         "back end the module after import. Where no slice is exact, the whole profile is written, "
         "with a note that says why.",
     .example = "sprof slice app.afdo --module=parser.bc -o parser.afdo\n"
-               "sprof slice app.afdo --module *.bc --summary-from=old.afdo --output-dir=slices\n"
+               "sprof slice app.afdo --module *.bc --keep-within=20 --output-dir=slices\n"
                "sprof slice app.afdo --symbols=parser.txt -o parser.afdo",
     .flags = flags,
     .settings_size = sizeof(slice_settings),
+    .defaults = &defaults,
     .max_operands = SIZE_MAX,
     .run = run};
