@@ -83,7 +83,8 @@ unsigned major_of(MemoryBufferRef file, bool is_bitcode) {
 }
 
 Error too_new(unsigned major, bool is_bitcode) {
-  return createStringError("LLVM " + Twine(major) + " wrote it, and sampleprof was built with LLVM " +
+  return createStringError("LLVM " + Twine(major) +
+                           " wrote it, and sampleprof was built with LLVM " +
                            Twine(LLVM_VERSION_MAJOR) +
                            (is_bitcode ? ", which reads only the names in newer bitcode"
                                        : "; names can still be read from bitcode"));

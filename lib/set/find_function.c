@@ -158,7 +158,7 @@ static synthetic *find_synthetic(sprof_set_late *late, uint64_t guid, synthetic 
 }
 
 static sprof_error *synthesize_match(const sprof_set *set, const sprof_module_function *function,
-                                 sprof_name canonical, sprof_set_match *out) {
+                                     sprof_name canonical, sprof_set_match *out) {
   uint32_t flags = set->merged->flags & SPROF_SYNTHESIZED_FLAGS;
   sprof_synthesis synthesis = {set->seed, set->merged->keeps_uniq, flags & SPROF_PROFILE_CONTEXT};
   sprof_builder *builder = NULL;

@@ -66,8 +66,8 @@ static sprof_error *load(const sprof_held_inputs *held, size_t index, const spro
   sprof_read_options options = held->read;
   options.host = host;
   sprof_reader *reader = NULL;
-  SPROF_TRY(sprof_reader_open_memory(one->file.bytes.data, one->file.bytes.size,
-                                     one->label, &options, &reader));
+  SPROF_TRY(sprof_reader_open_memory(one->file.bytes.data, one->file.bytes.size, one->label,
+                                     &options, &reader));
   sprof_error *error = sprof_reader_load(reader, selection, out);
   *has_functions = sprof_reader_function_count(reader);
   sprof_reader_free(reader);
@@ -287,8 +287,7 @@ static bool note_name(void *context, sprof_name name) {
   return false;
 }
 
-static sprof_error *list_into(const sprof_held_inputs *held, listing *list,
-                              sprof_profile *result) {
+static sprof_error *list_into(const sprof_held_inputs *held, listing *list, sprof_profile *result) {
   sprof_selection selection = {.size = sizeof selection, .keep = note_name, .keep_context = list};
   for (size_t i = 0; i < held->count && !list->failed; i++) {
     sprof_profile *nothing = NULL;

@@ -18,9 +18,9 @@ sprof_error *sprof_held_inputs_open(sprof_held_inputs *held, const sprof_input *
                                     size_t count, const sprof_read_options *read);
 void sprof_held_inputs_free(sprof_held_inputs *held);
 
-/* The merge of all that a compiler might consult about `symbols`, or of all for NULL, under the flags of the whole
- * inputs and an estimate of their summary. It shares nothing with `held`, and the caller holds
- * its only reference. `inputs` are those that it was opened from. */
+/* The merge of all that a compiler might consult about `symbols`, or of all for NULL, under the
+ * flags of the whole inputs and an estimate of their summary. It shares nothing with `held`, and
+ * the caller holds its only reference. `inputs` are those that it was opened from. */
 sprof_error *sprof_held_inputs_merge(const sprof_held_inputs *held, const sprof_input *inputs,
                                      const sprof_symbols *symbols, const sprof_host *host,
                                      sprof_profile **out);

@@ -26,7 +26,8 @@ typedef struct walk {
 } walk;
 
 static uint64_t key_of(uint64_t outer, sprof_location place, uint64_t what) {
-  return sprof_random_at(sprof_random_at(outer, (uint64_t)place.line << 32 | place.discriminator), what);
+  return sprof_random_at(sprof_random_at(outer, (uint64_t)place.line << 32 | place.discriminator),
+                         what);
 }
 
 static bool is_own(const walk *self, uint32_t name) {
@@ -44,7 +45,8 @@ static bool find_root_key(const walk *self, uint32_t key, uint64_t *out) {
   bool has_own = false;
   for (uint32_t i = 0; i < sprof_context_length(context); i++) {
     has_own |= is_own(self, sprof_context_name(context, i));
-    *out = key_of(*out, sprof_context_site(context, i), self->guids[sprof_context_name(context, i)]);
+    *out =
+        key_of(*out, sprof_context_site(context, i), self->guids[sprof_context_name(context, i)]);
   }
   return has_own;
 }

@@ -1,9 +1,9 @@
 /* How the functions of other modules bear on a compile that loads all of a profile.
  *
- * From extbinary, LLVM loads only the module's own functions. From any other format it loads those of
- * other modules too, and they reach the module's code in three ways: their contexts join the context
- * tree, their inlinees feed stale matching, and their calls join the call graph, whose strongly
- * connected components give the order of annotation. */
+ * From extbinary, LLVM loads only the module's own functions. From any other format it loads those
+ * of other modules too, and they reach the module's code in three ways: their contexts join the
+ * context tree, their inlinees feed stale matching, and their calls join the call graph, whose
+ * strongly connected components give the order of annotation. */
 #include "slice/other_modules.h"
 
 #include "base/array.h"
@@ -44,7 +44,7 @@ typedef struct survey {
   bool is_other;
   bool has_other;
   bool other_holds_module; /* has a frame of a defined function */
-  bool calls_unknown;         /* a defined function calls a name that the module lacks */
+  bool calls_unknown;      /* a defined function calls a name that the module lacks */
 } survey;
 
 static uint32_t id_of(const survey *state, sprof_name name, uint32_t policy) {
@@ -310,8 +310,9 @@ static sprof_error *find_ancestry(survey *state, ancestry *out) {
   return ready ? NULL : sprof_no_memory();
 }
 
-/* Off cycles, a caller comes before its callees with or without other modules. Between other functions
- * the order shows only if both inline, since that adds declarations and uses to the module. */
+/* Off cycles, a caller comes before its callees with or without other modules. Between other
+ * functions the order shows only if both inline, since that adds declarations and uses to the
+ * module. */
 static sprof_error *check_order(survey *state, const char **obstacle) {
   ancestry found = {0};
   SPROF_TRY(find_ancestry(state, &found));
@@ -327,11 +328,12 @@ static sprof_error *check_order(survey *state, const char **obstacle) {
   return NULL;
 }
 
-static sprof_error *judge(survey *state, const sprof_callers *callers, const sprof_module *module, uint32_t flags,
-                          const char **obstacle) {
+static sprof_error *judge(survey *state, const sprof_callers *callers, const sprof_module *module,
+                          uint32_t flags, const char **obstacle) {
   uint32_t kind = sprof_profile_flags(state->profile);
   bool is_stale = flags & SPROF_SLICE_STALE || kind & SPROF_PROFILE_PROBE;
-  if (!state->has_other && sprof_profile_function_count(state->profile) == sprof_profile_function_count(callers->whole))
+  if (!state->has_other &&
+      sprof_profile_function_count(state->profile) == sprof_profile_function_count(callers->whole))
     *obstacle = "the module needs every function";
   else if (callers->has_flat)
     *obstacle = "LLVM's summary of text with !Flat marks depends on the phase of the compile";

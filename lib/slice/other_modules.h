@@ -7,7 +7,8 @@
 #include <sampleprof/slice.h>
 
 /* Sets `*obstacle` to the reason why LLVM would compile `module` otherwise from an extbinary slice
- * than from all of its profile, or to NULL. `symbols` are the module's; `flags` are SPROF_SLICE_*. */
+ * than from all of its profile, or to NULL. `symbols` are the module's; `flags` are SPROF_SLICE_*.
+ */
 sprof_error *sprof_other_modules_check(sprof_callers *callers, const sprof_module *module,
                                        const sprof_symbols *symbols, uint32_t flags,
                                        const char **obstacle);

@@ -22,7 +22,7 @@ expect_exact unlisted.afdo shapes.cpp
 
 # A module that matches nothing.
 expect_exact listed.afdo lexer.c
-expect_contains stderr 'loaded 0 of'
+[[ ! $plugin ]] || expect_contains stderr 'loaded 0 of'
 
 # Unique names, against a profile with the suffix and one without.
 make_profile uniq.prof -funique-internal-linkage-names shapes.cpp

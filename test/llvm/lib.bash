@@ -9,6 +9,13 @@ use_llvm() {
   require "sampleprof-$1.so"
 }
 
+# use_clang MAJOR: for a compiler that may have come without opt, or without headers for a plugin.
+use_clang() {
+  clang=clang-$1 plugin=$build/lib/sampleprof-$1.so
+  require "$clang" llvm-profdata-22 python3
+  [[ -e $plugin ]] || plugin=''
+}
+
 # Relative source paths keep the .__uniq. suffixes the same everywhere.
 cp "$inputs"/llvm/* .
 
@@ -58,10 +65,16 @@ expect_plugin_like() {
 # expect_exact PROFILE CLANG_ARGUMENT...: the plugin's slice and the offline one both give the object
 # that PROFILE does.
 expect_exact() {
-  expect_plugin_like "$1" "$@"
-  expect_slice_logged
+  if [[ $plugin ]]; then
+    expect_plugin_like "$1" "$@"
+    expect_slice_logged
+  else
+    compile stock.o -fprofile-sample-use="$1" "${@:2}"
+  fi
   "$clang" -O2 -g1 -c "${@:2}" -emit-llvm -Xclang -disable-llvm-passes -o module.bc
-  sprof slice --strict "$1" --module=module.bc -o slice.afdo ${slice_flag:+"$slice_flag"}
+  sprof slice --strict "$1" --module=module.bc -o slice.afdo ${slice_flag:+"$slice_flag"} 2>notes ||
+    fail "$(cat notes)"
+  expect_lacks notes 'whole profile'
   compile offline.o -fprofile-sample-use=slice.afdo "${@:2}"
   expect_same stock.o offline.o
 }

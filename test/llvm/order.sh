@@ -23,7 +23,7 @@ inlinings() {
 inlinings own.prof >alone.txt
 expect_equal "$(grep -c "'leaf' inlined into" alone.txt)" 3
 
-names=(a c e b d dd) sliced=0 whole=0
+names=(a c e b d dd) sliced=0 handed_over=0
 for ((seed = 1; seed <= ${SEEDS:-10}; seed++)); do
   RANDOM=$seed
   cp own.prof app.prof
@@ -42,7 +42,7 @@ for ((seed = 1; seed <= ${SEEDS:-10}; seed++)); do
   else
     expect_contains plugin.txt 'loaded 6 of 6 functions'
     expect_same slice.afdo app.prof
-    ((++whole))
+    ((++handed_over))
   fi
 
   # The calls of declared functions count in extbinary too, so the plugin may not trim those away.
@@ -50,4 +50,4 @@ for ((seed = 1; seed <= ${SEEDS:-10}; seed++)); do
   expect_same <(module=declared.bc inlinings app.afdo) \
     <(module=declared.bc inlinings app.afdo -load-pass-plugin="$plugin")
 done
-((sliced && whole)) || fail "$sliced graphs were sliced and $whole were not"
+((sliced && handed_over)) || fail "$sliced graphs were sliced and $handed_over were not"

@@ -6,6 +6,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Support/Signals.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/IPO/SampleProfile.h>
 #if LLVM_VERSION_MAJOR >= 22
@@ -131,7 +132,12 @@ void serve_option(PassInstrumentationCallbacks &passes) {
 } // namespace
 
 extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
-  server_check_version();
+  /* LLVM itself lets in any plugin with its version of the interface, which several majors share.
+   * There is no safe way back: even the struct that a plugin returns differs in size. */
+  if (!server_check_version()) {
+    sys::RunInterruptHandlers(); /* which remove unfinished outputs */
+    exit(1);
+  }
   PassPluginLibraryInfo info{};
   info.APIVersion = LLVM_PLUGIN_API_VERSION;
   info.PluginName = "sampleprof";

@@ -40,23 +40,21 @@ struct server {
   char path[];
 };
 
-/* LLVM itself lets in any plugin with its version of the interface, which several majors share.
- * There is no safe way back: even the struct that a plugin returns differs in size. */
-void server_check_version(void) {
+bool server_check_version(void) {
   void (*get_version)(unsigned *, unsigned *, unsigned *);
   *(void **)&get_version = dlsym(RTLD_DEFAULT, "LLVMGetVersion");
   unsigned major = 0, minor, patch;
   if (get_version)
     get_version(&major, &minor, &patch);
   if (major == LLVM_VERSION_MAJOR)
-    return;
+    return true;
   fprintf(stderr, "error: sampleprof-%d.so is the plugin for LLVM %d, but ", LLVM_VERSION_MAJOR,
           LLVM_VERSION_MAJOR);
   if (major)
     fprintf(stderr, "this is LLVM %u; load sampleprof-%u.so, or use sprof slice\n", major, major);
   else
     fputs("this LLVM is older than 16 or exports no C API; use sprof slice\n", stderr);
-  exit(1);
+  return false;
 }
 
 static void name_descriptor(char *path, int descriptor) {
@@ -190,7 +188,8 @@ static sprof_error *serve(server *state, LLVMModuleRef module) {
   const char *obstacle = state->obstacle;
   sprof_error *error = obstacle ? NULL : sprof_llvm_describe(module, 0, &description);
   if (description)
-    error = sprof_slicer_slice(state->slicer, description, SPROF_SLICE_KIND_EXACT, &slice, &obstacle);
+    error =
+        sprof_slicer_slice(state->slicer, description, SPROF_SLICE_KIND_EXACT, &slice, &obstacle);
   if (!error && slice)
     error = sprof_slice_trim(slice, description, state->flags & SPROF_SLICE_STALE, &trimmed);
   if (!error && state->slot >= 0)

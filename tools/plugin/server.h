@@ -9,8 +9,8 @@
 extern "C" {
 #endif
 
-/* Ends the process, with a message, unless its LLVM has the plugin's major version. */
-void server_check_version(void);
+/* Whether the process's LLVM has the plugin's major version. If not, it prints both. */
+bool server_check_version(void);
 
 /* For one thread at a time. */
 typedef struct server server;

@@ -117,9 +117,9 @@ static sprof_error *check_jobs(slicing *work) {
   if (!count)
     return cli_error(SPROF_ERROR_ARGUMENT, "name a profile to slice");
   if (work->settings->output)
-    return work->job_count == 1
-               ? NULL
-               : cli_error(SPROF_ERROR_ARGUMENT, "several modules need --output-dir in place of -o");
+    return work->job_count == 1 ? NULL
+                                : cli_error(SPROF_ERROR_ARGUMENT,
+                                            "several modules need --output-dir in place of -o");
   sprof_error *error = separate_outputs(work);
   for (size_t i = 0; !error && i < work->job_count; i++)
     error = spare_inputs(&work->jobs[i], inputs, count);
@@ -137,7 +137,8 @@ static bool is_module(const slice_settings *settings, const char *operand, size_
 
 static sprof_error *plan(slicing *work, cli_list operands) {
   const slice_settings *settings = work->settings;
-  if (!settings->output == !settings->output_dir || (settings->output_dir && !*settings->output_dir))
+  if (!settings->output == !settings->output_dir ||
+      (settings->output_dir && !*settings->output_dir))
     return cli_error(SPROF_ERROR_ARGUMENT, "give either -o or --output-dir");
   size_t most = settings->modules.count + settings->symbols.count + operands.count;
   work->jobs = calloc(most + 1, sizeof *work->jobs);
@@ -283,7 +284,8 @@ static const cli_flag flags[] = {
      0},
     {"output-dir", 0, CLI_TEXT, FIELD(output_dir), "DIR",
      "Write the slice of each module NAME.EXT to DIR/NAME.afdo; those of one name keep their "
-"folders", 0},
+     "folders",
+     0},
     {"summary-from", 0, CLI_TEXT, FIELD(summary_from), "OLD",
      "Store the summary of this profile, so that unchanged functions give unchanged slices", 0},
     {"keep-within", 0, CLI_NUMBER, FIELD(keep_within), "PERCENT",
@@ -309,7 +311,8 @@ const cli_command command_slice = {
     .usage = "[FLAG...] PROFILE... --module=FILE...",
     .description =
         "Writes a module's functions under the summary and flags of the whole profile. Several "
-        "profiles are sliced as their merge. A slice that would not change is not written again.\n\n"
+        "profiles are sliced as their merge. A slice that would not change is not written "
+        "again.\n\n"
         "From the slice of a --module the compiler makes the same code as from the whole. Give IR "
         "that no pass has run on (clang -emit-llvm -Xclang -disable-llvm-passes), or for a ThinLTO "
         "back end the module after import. Where no slice is exact, the whole profile is written, "
