@@ -27,8 +27,11 @@ static sprof_error *check_options(const sprof_collector_options *options) {
     return sprof_fail(SPROF_ERROR_ARGUMENT,
                       "a divided table needs a slot to clear, but %u of its %u are steady",
                       or_default(options->steady_slots, 1), slots);
-  return sprof_check_flags(options->profile_flags, SPROF_PROFILE_PARTIAL | SPROF_PROFILE_FS,
-                           "collector");
+  SPROF_TRY(sprof_check_flags(options->profile_flags, 2 * SPROF_PROFILE_VTABLES - 1, "profile"));
+  if (options->profile_flags & ~(uint32_t)(SPROF_PROFILE_PARTIAL | SPROF_PROFILE_FS))
+    return sprof_fail(SPROF_ERROR_ARGUMENT,
+                      "of the profile flags, a collector takes only partial and fs-discriminator");
+  return NULL;
 }
 
 sprof_error *sprof_collector_new(const sprof_collector_options *options, sprof_collector **out) {

@@ -139,7 +139,7 @@ expect_error '/dev/full' sprof merge base.prof -o /dev/full
 expect_contains stderr 'No space left'
 sprof merge base.prof -o out
 expect_same out piped
-sprof show --function=absent base.prof >stdout 2>stderr || true
+expect_status 0 sprof show --function=absent base.prof
 expect_contains stderr absent
 expect_same stdout /dev/null
 
