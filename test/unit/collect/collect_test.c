@@ -357,10 +357,13 @@ static void mistakes_are_refused_where_they_are_made(void **state) {
   const struct {
     sprof_collector_options options;
     const char *text;
-  } cases[] = {{{.mode = MODE_COUNT}, "mode 5"},    {{.table = 2}, "table 2"},
-               {{.slots = 65}, "at most 64 slots"}, {{.threads = 65}, "at most 64 threads"},
-               {{.slots = 1}, "a slot to clear"},   {{.steady_slots = 8}, "a slot to clear"},
- {{.profile_flags = SPROF_PROFILE_CONTEXT}, "profile flags"}};
+  } cases[] = {{{.mode = MODE_COUNT}, "mode 5"},
+               {{.table = 2}, "table 2"},
+               {{.slots = 65}, "at most 64 slots"},
+               {{.threads = 65}, "at most 64 threads"},
+               {{.slots = 1}, "a slot to clear"},
+               {{.steady_slots = 8}, "a slot to clear"},
+               {{.profile_flags = SPROF_PROFILE_CONTEXT}, "profile flags"}};
   sprof_collector *collector = NULL;
   for (size_t i = 0; i < LENGTH_OF(cases); i++) {
     sprof_collector_options options = cases[i].options;
