@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(sampleprof VERSION 0.1.0 LANGUAGES C
+project(sampleprof VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Fast reader, writer and tools for LLVM sample profiles")
 
 option(SAMPLEPROF_TOOLS "Build sprof and sprof-dump" ${PROJECT_IS_TOP_LEVEL})
@@ -46,6 +46,7 @@ function(sampleprof_version_library target script)
 endfunction()
 
 add_subdirectory(lib)
+add_subdirectory(python)
 if(SAMPLEPROF_TOOLS)
   add_subdirectory(tools)
 endif()

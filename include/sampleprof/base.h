@@ -24,7 +24,7 @@
 #define SPROF_API __attribute__((visibility("default")))
 #endif
 
-#define SPROF_VERSION "0.1.0"
+#define SPROF_VERSION "0.2.0"
 
 /* The index or id of something that is not there. */
 #define SPROF_NONE UINT32_MAX

@@ -5,6 +5,7 @@
 #include "base.h"
 #include "bisect.h"
 #include "builder.h"
+#include "bulk.h"
 #include "canon.h"
 #include "collect.h"
 #include "context.h"

@@ -2,13 +2,16 @@
 # cpack makes a Debian package whose tools run and whose dependencies are named.
 # shellcheck source=test/cli/lib.bash
 source "$(dirname "$0")/../cli/lib.bash"
-require dpkg-deb dpkg-shlibdeps file
+require dpkg-deb dpkg-shlibdeps file python3
 
 cpack -G DEB --config "$build/CPackConfig.cmake" -B "$PWD"
 expect_contains <(dpkg-deb --field sampleprof_*.deb Depends) libdeflate0
 dpkg-deb --extract sampleprof_*.deb unpacked
 expect_contains <(unpacked/usr/bin/sprof show "$root/examples/shop.prof") cart_total
 ls unpacked/usr/{include/sampleprof/sampleprof.h,share/man/man1/sprof.1}
+PYTHONPATH=unpacked/usr/lib/python3/dist-packages python3 -B "$root/examples/hottest.py" \
+  "$root/examples/shop.prof" >hottest
+expect_contains hottest cart_total
 
 # It installs beside glibc's sprof, upgrades, and leaves that as it was. The system is a folder here.
 mkdir -p glibc/{DEBIAN,usr/bin,usr/share/man/man1} system/var/lib/dpkg

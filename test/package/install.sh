@@ -2,7 +2,7 @@
 # An installed tree works after it is moved, and owes nothing to the build tree.
 # shellcheck source=test/package/consumer.bash
 source "$(dirname "$0")/consumer.bash"
-require c++ pkg-config man
+require c++ pkg-config man python3
 
 cmake --install "$build" --prefix "$PWD/first"
 mv first moved
@@ -43,3 +43,6 @@ cc -static "$source" "${flags[@]}" -o static
 LD_LIBRARY_PATH=$libdir expect_consumer_works ./from_c
 LD_LIBRARY_PATH=$libdir expect_consumer_works ./from_cxx
 expect_consumer_works ./static
+
+PYTHONPATH=$prefix/lib/python3/dist-packages python3 "$root/examples/hottest.py" shop.afdo >hottest
+expect_contains hottest cart_total
