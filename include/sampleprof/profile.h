@@ -54,6 +54,9 @@ enum { SPROF_DENSITY_ENOUGH = 50 };
  * 99% of the samples. */
 SPROF_API sprof_error *sprof_profile_check_density(const sprof_profile *profile,
                                                    const sprof_host *host, double *density);
+/* That measure alone, for the functions that hold `cutoff` millionths of the samples. */
+SPROF_API sprof_error *sprof_profile_density(const sprof_profile *profile, uint64_t cutoff,
+                                             const sprof_host *host, double *out);
 
 /* The index of the function with exactly this name or GUID, or SPROF_NONE. In a context-sensitive
  * profile it finds the context that has no caller. */

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+enum { MILLION = 1000000 };
+
 typedef struct weighed {
   double density;
   double samples;
@@ -26,14 +28,14 @@ static int densest_first(const void *a, const void *b) {
   return (left < right) - (left > right);
 }
 
-static double density_of_hot(weighed *functions, size_t count) {
+static double density_of_hot(weighed *functions, size_t count, uint64_t cutoff) {
   qsort(functions, count, sizeof *functions, densest_first);
   double all = 0;
   for (size_t i = 0; i < count; i++)
     all += functions[i].samples;
   double density = 0;
   double seen = 0;
-  for (size_t i = 0; i < count && seen * 100 < all * 99; i++) {
+  for (size_t i = 0; i < count && seen * MILLION < all * (double)cutoff; i++) {
     seen += functions[i].samples;
     density = functions[i].density;
   }
@@ -52,13 +54,24 @@ static sprof_error *describe(double density) {
                     tenths / 10, tenths % 10);
 }
 
-sprof_error *sprof_profile_check_density(const sprof_profile *profile, const sprof_host *host,
-                                         double *density) {
+sprof_error *sprof_profile_density(const sprof_profile *profile, uint64_t cutoff,
+                                   const sprof_host *host, double *out) {
+  *out = 0;
+  if (!cutoff || cutoff > MILLION)
+    return sprof_fail(SPROF_ERROR_ARGUMENT, "the density's cutoff is from 1 to %d", MILLION);
   weighed *functions = sprof_allocate(profile->entry_count, sizeof *functions);
   sprof_error *error =
       functions ? sprof_profile_each(profile, host, weigh, functions) : sprof_no_memory();
-  double found = error ? 0 : density_of_hot(functions, profile->entry_count);
+  if (!error)
+    *out = density_of_hot(functions, profile->entry_count, cutoff);
   free(functions);
+  return error;
+}
+
+sprof_error *sprof_profile_check_density(const sprof_profile *profile, const sprof_host *host,
+                                         double *density) {
+  double found;
+  sprof_error *error = sprof_profile_density(profile, SPROF_CUTOFF_HOT, host, &found);
   if (density)
     *density = found;
   return error || found >= SPROF_DENSITY_ENOUGH ? error : sprof_warn(host, describe(found));

@@ -10,6 +10,12 @@ typedef struct cli_list {
   size_t count;
 } cli_list;
 
+/* A value that is passed on only if the user gave one. */
+typedef struct cli_setting {
+  int64_t value;
+  bool is_given;
+} cli_setting;
+
 /* What a flag takes, and the type of the settings field that it sets. */
 typedef enum cli_kind {
   CLI_SWITCH,  /* bool; as in LLVM, it may be given =true, =false, =1 or =0 */
@@ -19,6 +25,7 @@ typedef enum cli_kind {
   CLI_NUMBER,  /* double, finite and not negative */
   CLI_TEXT,    /* const char * */
   CLI_LIST,    /* cli_list, to which each use adds */
+  CLI_SETTING, /* cli_setting: a count or -1 if `value` is set, and otherwise a switch */
   CLI_IGNORED, /* none; accepted for llvm-profdata's sake, with an argument if `value` is set */
   CLI_REFUSED  /* none; an error whose cause is `help` */
 } cli_kind;

@@ -51,7 +51,8 @@ void cli_free_settings(const cli_command *command, void *settings) {
 bool cli_takes_value(const cli_flag *flag) {
   if (flag->kind == CLI_SWITCH || flag->kind == CLI_PICK || flag->kind == CLI_REFUSED)
     return false;
-  bool is_optional = flag->kind == CLI_IGNORED || strcmp(flag->name, "help") == 0;
+  bool is_optional =
+      flag->kind == CLI_IGNORED || flag->kind == CLI_SETTING || strcmp(flag->name, "help") == 0;
   return flag->value || !is_optional;
 }
 
@@ -128,6 +129,21 @@ static sprof_error *set_value(const cli_flag *flag, const char *value, void *fie
   }
 }
 
+static sprof_error *set_setting(const cli_flag *flag, const char *value, cli_setting *field) {
+  bool is_on = false;
+  uint64_t count = 0;
+  sprof_error *error = NULL;
+  *field = (cli_setting){-1, true};
+  if (!flag->value) {
+    error = set_switch(flag, value, &is_on);
+    field->value = is_on;
+  } else if (strcmp(value ? value : "", "-1") != 0) {
+    error = set_count(flag, value ? value : "", &count);
+    field->value = count < INT64_MAX ? (int64_t)count : INT64_MAX;
+  }
+  return error;
+}
+
 /* `value` is NULL when none was given. */
 static sprof_error *apply(const cli_flag *flag, void *field, const char *value) {
   switch (flag->kind) {
@@ -135,6 +151,8 @@ static sprof_error *apply(const cli_flag *flag, void *field, const char *value) 
     return cli_error(SPROF_ERROR_UNSUPPORTED, "--%s: %s", flag->name, flag->help);
   case CLI_SWITCH:
     return set_switch(flag, value, field);
+  case CLI_SETTING:
+    return set_setting(flag, value, field);
   case CLI_PICK:
     *(uint32_t *)field = flag->pick;
     return value ? bad_value(flag, "no value", value) : NULL;

@@ -1,0 +1,302 @@
+/* The text of `perf script`:
+ *
+ *   PERF_RECORD_MMAP2 7/7: [0x400000(0x1000) @ 0 00:23 1 1]: r-xp /bin/app     a mapping
+ *   3                                                   the weight of the next sample
+ *             4005dc                                    its call stack, if it has one
+ *             400634
+ *    0x4005c8/0x4005dc/P/-/-/7  0x40062f/0x4005b0/P/-/-/6      its branches, or an ip and those
+ *
+ * Samples have no pid here, so the latest mapping of the binary holds for all that follow. */
+#include "base/buffer.h"
+#include "generate/common/words.h"
+#include "generate/recording/batches.h"
+#include "generate/recording/recording.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#define MAPPING_MARK "PERF_RECORD_MMAP"
+
+/* The most text without the end of a sample, and the greatest weight. Sums then cannot overflow. */
+enum { MAX_SAMPLE_SIZE = 16 << 20 };
+#define MAX_WEIGHT UINT32_MAX
+
+typedef struct parser {
+  sprof_buffer stack;
+  sprof_buffer branches;
+  bool has_samples;
+  SPROF_OWN_CACHE_LINES;
+} parser;
+
+typedef struct reader {
+  const sprof_sink *sink;
+  parser parsers[SPROF_MAX_THREADS];
+
+  /* The scan's own. */
+  sprof_feed *feed;
+  sprof_mapping mapping;
+  bool is_mapped;
+  bool has_moved;
+
+  /* Of the batches that have been counted. */
+  uint64_t line_count;
+  uint64_t damaged_count;
+  uint64_t first_damaged;
+} reader;
+
+static const uint8_t *find(sprof_words in, const char *text) {
+  return memmem(in.at, sprof_words_left(in), text, strlen(text));
+}
+
+static sprof_build_id parse_build_id(sprof_words in) {
+  sprof_build_id id = {0};
+  if (!sprof_take_text(&in, " <"))
+    return id;
+  for (size_t i = 0; i < sizeof id.bytes && sprof_words_left(in) >= 2; i++, in.at += 2) {
+    uint64_t byte;
+    if (!sprof_take_hex(&(sprof_words){in.at, in.at + 2}, &byte))
+      break;
+    id.bytes[i] = (uint8_t)byte;
+  }
+  return id;
+}
+
+/* `in` starts at the mark. */
+static sprof_error *take_mapping(reader *self, sprof_words in) {
+  char path[PATH_MAX];
+  sprof_mapped_file file = {.path = path, .has_stacks = true};
+  uint64_t pid = 0;
+  in.at += strlen(MAPPING_MARK);
+  sprof_take_text(&in, "2");
+  sprof_skip_blanks(&in);
+  bool is_kernel = sprof_take_text(&in, "-1");
+  const uint8_t *open = is_kernel || sprof_take_decimal(&in, &pid) ? find(in, ": [") : NULL;
+  in.at = open ? open + 3 : in.end;
+  const uint8_t *close = find(in, "]: ");
+  if (!close || !sprof_take_hex(&in, &file.start) || !sprof_take_text(&in, "(") ||
+      !sprof_take_hex(&in, &file.size) || !sprof_take_text(&in, ") @ ") ||
+      !sprof_take_hex(&in, &file.offset))
+    return sprof_fail(SPROF_ERROR_MALFORMED,
+                      "expected " MAPPING_MARK "2 PID/TID: [START(SIZE) @ OFFSET ...]: MODE PATH");
+  file.build_id = parse_build_id(in);
+  bool is_code = false;
+  for (in.at = close + 3; in.at < in.end && !sprof_is_blank(*in.at); in.at++)
+    is_code |= *in.at == 'x';
+  sprof_skip_blanks(&in);
+  const sprof_sink *sink = self->sink;
+  if (!is_code || sprof_words_left(in) >= sizeof path ||
+      (sink->pid != UINT64_MAX && !is_kernel && pid != sink->pid))
+    return NULL;
+  memcpy(path, in.at, sprof_words_left(in));
+  path[sprof_words_left(in)] = 0;
+  sprof_mapping code;
+  SPROF_TRY(sink->map(sink->context, &file, &code));
+  if (code.binary == SPROF_NONE)
+    return NULL;
+  self->has_moved |= self->is_mapped && code.start != self->mapping.start;
+  self->is_mapped = true;
+  self->mapping = code;
+  return NULL;
+}
+
+/* Whether a line can be followed by more of its sample: it is a weight or a frame. */
+static bool is_number(sprof_words line) {
+  uint64_t value;
+  sprof_skip_blanks(&line);
+  return sprof_take_hex(&line, &value) && line.at == line.end;
+}
+
+/* The size of about a batch of whole samples at the start of the window; 0 if it has none. */
+static size_t whole_samples(const sprof_feed *feed) {
+  sprof_words text = sprof_words_of(feed->window);
+  size_t size = 0;
+  if (feed->window.size > SPROF_BATCH_SIZE) {
+    const uint8_t *last = memrchr(text.at, '\n', SPROF_BATCH_SIZE);
+    text.at = last ? last + 1 : text.at;
+  }
+  while (text.at < text.end && size < SPROF_BATCH_SIZE / 2)
+    if (!is_number(sprof_take_line(&text)) && text.at[-1] == '\n')
+      size = (size_t)(text.at - feed->window.data);
+  return text.at == text.end && !feed->is_stream ? feed->window.size : size;
+}
+
+/* Cuts `size` bytes into batches, with a new one wherever the binary moves. */
+static sprof_error *cut(reader *self, sprof_batches *batches, size_t size) {
+  sprof_feed *feed = self->feed;
+  sprof_words text = {feed->window.data, feed->window.data + size};
+  for (bool last = false; !last;) {
+    sprof_batch batch = {.script.mapping = self->mapping};
+    const uint8_t *mark = find(text, MAPPING_MARK);
+    last = !mark;
+    text.at = last ? text.end : mark;
+    sprof_error *error = last ? NULL : take_mapping(self, sprof_take_line(&text));
+    if (error)
+      return sprof_error_at_offset(error, NULL, feed->offset + (size_t)(mark - feed->window.data));
+    if ((last || self->mapping.start != batch.script.mapping.start) &&
+        !sprof_batches_cut(batches, feed, (size_t)(text.at - feed->window.data), batch))
+      return sprof_no_memory();
+  }
+  return NULL;
+}
+
+static sprof_error *scan(void *context, sprof_batches *batches, bool *done) {
+  reader *self = context;
+  sprof_feed *feed = self->feed;
+  for (uint64_t end = feed->offset + SPROF_STEP_SIZE; feed->offset < end;) {
+    if ((*done = !feed->window.size && !feed->is_stream))
+      break;
+    size_t size = whole_samples(feed);
+    if ((size ? size : feed->window.size) > MAX_SAMPLE_SIZE)
+      return sprof_error_at_offset(
+          sprof_fail(SPROF_ERROR_LIMIT,
+                     "no sample ends within %d MiB; print them with `perf script -F ip,brstack`",
+                     MAX_SAMPLE_SIZE >> 20),
+          NULL, feed->offset);
+    SPROF_TRY(size ? cut(self, batches, size) : sprof_feed_more(feed));
+  }
+  return NULL;
+}
+
+/* Takes words SOURCE/TARGET[/...] while there are any, and returns how many. */
+static size_t take_branches(sprof_words *line, uint8_t *out) {
+  size_t count = 0;
+  for (sprof_words in = *line; in.at < in.end; *line = in, count++, out += SPROF_BRANCH_SIZE) {
+    uint64_t source, target;
+    if (sprof_words_left(in) < 2 || in.at[1] != 'x' || !sprof_take_hex(&in, &source) ||
+        !sprof_take_text(&in, "/") || !sprof_take_hex(&in, &target) ||
+        (in.at < in.end && *in.at != '/' && !sprof_is_blank(*in.at)))
+      break;
+    sprof_store64(out, source);
+    sprof_store64(out + 8, target);
+    while (in.at < in.end && *in.at > ' ')
+      in.at++;
+    sprof_skip_blanks(&in);
+  }
+  return count;
+}
+
+static void note_damage(sprof_batch *batch) {
+  if (!batch->script.damaged_count++)
+    batch->script.first_damaged = batch->script.line_count;
+}
+
+/* Whether a line is a weight or a frame, which it then adds to the sample. */
+static bool take_number(parser *self, sprof_batch *batch, sprof_words line, sprof_sample *sample) {
+  uint64_t value;
+  sprof_words digits = line;
+  if (sprof_take_decimal(&digits, &value) && digits.at == digits.end) {
+    batch->script.incomplete += self->stack.size ? sample->weight : 0;
+    self->stack.size = 0;
+    if (value > MAX_WEIGHT)
+      note_damage(batch);
+    sample->weight = value > MAX_WEIGHT ? 0 : value;
+    return true;
+  }
+  sprof_skip_blanks(&line);
+  if (!sprof_take_hex(&line, &value) || line.at != line.end)
+    return false;
+  sprof_put_u64(&self->stack, value);
+  return true;
+}
+
+/* Finds the branches of any other line, and gives the sample the stack before them. */
+static bool take_sample(parser *self, sprof_batch *batch, sprof_words line, sprof_sample *sample) {
+  enum { SHORTEST_WORD = 6 };
+  size_t frames = self->stack.size / 8;
+  self->stack.size = 0;
+  sprof_skip_blanks(&line);
+  sprof_words rest = line;
+  bool has_address =
+      sprof_take_hex(&rest, &sample->address) && rest.at < rest.end && sprof_is_blank(*rest.at);
+  if (has_address) {
+    sprof_skip_blanks(&rest);
+    line = rest;
+  }
+  uint8_t *room = sprof_buffer_reserve(
+      &self->branches, ((sprof_words_left(line) / SHORTEST_WORD) + 1) * SPROF_BRANCH_SIZE);
+  if (!room || self->stack.failed)
+    return false;
+  sample->branches = room;
+  sample->branch_count = take_branches(&line, room);
+  bool is_hybrid = sample->branch_count && !has_address && frames;
+  sample->stack = is_hybrid ? self->stack.data : NULL;
+  sample->depth = is_hybrid ? frames : 0;
+  /* Before a plain sample, each lone address was a sample without branches. */
+  if (frames && !is_hybrid)
+    batch->script.incomplete += sample->branch_count ? frames : sample->weight;
+  if (sample->branch_count ? line.at != line.end : sprof_take_text(&line, "0x"))
+    note_damage(batch);
+  return true;
+}
+
+static sprof_error *count(void *context, sprof_batch *batch, uint32_t worker) {
+  reader *in = context;
+  parser *self = &in->parsers[worker];
+  sprof_sample sample = {.layout = {&batch->script.mapping, 1}, .weight = 1};
+  for (sprof_words text = sprof_words_of(batch->bytes); text.at < text.end;) {
+    sprof_words line = sprof_take_line(&text);
+    batch->script.line_count++;
+    if (take_number(self, batch, line, &sample))
+      continue;
+    if (!take_sample(self, batch, line, &sample))
+      return sprof_no_memory();
+    self->has_samples |= sample.branch_count > 0;
+    if (sample.branch_count && sample.weight &&
+        !in->sink->sample(in->sink->context, worker, &sample))
+      return sprof_no_memory();
+    sample.weight = 1;
+  }
+  batch->script.incomplete += self->stack.size ? sample.weight : 0;
+  self->stack.size = 0;
+  return NULL;
+}
+
+static void collect(void *context, const sprof_batch *batch) {
+  reader *self = context;
+  if (!self->damaged_count)
+    self->first_damaged = self->line_count + batch->script.first_damaged;
+  self->damaged_count += batch->script.damaged_count;
+  self->line_count += batch->script.line_count;
+  self->sink->unread->incomplete += batch->script.incomplete;
+}
+
+static sprof_error *warn(const reader *self, const char *label, sprof_error *warning) {
+  return sprof_warn(self->sink->host, sprof_error_in_file(warning, label));
+}
+
+static sprof_error *check_end(const reader *self, const char *label) {
+  bool has_samples = false;
+  for (size_t i = 0; i < SPROF_COUNT_OF(self->parsers); i++)
+    has_samples |= self->parsers[i].has_samples;
+  if (!has_samples)
+    return sprof_fail(SPROF_ERROR_UNRECOGNIZED,
+                      "is not a recording: expected perf.data, unsymbolized counts, or branches "
+                      "as `perf script -F ip,brstack --show-mmap-events` prints them");
+  if (self->damaged_count)
+    SPROF_TRY(warn(self, label,
+                   sprof_error_at_line(sprof_fail(SPROF_ERROR_LOSS,
+                                                  "a branch or weight is damaged, and the rest of "
+                                                  "its sample is skipped (%" PRIu64 " in all)",
+                                                  self->damaged_count),
+                                       self->first_damaged)));
+  if (self->has_moved)
+    SPROF_TRY(warn(self, label,
+                   sprof_fail(SPROF_ERROR_LOSS,
+                              "the binary is mapped at several addresses, and text does not say "
+                              "which process a sample is from; give perf.data to count them all")));
+  return NULL;
+}
+
+sprof_error *sprof_perf_script_read(sprof_feed *feed, const char *label, const sprof_sink *sink) {
+  static const sprof_batch_reader steps = {scan, NULL, count, collect};
+  reader self = {.sink = sink, .feed = feed, .mapping = sink->unmoved};
+  sprof_error *error = sprof_batches_read(&steps, &self, feed, sink->host);
+  if (!error)
+    error = check_end(&self, label);
+  for (size_t i = 0; i < SPROF_COUNT_OF(self.parsers); i++) {
+    sprof_buffer_free(&self.parsers[i].stack);
+    sprof_buffer_free(&self.parsers[i].branches);
+  }
+  return error;
+}

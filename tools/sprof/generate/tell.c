@@ -1,0 +1,97 @@
+/* The few lines that tell a person how good the profile is, and what would make it better. */
+#include "generate.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static double percent(uint64_t part, uint64_t whole) {
+  return whole ? 100 * (double)part / (double)whole : 0;
+}
+
+void generate_tell_samples(const generate_settings *settings, const sprof_sample_totals *totals) {
+  const struct {
+    uint64_t count;
+    const char *why;
+  } dropped[] = {
+      {totals->other_processes, "are of other processes"},
+      {totals->other_code,
+       settings->binary ? "lie outside the binary" : "lie in code that gets no profile"},
+      {totals->without_branches, "have no branch records"},
+      {totals->unreliable_stack, "have a stack that was taken on entering or leaving a function"}};
+  if (settings->quiet || !totals->samples)
+    return;
+  uint64_t used = totals->samples;
+  for (size_t i = 0; i < sizeof dropped / sizeof *dropped; i++)
+    used -= dropped[i].count;
+  cli_note("Used %" PRIu64 " of %" PRIu64 " samples (%.1f%%).", used, totals->samples,
+           percent(used, totals->samples));
+  for (size_t i = 0; i < sizeof dropped / sizeof *dropped; i++)
+    if (dropped[i].count)
+      cli_note("  %" PRIu64 " %s.", dropped[i].count, dropped[i].why);
+  if (totals->lost)
+    cli_note("  The kernel lost %" PRIu64 " more records; a larger `perf record -m` keeps them.",
+             totals->lost);
+  if (totals->timer)
+    cli_note("These samples have no branch records, so the counts are estimates. Branch records "
+             "make a better profile: use `perf record -b`, or `sprof record`.");
+}
+
+static sprof_error *warn(sprof_error *warning) {
+  if (!cli_host()->on_warning(cli_host()->context, warning))
+    return warning;
+  sprof_error_free(warning);
+  return NULL;
+}
+
+static sprof_error *judge_fit(const generate_settings *settings,
+                              const sprof_sampled_binary *binary) {
+  enum { SUSPECT_PERCENT = 10 };
+  double invalid = percent(binary->invalid_ranges, binary->ranges);
+  double stray = percent(binary->stray_ranges, binary->ranges);
+  if (invalid + stray >= SUSPECT_PERCENT)
+    return warn(cli_error(SPROF_ERROR_LOSS,
+                          "%s: of the ranges between branches, %.1f%% cannot have run and are "
+                          "dropped, and %.1f%% end on no branch or leave the known functions; is "
+                          "this the build that was recorded, and does all of it have debug "
+                          "information?",
+                          binary->path, invalid, stray));
+  if (binary->invalid_ranges && !settings->quiet)
+    cli_note("  %" PRIu64 " of its %" PRIu64 " ranges between branches cannot have run, and are "
+             "dropped.",
+             binary->invalid_ranges, binary->ranges);
+  return NULL;
+}
+
+sprof_error *generate_tell_profile(const generate_settings *settings,
+                                   const sprof_sampled_binary *binary, bool is_timer,
+                                   const sprof_profile *profile, const char *path) {
+  double density;
+  sprof_error *error =
+      sprof_profile_density(profile, settings->density_cutoff, cli_host(), &density);
+  if (error)
+    return error;
+  bool is_enough = density > 0 && density >= settings->least_density;
+  uint32_t count = sprof_profile_function_count(profile);
+  const char *noun = sprof_profile_flags(profile) & SPROF_PROFILE_CONTEXT ? "context" : "function";
+  if (!settings->quiet)
+    cli_note("%s: %" PRIu32 " %s%s of %s%s.", path, count, noun, count == 1 ? "" : "s",
+             binary->path, is_enough ? ", with enough samples" : "");
+  if (settings->show_density)
+    cli_note("  The functions that hold %.2f%% of the samples have at least %.1f to a line.",
+             (double)settings->density_cutoff / 10000, density);
+  if (binary->lacks_discriminators && !settings->quiet)
+    cli_note("  Its code has no discriminators, so the branches within a line share one count; "
+             "compile with -fdebug-info-for-profiling.");
+  if (!is_timer && (error = judge_fit(settings, binary)))
+    return error;
+  if (density == 0)
+    return warn(cli_error(SPROF_ERROR_LOSS,
+                          "%s: the profile holds no samples, as none lies in code that has debug "
+                          "information",
+                          binary->path));
+  return is_enough ? NULL
+                   : warn(cli_error(SPROF_ERROR_LOSS,
+                                    "%s: too few samples to optimize well: about %.1f times as "
+                                    "many are needed; record for longer, or more often",
+                                    binary->path, settings->least_density / density));
+}
