@@ -1,6 +1,8 @@
 /* Each step replaces the profile by an edit of it. */
 #include "generate/profile/finish.h"
 
+#include "generate/preinline/preinline.h"
+
 #include <sampleprof/builder.h>
 #include <sampleprof/edit.h>
 #include <stdlib.h>
@@ -33,13 +35,13 @@ static bool is_ambiguous(sprof_name name) {
 
 /* Fills and ends the builder's open frame, without the ambiguous inlinees. */
 static void copy_frame(const sprof_profile *profile, const sprof_function *function, uint32_t index,
-                       sprof_builder *builder) {
+                       uint32_t more_attributes, sprof_builder *builder) {
   const sprof_frame *frame = sprof_function_frame(function, index);
   const sprof_line *lines = sprof_function_lines(function, index);
   const sprof_vtable *vtables = sprof_function_vtables(function, index);
   if (frame->checksum)
     sprof_builder_set_checksum(builder, frame->checksum);
-  sprof_builder_set_attributes(builder, frame->attributes);
+  sprof_builder_set_attributes(builder, frame->attributes | more_attributes);
   for (uint32_t i = 0; i < frame->line_count; i++) {
     const sprof_target *targets = sprof_function_targets(function, &lines[i]);
     sprof_builder_add_line(builder, lines[i].location, lines[i].count);
@@ -55,15 +57,34 @@ static void copy_frame(const sprof_profile *profile, const sprof_function *funct
     sprof_name name = sprof_profile_name(profile, inlinee->name);
     if (!is_ambiguous(name)) {
       sprof_builder_begin_inlinee(builder, inlinee->site, name, inlinee->total);
-      copy_frame(profile, function, i, builder);
+      copy_frame(profile, function, i, more_attributes, builder);
     }
   }
   sprof_builder_end(builder);
 }
 
+static sprof_error *begin_copy(const sprof_profile *profile, uint32_t index,
+                               sprof_builder *builder) {
+  uint64_t total = sprof_profile_function_total(profile, index);
+  uint64_t head = sprof_profile_function_head(profile, index);
+  if (!(sprof_profile_flags(profile) & SPROF_PROFILE_CONTEXT)) {
+    sprof_builder_begin_function(builder, sprof_profile_function_name(profile, index), total, head);
+    return NULL;
+  }
+  uint32_t length = sprof_profile_context_length(profile, index);
+  sprof_context_frame *frames = sprof_allocate(length, sizeof *frames);
+  if (!frames)
+    return sprof_no_memory();
+  for (uint32_t i = 0; i < length; i++)
+    frames[i] = sprof_profile_context_frame(profile, index, i);
+  sprof_builder_begin_context(builder, frames, length, total, head);
+  free(frames);
+  return NULL;
+}
+
 /* Drops the contexts without a caller that have fewer than `least` samples or, if that is 0, the
- * ambiguous functions and inlinees. The totals of the rest stay. */
-static sprof_error *drop(finisher *self, uint64_t least) {
+ * ambiguous functions and inlinees. The totals of the rest stay, and they gain attributes. */
+static sprof_error *drop(finisher *self, uint64_t least, uint32_t more_attributes) {
   const sprof_profile *profile = self->profile;
   uint32_t flags = sprof_profile_flags(profile);
   sprof_builder *builder = NULL;
@@ -76,14 +97,9 @@ static sprof_error *drop(finisher *self, uint64_t least) {
     uint64_t total = sprof_profile_function_total(profile, i);
     if (least ? total < least && sprof_profile_context_length(profile, i) == 1 : is_ambiguous(name))
       continue;
-    if ((error = sprof_profile_decode(profile, i, function)))
-      break;
-    if (flags & SPROF_PROFILE_CONTEXT) {
-      sprof_builder_add_function(builder, function);
-    } else {
-      sprof_builder_begin_function(builder, name, total, sprof_profile_function_head(profile, i));
-      copy_frame(profile, function, 0, builder);
-    }
+    if (!(error = sprof_profile_decode(profile, i, function)) &&
+        !(error = begin_copy(profile, i, builder)))
+      copy_frame(profile, function, 0, more_attributes, builder);
   }
   if (!error)
     error = advance(self, sprof_builder_finish(builder, self->host, &self->next));
@@ -95,7 +111,7 @@ static sprof_error *drop(finisher *self, uint64_t least) {
 static sprof_error *drop_ambiguous(finisher *self) {
   for (uint32_t id = 0; id < sprof_profile_name_count(self->profile); id++)
     if (is_ambiguous(sprof_profile_name(self->profile, id)))
-      return drop(self, 0);
+      return drop(self, 0, 0);
   return NULL;
 }
 
@@ -122,9 +138,9 @@ static sprof_error *finish_contexts(finisher *self, const uint64_t *profiled) {
   uint64_t hot = 0;
   if (merges || settings->trim_cold)
     SPROF_TRY(threshold(self, settings->hot_count, settings->hot_cutoff, &hot));
-  if (settings->preinline || settings->mark_all_preinlined)
-    return sprof_fail(SPROF_ERROR_UNSUPPORTED, "contexts need --csspgo-preinliner=0");
-  (void)profiled;
+  if (settings->preinline)
+    SPROF_TRY(advance(self, sprof_preinline(self->profile, self->binary, profiled, settings,
+                                            self->host, &self->next)));
   if (hot && merges)
     SPROF_TRY(advance(self, sprof_profile_merge_cold(self->profile, hot,
                                                      (uint32_t)settings->cold_context_depth,
@@ -132,7 +148,7 @@ static sprof_error *finish_contexts(finisher *self, const uint64_t *profiled) {
   /* The contexts that the pre-inliner has kept are its decisions, however cold. */
   if (hot && settings->trim_cold)
     SPROF_TRY(settings->preinline && !merges
-                  ? drop(self, hot)
+                  ? drop(self, hot, 0)
                   : advance(self, sprof_profile_keep_min_samples(self->profile, hot, &self->next)));
   if (!settings->nest)
     return NULL;
@@ -162,7 +178,8 @@ sprof_error *sprof_finish(const sprof_profile *profile, const sprof_binary *bina
                            ? finish_contexts(&self, profiled)
                            : finish_flat(&self);
   if (!error)
-    error = drop_ambiguous(&self);
+    error = settings->mark_all_preinlined ? drop(&self, 0, SPROF_ATTRIBUTE_SHOULD_INLINE)
+                                          : drop_ambiguous(&self);
   if (!error && settings->list_symbols)
     error = list_symbols(&self);
   if (error)

@@ -2,6 +2,7 @@
 #include "generate/count/keys.h"
 #include "generate/profile/attribute.h"
 #include "generate/profile/coverage.h"
+#include "generate/tail_calls/tail_calls.h"
 
 #include <sampleprof/function.h>
 #include <stdlib.h>
@@ -80,9 +81,10 @@ typedef struct attributor {
   sprof_draft *draft;
   const sprof_settings *settings;
   sprof_coverage coverage;
-  sprof_path key;        /* the addresses of the current context's calls */
-  sprof_table by_record; /* the nodes under that key, and whether their zeros are there */
-  sprof_path calls;
+  sprof_path key;               /* the addresses of the current context's calls */
+  sprof_table by_record;        /* the nodes under that key, and whether their zeros are there */
+  sprof_tail_calls *tail_calls; /* NULL unless missing frames are inferred */
+  sprof_path calls;             /* the key with those frames */
   sprof_path frames;
 } attributor;
 
@@ -100,9 +102,11 @@ static bool push_callers(attributor *self, const sprof_probe_record *record) {
 static uint32_t make_node(attributor *self, const sprof_probe *probe) {
   sprof_draft *draft = self->draft;
   const sprof_probe_record *record = record_at(draft, probe->record);
-  const sprof_path *calls = &self->key;
+  const sprof_path *calls = self->tail_calls ? &self->calls : &self->key;
   self->frames.count = 0;
-  bool ok = push_callers(self, record);
+  bool ok = push_callers(self, record) &&
+            (!self->tail_calls ||
+             sprof_tail_calls_insert(self->tail_calls, &self->key, probe->address, &self->calls));
   for (size_t i = calls->count; ok && i-- > 0;) {
     const sprof_probe *call = sprof_probes_call_at(&draft->binary->probes, calls->items[i].site);
     if (!call)
@@ -186,7 +190,7 @@ sprof_error *sprof_attribute_probe_contexts(sprof_draft *draft, const sprof_coun
                                             const sprof_settings *settings) {
   attributor self = {.draft = draft, .settings = settings};
   if (settings->infer_missing_frames)
-    return sprof_fail(SPROF_ERROR_UNSUPPORTED, "contexts of probes need --infer-missing-frames=0");
+    SPROF_TRY(sprof_tail_calls_new(draft->binary, &counters->branches, settings, &self.tail_calls));
   bool ok = true;
   size_t range_at = 0, branch_at = 0;
   for (uint32_t key = 0; ok && key < counters->contexts.nodes.count; key++) {
@@ -198,6 +202,7 @@ sprof_error *sprof_attribute_probe_contexts(sprof_draft *draft, const sprof_coun
     sprof_table_free(&self.by_record);
   }
   sprof_coverage_free(&self.coverage);
+  sprof_tail_calls_free(self.tail_calls);
   free(self.key.items);
   free(self.calls.items);
   free(self.frames.items);
