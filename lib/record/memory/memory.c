@@ -1,0 +1,91 @@
+/* The pages of another process that a burst has touched. */
+#include "record/memory/memory.h"
+
+#include <assert.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+static_assert(SPROF_MEMORY_PAGES <= UINT8_MAX && SPROF_MEMORY_PAGES < SPROF_MEMORY_SLOTS,
+              "a slot holds any index, and some slot is always empty");
+
+bool sprof_memory_peek(pid_t tid, uint64_t address, void *bytes, size_t size) {
+  struct iovec ours = {bytes, size};
+  struct iovec theirs = {(void *)address, size}; /* NOLINT(performance-no-int-to-ptr) */
+  return process_vm_readv(tid, &ours, 1, &theirs, 1, 0) == (ssize_t)size;
+}
+
+bool sprof_memory_poke(pid_t tid, uint64_t address, const void *bytes, size_t size) {
+  struct iovec ours = {(void *)bytes, size};
+  struct iovec theirs = {(void *)address, size}; /* NOLINT(performance-no-int-to-ptr) */
+  return process_vm_writev(tid, &ours, 1, &theirs, 1, 0) == (ssize_t)size;
+}
+
+/* The kernel's clocks lie just below the vDSO. No other process may read those pages, but ours hold
+ * the same. The kernel does the copying, since some of them fault. */
+static bool fetch_clocks(const sprof_memory *memory, uint64_t address, uint8_t *page) {
+  enum { CLOCK_PAGES = 8 };
+  uint64_t distance = memory->vdso - address;
+  if (distance / SPROF_PAGE_SIZE > CLOCK_PAGES)
+    return false;
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+  const void *ours = (const void *)(getauxval(AT_SYSINFO_EHDR) - distance);
+  struct iovec from = {(void *)ours, SPROF_PAGE_SIZE}, to = {page, SPROF_PAGE_SIZE};
+  return syscall(SYS_process_vm_writev, getpid(), &from, 1L, &to, 1L, 0L) == SPROF_PAGE_SIZE;
+}
+
+static bool fetch(const sprof_memory *memory, uint64_t address, uint8_t *page) {
+  return sprof_memory_peek(memory->tid, address, page, SPROF_PAGE_SIZE) ||
+         fetch_clocks(memory, address, page);
+}
+
+void sprof_memory_reset(sprof_memory *memory, pid_t tid, uint64_t vdso) {
+  memory->vdso = vdso;
+  memory->tid = tid;
+  memory->page_count = 0;
+  memset(memory->slots, 0, sizeof memory->slots);
+}
+
+uint8_t *sprof_memory_at(sprof_memory *memory, uint64_t address) {
+  uint64_t number = address / SPROF_PAGE_SIZE, offset = address % SPROF_PAGE_SIZE;
+  size_t slot = number % SPROF_MEMORY_SLOTS;
+  for (; memory->slots[slot]; slot = (slot + 1) % SPROF_MEMORY_SLOTS) {
+    if (memory->numbers[memory->slots[slot] - 1] == number)
+      return &memory->pages[memory->slots[slot] - 1][offset];
+  }
+  uint32_t index = memory->page_count;
+  if (index == SPROF_MEMORY_PAGES || !fetch(memory, address - offset, memory->pages[index]))
+    return NULL;
+  memory->numbers[index] = number;
+  memory->slots[slot] = (uint8_t)++memory->page_count;
+  return &memory->pages[index][offset];
+}
+
+static size_t part_in_page(uint64_t address, size_t size) {
+  size_t room = SPROF_PAGE_SIZE - address % SPROF_PAGE_SIZE;
+  return size < room ? size : room;
+}
+
+bool sprof_memory_load(sprof_memory *memory, uint64_t address, void *bytes, size_t size) {
+  for (size_t done = 0, part; done < size; done += part) {
+    const uint8_t *at = sprof_memory_at(memory, address + done);
+    if (!at)
+      return false;
+    part = part_in_page(address + done, size - done);
+    memcpy((uint8_t *)bytes + done, at, part);
+  }
+  return true;
+}
+
+bool sprof_memory_store(sprof_memory *memory, uint64_t address, const void *bytes, size_t size) {
+  for (size_t done = 0, part; done < size; done += part) {
+    uint8_t *at = sprof_memory_at(memory, address + done);
+    if (!at)
+      return false;
+    part = part_in_page(address + done, size - done);
+    memcpy(at, (const uint8_t *)bytes + done, part);
+  }
+  return true;
+}

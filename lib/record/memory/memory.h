@@ -1,0 +1,35 @@
+/* A private copy of another process's memory, fetched a page at a time as it is touched. */
+#ifndef SPROF_RECORD_MEMORY_MEMORY_H
+#define SPROF_RECORD_MEMORY_MEMORY_H
+
+#include <stdalign.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Fetching is the dearest part of a burst, so the limit on pages also bounds its cost. */
+enum { SPROF_PAGE_SIZE = 4096, SPROF_MEMORY_PAGES = 255, SPROF_MEMORY_SLOTS = 1024 };
+
+typedef struct sprof_memory {
+  pid_t tid;
+  uint64_t vdso;
+  uint32_t page_count;
+  uint8_t slots[SPROF_MEMORY_SLOTS]; /* open addressing: a page's index + 1 */
+  uint64_t numbers[SPROF_MEMORY_PAGES];
+  alignas(64) uint8_t pages[SPROF_MEMORY_PAGES][SPROF_PAGE_SIZE];
+} sprof_memory;
+
+/* These two reach the process itself. */
+bool sprof_memory_peek(pid_t tid, uint64_t address, void *bytes, size_t size);
+bool sprof_memory_poke(pid_t tid, uint64_t address, const void *bytes, size_t size);
+
+/* Forgets the copy, and makes it one of that thread's process. */
+void sprof_memory_reset(sprof_memory *memory, pid_t tid, uint64_t vdso);
+/* These fail if a page cannot be read or is one too many. The first gives the byte's place in the
+ * copy, from where the rest of its page follows. */
+uint8_t *sprof_memory_at(sprof_memory *memory, uint64_t address);
+bool sprof_memory_load(sprof_memory *memory, uint64_t address, void *bytes, size_t size);
+bool sprof_memory_store(sprof_memory *memory, uint64_t address, const void *bytes, size_t size);
+
+#endif

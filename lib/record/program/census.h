@@ -1,0 +1,51 @@
+/* The threads of a process and of its descendants, found by looking in /proc from time to time. */
+#ifndef SPROF_RECORD_PROGRAM_CENSUS_H
+#define SPROF_RECORD_PROGRAM_CENSUS_H
+
+#include "record/program/layout.h"
+
+typedef struct sprof_process {
+  pid_t pid;
+  bool is_alive;
+  sprof_code_layout layout;
+} sprof_process;
+
+typedef struct sprof_thread {
+  pid_t tid;
+  sprof_process *process;
+  char name[SPROF_THREAD_NAME_SIZE];
+  bool is_alive;
+  uint64_t cpu_time;    /* up to a clock tick behind, while it runs */
+  uint64_t queue_time;  /* spent waiting for a processor */
+  uint64_t last_ran_at; /* when it was last seen to have run */
+
+  /* These are the sampler's. */
+  uint64_t asked_at; /* when it was told to stop, or 0 once it has */
+  uint64_t queue_time_when_asked;
+  uint64_t cpu_time_at_stop;
+  uint64_t period;  /* its recent CPU time between stops */
+  uint64_t respite; /* CPU time for which it is left alone */
+} sprof_thread;
+
+/* A zeroed census is empty. Pointers to threads last until the next update. */
+typedef struct sprof_census {
+  SPROF_ARRAY(sprof_process *) processes;
+  SPROF_ARRAY(sprof_thread) threads; /* by tid */
+  SPROF_ARRAY(uint32_t) active;      /* the places of those that have run lately */
+  uint64_t cpu_time;                 /* of all threads, since the first update */
+  uint64_t updated_at;
+  bool adopts; /* whether our own children belong to it */
+  sprof_buffer text;
+} sprof_census;
+
+sprof_error *sprof_census_add(sprof_census *census, pid_t pid);
+sprof_error *sprof_census_update(sprof_census *census);
+bool sprof_census_has_process(const sprof_census *census, pid_t pid);
+sprof_thread *sprof_census_find(const sprof_census *census, pid_t tid);
+/* Brings the thread's times up to date. False if it is gone. */
+bool sprof_census_read_times(sprof_census *census, sprof_thread *thread);
+/* Its state as ps shows it, such as R for running, or 0 if it is gone. This also reads its name. */
+char sprof_census_read_state(sprof_census *census, sprof_thread *thread);
+void sprof_census_free(sprof_census *census);
+
+#endif
