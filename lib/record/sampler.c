@@ -10,6 +10,7 @@
 #include "base/random.h"
 #include "record/program/calls.h"
 #include "record/program/proc.h"
+#include "record/program/stop.h"
 
 #include <errno.h>
 #include <sys/ptrace.h>
@@ -55,11 +56,11 @@ static void look(sprof_sampler *sampler) {
       time_to_earn(sampler, sampler->cost) > census->cpu_time ||
       sprof_census_read_state(census, thread) != 'R')
     return;
-  if (ptrace(PTRACE_SEIZE, thread->tid, NULL, NULL) != 0) {
-    sampler->refusals += errno == EPERM && sprof_census_read_state(census, thread) == 'R';
+  int cause = sprof_stop_ask(thread->tid, sprof_sampler_is_waiting(sampler));
+  if (cause) {
+    sampler->refusals += cause == EPERM && sprof_census_read_state(census, thread) == 'R';
     return;
   }
-  ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
   thread->asked_at = sprof_now();
   thread->queue_time_when_asked = thread->queue_time;
 }
@@ -98,7 +99,7 @@ static sprof_burst_debt *debt_at(sprof_sampler *sampler, uint64_t address) {
 
 /* Sends the thread back into a call that the stop has ended, and says whether there was one. */
 static bool mend_call(sprof_sampler *sampler, pid_t tid, const sprof_system_call *call) {
-  sprof_system_call rest;
+  sprof_call_rest rest;
   if (sprof_call_resume(tid, call))
     return true;
   if (!sprof_call_is_cut_short(tid, call, &rest))

@@ -27,7 +27,7 @@ typedef struct record_settings {
 } record_settings;
 
 static sprof_recorder *volatile running;
-static __typeof__(sprof_recorder_interrupt) *interrupt;
+static void (*interrupt)(sprof_recorder *, int32_t);
 
 static void pass_on(int signal_number) {
   if (running)

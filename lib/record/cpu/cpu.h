@@ -56,9 +56,17 @@ typedef struct sprof_system_call {
 bool sprof_cpu_get_call(pid_t tid, sprof_system_call *call);
 /* Makes the thread repeat its last call, unless a signal handler runs first. */
 void sprof_cpu_restart_call(pid_t tid);
+
+/* What remains of a transfer: one call, and if that moves all of `size`, perhaps a second. */
+typedef struct sprof_call_rest {
+  sprof_system_call call;
+  uint64_t size;    /* 0 if there is no second call */
+  uint64_t then[2]; /* the second call's arguments 1 and 2 */
+} sprof_call_rest;
+
 /* Makes the thread issue `rest`, unless a signal handler runs first, and return from its last call
- * with the sum of both counts. The thread does all that by itself, with a few instructions that are
+ * with the sum of the counts. The thread does all that by itself, with a few instructions that are
  * put in the zeros before `code_end`. It is changed in one step, or on failure not at all. */
-bool sprof_cpu_continue_call(pid_t tid, const sprof_system_call *rest, uint64_t code_end);
+bool sprof_cpu_continue_call(pid_t tid, const sprof_call_rest *rest, uint64_t code_end);
 
 #endif

@@ -89,34 +89,45 @@ static bool push(pid_t tid, sprof_system_call *rest, const void *bytes, size_t s
   return sprof_memory_poke(tid, *address, bytes, size);
 }
 
-/* Replaces a list of buffers by one of what remains. It takes less stack than a signal would. */
-static bool skip_in_list(pid_t tid, sprof_system_call *rest, uint64_t *address, uint64_t *count) {
-  enum { MAX_REMAINING = 64 };
+/* Replaces a list of buffers by the rest of the one that was cut, and puts the later ones in
+ * `then`. The list is not copied, since the thread may have little stack. */
+static bool skip_in_list(pid_t tid, sprof_call_rest *rest, uint64_t *address, uint64_t *count) {
   struct iovec list[IOV_MAX];
   if (*count > IOV_MAX || !sprof_memory_peek(tid, *address, list, *count * sizeof *list))
     return false;
-  size_t first = 0, done = (size_t)rest->result;
+  size_t first = 0, done = (size_t)rest->call.result;
   for (; first < *count && done >= list[first].iov_len; first++)
     done -= list[first].iov_len;
-  *count -= first;
-  if (!*count || *count > MAX_REMAINING || !moves_all(tid, rest))
+  if (first == *count || !moves_all(tid, &rest->call))
     return false;
-  list[first].iov_base = (char *)list[first].iov_base + done;
-  list[first].iov_len -= done;
-  return push(tid, rest, list + first, *count * sizeof *list, address);
+  struct iovec cut = {(char *)list[first].iov_base + done, list[first].iov_len - done};
+  rest->then[0] = *address + (first + 1) * sizeof *list;
+  rest->then[1] = *count - (first + 1);
+  rest->size = rest->then[1] ? cut.iov_len : 0;
+  *count = 1;
+  return push(tid, &rest->call, &cut, sizeof cut, address);
 }
 
-static bool skip_in_message(pid_t tid, sprof_system_call *rest) {
+/* It has no control data, which went with the first byte. */
+static bool push_message(pid_t tid, sprof_system_call *call, uint64_t list, uint64_t count,
+                         uint64_t *address) {
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+  struct msghdr message = {.msg_iov = (struct iovec *)list, .msg_iovlen = count};
+  return push(tid, call, &message, sizeof message, address);
+}
+
+static bool skip_in_message(pid_t tid, sprof_call_rest *rest) {
+  sprof_system_call *call = &rest->call;
   struct msghdr message;
-  if (!sprof_memory_peek(tid, rest->arguments[1], &message, sizeof message) ||
-      (rest->number == SYS_recvmsg && message.msg_control))
+  if (!sprof_memory_peek(tid, call->arguments[1], &message, sizeof message) ||
+      (call->number == SYS_recvmsg && message.msg_control))
     return false;
   uint64_t list = (uintptr_t)message.msg_iov, count = message.msg_iovlen;
-  if (!skip_in_list(tid, rest, &list, &count))
+  if (!skip_in_list(tid, rest, &list, &count) ||
+      (rest->size && !push_message(tid, call, rest->then[0], rest->then[1], &rest->then[0])))
     return false;
-  /* Control data went with the first byte. NOLINTNEXTLINE(performance-no-int-to-ptr) */
-  message = (struct msghdr){.msg_iov = (struct iovec *)list, .msg_iovlen = count};
-  return push(tid, rest, &message, sizeof message, &rest->arguments[1]);
+  rest->then[1] = call->arguments[2];
+  return push_message(tid, call, list, count, &call->arguments[1]);
 }
 
 static bool skip_in_count(pid_t tid, sprof_system_call *rest, size_t argument) {
@@ -126,25 +137,26 @@ static bool skip_in_count(pid_t tid, sprof_system_call *rest, size_t argument) {
   return (uint64_t)rest->result < wanted && moves_all(tid, rest);
 }
 
-bool sprof_call_is_cut_short(pid_t tid, const sprof_system_call *call, sprof_system_call *rest) {
+bool sprof_call_is_cut_short(pid_t tid, const sprof_system_call *call, sprof_call_rest *rest) {
   if (call->result <= 0)
     return false;
-  *rest = *call;
+  *rest = (sprof_call_rest){.call = *call};
+  uint64_t *arguments = rest->call.arguments;
   switch (call->number) {
   case SYS_getrandom:
-    rest->arguments[0] += (uint64_t)call->result;
-    return skip_in_count(tid, rest, 1);
+    arguments[0] += (uint64_t)call->result;
+    return skip_in_count(tid, &rest->call, 1);
   case SYS_read:
   case SYS_write:
   case SYS_sendto:
   case SYS_recvfrom:
-    rest->arguments[1] += (uint64_t)call->result;
-    return skip_in_count(tid, rest, 2);
+    arguments[1] += (uint64_t)call->result;
+    return skip_in_count(tid, &rest->call, 2);
   case SYS_sendfile:
-    return skip_in_count(tid, rest, 3);
+    return skip_in_count(tid, &rest->call, 3);
   case SYS_readv:
   case SYS_writev:
-    return skip_in_list(tid, rest, &rest->arguments[1], &rest->arguments[2]);
+    return skip_in_list(tid, rest, &arguments[1], &arguments[2]);
   case SYS_sendmsg:
   case SYS_recvmsg:
     return skip_in_message(tid, rest);

@@ -1,0 +1,36 @@
+/* PTRACE_SEIZE waits for an exec to finish, and an exec waits for the tracer to reap the threads
+ * that it has ended. So a seize must give way to any news of another traced thread. The kernel
+ * repeats the call after a signal, and only a jump out of the handler ends it. */
+#include "record/program/stop.h"
+
+#include <errno.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stddef.h>
+#include <sys/ptrace.h>
+
+static sigjmp_buf on_news;
+
+static void give_way(int signal_number) { siglongjmp(on_news, signal_number); }
+
+/* After a jump, the thread may or may not have been seized. */
+static int seize_unless_news(pid_t tid) {
+  sigset_t child;
+  sigemptyset(&child);
+  sigaddset(&child, SIGCHLD);
+  sigaction(SIGCHLD, &(struct sigaction){.sa_handler = give_way}, NULL);
+  /* The handler leaves the signal blocked, so this keeps it for the caller. */
+  if (sigsetjmp(on_news, 0))
+    return raise(SIGCHLD);
+  sigprocmask(SIG_UNBLOCK, &child, NULL);
+  int cause = ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0 ? 0 : errno;
+  sigprocmask(SIG_BLOCK, &child, NULL);
+  return cause;
+}
+
+int sprof_stop_ask(pid_t tid, bool traces_others) {
+  int cause = traces_others                                ? seize_unless_news(tid)
+              : ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0 ? 0
+                                                           : errno;
+  return cause || ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0 ? cause : errno;
+}
