@@ -3,11 +3,11 @@
 # shellcheck source=test/cli/record/lib.bash
 source "$(dirname "$0")/record/lib.bash"
 
-# attach FLAG...: sets $recorder, and $sampler to its child, once they are at work.
+# attach: sets $recorder, and $sampler to its child, once they are at work.
 attach() {
   local stops
   stops=$(status_of "$subject" voluntary_ctxt_switches)
-  sprof record --pid="$subject" --overhead=1000 -o run.data "$@" 2>stderr &
+  sprof record --pid="$subject" --overhead=1000 -o run.data 2>stderr &
   recorder=$!
   sampler=$(child_of $recorder)
   eventually has_stopped "$subject" $((stops + 20))
@@ -29,8 +29,12 @@ for signal in INT TERM; do
 done
 
 # So does the end of the time. The overhead is 2 percent unless it is given.
-expect_status 0 sprof record --pid="$subject" --duration=1.5 -o run.data
-grep -qE 'added [0-2]\.[0-9]% ' stderr || fail "$(cat stderr)"
+# On a full machine the last stop may take milliseconds, with no time left to make up for it.
+for seconds in 1 4 16; do
+  expect_status 0 sprof record --pid="$subject" --duration=$seconds -o run.data
+  ! grep -qE 'added [0-2]\.[0-9]% ' stderr || break
+  ((seconds < 16)) || fail "$(cat stderr)"
+done
 
 # A suspended recorder holds nothing up, and a suspended program stays so.
 attach

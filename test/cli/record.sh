@@ -10,7 +10,9 @@ WORD=word expect_status 3 sprof record -o run.data -- \
 expect_equal "$(cat stdout fifth)" $'input\nmore'
 expect_equal "$(head -n 1 stderr)" 'word -o  x'
 inherited() { (trap '' HUP PIPE && "$@" sh -c 'ls /proc/self/fd; grep ^Sig[BI] /proc/self/status'); }
-expect_same <(inherited sprof record -o run.data -- 2>/dev/null) <(inherited env)
+inherited env >expected
+inherited sprof record -o run.data -- >found 2>/dev/null
+expect_same found expected
 # shellcheck disable=SC2016
 expect_status 137 sprof record -o run.data -- sh -c 'kill -KILL $$'
 

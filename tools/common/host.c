@@ -134,8 +134,11 @@ void cli_begin(const char *program, int failure_status) {
   process.program = program;
   process.failure_status = failure_status ? failure_status : 1;
   struct sigaction action = {.sa_handler = let_write_fail, .sa_flags = SA_RESTART};
-  sigaction(SIGPIPE, &action, NULL);
-  sigaction(SIGXFSZ, &action, NULL);
+  /* One that is ignored stays so, for the commands that we start. */
+  if (signal(SIGPIPE, SIG_IGN) != SIG_IGN)
+    sigaction(SIGPIPE, &action, NULL);
+  if (signal(SIGXFSZ, SIG_IGN) != SIG_IGN)
+    sigaction(SIGXFSZ, &action, NULL);
   action.sa_handler = report_lost_mapping;
   sigaction(SIGBUS, &action, NULL);
 }

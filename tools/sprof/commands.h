@@ -4,6 +4,7 @@
 
 #include "cli.h"
 
+extern const cli_command command_record;
 extern const cli_command command_generate;
 extern const cli_command command_merge;
 extern const cli_command command_convert;

@@ -28,7 +28,7 @@ bool sprof_memory_poke(pid_t tid, uint64_t address, const void *bytes, size_t si
 static bool fetch_clocks(const sprof_memory *memory, uint64_t address, uint8_t *page) {
   enum { CLOCK_PAGES = 8 };
   uint64_t distance = memory->vdso - address;
-  if (distance / SPROF_PAGE_SIZE > CLOCK_PAGES)
+  if (address >= memory->vdso || distance / SPROF_PAGE_SIZE > CLOCK_PAGES)
     return false;
   /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
   const void *ours = (const void *)(getauxval(AT_SYSINFO_EHDR) - distance);

@@ -44,12 +44,12 @@ has_begun() {
 
 # start_subject NAME: sets $subject to a process that runs until end_subject.
 start_subject() {
-  ./subject "$1" 120 &
+  ./subject "$1" 120 >/dev/null 2>subject.log &
   subject=$!
   eventually has_begun $subject
 }
 
 end_subject() {
   kill -USR2 "$subject"
-  wait "$subject" || fail "the subject exited with $?"
+  wait "$subject" || fail "the subject exited with $?: $(cat subject.log)"
 }

@@ -75,6 +75,10 @@ static void waits(void) {
   }
   sigset_t none;
   sigemptyset(&none);
+  /* The signal to end would be a true interruption. */
+  sigset_t ending = none;
+  sigaddset(&ending, SIGUSR2);
+  sigprocmask(SIG_BLOCK, &ending, NULL);
   for (int i = 0; i < 20; i++) {
     compute();
     CHECK(sigtimedwait(&none, NULL, &moment) < 0 && errno == EAGAIN);
@@ -84,6 +88,7 @@ static void waits(void) {
   double start = now();
   CHECK(epoll_wait(poller, &(struct epoll_event){0}, 1, 1) == 0 && now() - start >= 0.001);
   CHECK(recv(ends[0], &(char){0}, 1, 0) < 0 && errno == EAGAIN);
+  sigprocmask(SIG_UNBLOCK, &ending, NULL);
 }
 
 enum { TRANSFER = 1 << 21, HALF = TRANSFER / 2, PIECES = 512 };

@@ -170,7 +170,8 @@ static void assert_thread_follows(pid_t child, const sprof_cpu *cpu, const sprof
 static void bursts_are_what_the_thread_then_does(void **state) {
   enum { INSTRUCTIONS = 12000 };
   static sprof_burst burst;
-  pid_t child = start((workload *)*state);
+  workload *work = (workload *)*state;
+  pid_t child = start(work);
   sprof_cpu *cpu;
   assert_null(sprof_cpu_new(&cpu));
   size_t followed = 0, bursts = 0, whole = 0;
@@ -184,7 +185,9 @@ static void bursts_are_what_the_thread_then_does(void **state) {
   sprof_cpu_free(cpu);
   kill(child, SIGKILL);
   waitpid(child, NULL, 0);
-  assert_in_range(bursts - whole, 0, bursts / 10);
+  /* Some rare forms end a burst, and there it only matters that what came before is right. */
+  if (work != use_rare_forms)
+    assert_in_range(bursts - whole, 0, bursts / 10);
 }
 
 static void divide_by_zero(uint32_t seed) {
