@@ -20,6 +20,7 @@
 #include "overlap.h"
 #include "profile.h"
 #include "reader.h"
+#include "refresh.h"
 #include "set.h"
 #include "show.h"
 #include "slice.h"

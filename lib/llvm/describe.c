@@ -32,6 +32,7 @@ typedef struct describer {
   description *result;
   bool failed;    /* out of memory */
   uint32_t flags; /* SPROF_PROFILE_PROBE or none */
+  bool with_unread;
   sprof_probe_descriptor *descriptors;
   size_t descriptor_count;
   taken_function *taken;  /* by type, then by name */
@@ -187,15 +188,17 @@ static uint32_t enter_chain(describer *state) {
   return parent;
 }
 
-/* False for an instruction whose samples the loader never asks for. Its frame still counts. */
+/* False for an instruction that is left out. Its frame still counts. */
 static bool describe_site(describer *state, LLVMValueRef instruction, sprof_module_site *out) {
   if (!sprof_ir_location(instruction, state->flags, &out->location) ||
       !sprof_ir_chain(instruction, state->flags, &state->chain))
     return false;
   out->frame = enter_chain(state);
   if (LLVMIsABranchInst(instruction) || LLVMIsAPHINode(instruction) ||
-      (LLVMIsAIntrinsicInst(instruction) && !state->flags))
-    return false;
+      (LLVMIsAIntrinsicInst(instruction) && !state->flags)) {
+    out->kind = SPROF_SITE_UNREAD;
+    return state->with_unread;
+  }
   LLVMValueRef callee;
   out->kind = sprof_ir_kind(instruction, &callee);
   if (callee)
@@ -207,6 +210,13 @@ static bool describe_site(describer *state, LLVMValueRef instruction, sprof_modu
     out->candidate_count = (uint32_t)(count_types_below(state, type + 1) - first);
   }
   return true;
+}
+
+/* The prologue is made late, on the line that opens the body. */
+static sprof_module_site opening_of(LLVMValueRef instruction, const sprof_module_site *site) {
+  uint32_t line = sprof_shim_place(LLVMInstructionGetDebugLoc(instruction)).opening;
+  return (sprof_module_site){
+      .location = {line & 0xffff, 0}, .kind = SPROF_SITE_UNREAD, .frame = site->frame};
 }
 
 static void keep_sites(describer *state, sprof_module_site *sites, size_t count,
@@ -249,7 +259,7 @@ static void describe_body(describer *state, LLVMValueRef function, sprof_module_
   size_t count = 1;
   for (LLVMValueRef at = NULL; (at = sprof_ir_next(function, at));)
     count++;
-  sprof_module_site *sites = calloc(count, sizeof *sites);
+  sprof_module_site *sites = calloc(count << state->with_unread, sizeof *sites);
   if (!sites) {
     state->failed = true;
     return;
@@ -259,8 +269,11 @@ static void describe_body(describer *state, LLVMValueRef function, sprof_module_
   uint32_t block = 0;
   for (LLVMValueRef at = NULL; (at = sprof_ir_next(function, at));) {
     sprof_module_site site = {.block = block};
-    if (describe_site(state, at, &site))
+    if (describe_site(state, at, &site)) {
+      if (state->with_unread && (!count || sites[count - 1].frame != site.frame))
+        sites[count++] = opening_of(at, &site);
       sites[count++] = site;
+    }
     block += !LLVMGetNextInstruction(at);
   }
   keep_sites(state, sites, count, out);
@@ -288,6 +301,7 @@ static void describe_functions(describer *state, LLVMModuleRef module, bool with
 
 sprof_error *sprof_llvm_describe(LLVMModuleRef module, uint32_t flags, sprof_module **out) {
   *out = NULL;
+  SPROF_TRY(sprof_check_flags(flags, SPROF_DESCRIBE_FLAGS, "description"));
   describer state = {.result = calloc(1, sizeof(description))};
   if (!state.result)
     return sprof_ir_no_memory();
@@ -298,6 +312,7 @@ sprof_error *sprof_llvm_describe(LLVMModuleRef module, uint32_t flags, sprof_mod
     state.flags = SPROF_PROFILE_PROBE;
     state.result->module.flags = SPROF_MODULE_PROBES;
   }
+  state.with_unread = flags & SPROF_DESCRIBE_UNREAD && !state.flags;
   if (!error)
     describe_functions(&state, module, flags & SPROF_DESCRIBE_SITES);
   if (!error && state.failed)

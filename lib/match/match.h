@@ -3,6 +3,7 @@
 #define SPROF_MATCH_MATCH_H
 
 #include "base/strings.h"
+#include "model/function/function.h"
 
 #include <sampleprof/match.h>
 
@@ -16,6 +17,19 @@ typedef struct sprof_name_verdict {
   uint8_t verdict;
   bool is_declared;
 } sprof_name_verdict;
+
+static inline void sprof_count_up(uint64_t *sum, uint64_t more) {
+  *sum += sprof_min(more, UINT64_MAX - *sum);
+}
+
+/* What is left of a frame's total without its inlinees. */
+static inline uint64_t sprof_own_samples(const sprof_function *function, uint32_t index) {
+  const sprof_frame *frames = function->frames.items;
+  uint64_t own = frames[index].total;
+  for (uint32_t i = index + 1; i < frames[index].end; i = frames[i].end)
+    own -= sprof_min(own, frames[i].total);
+  return own;
+}
 
 /* The id of a program's name in the profile, under a policy, or SPROF_NONE. */
 uint32_t sprof_match_id(const sprof_profile *profile, sprof_name name, uint32_t policy);

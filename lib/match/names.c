@@ -1,6 +1,8 @@
 /* Matching a profile's names with a program's, and explaining the near misses. */
 #include "match/match.h"
 
+#include "match/name_keys.h"
+
 #include <sampleprof/io.h>
 #include <stdlib.h>
 
@@ -15,24 +17,8 @@ static sprof_span span_of(sprof_name name) {
   return (sprof_span){(const uint8_t *)name.text, name.size};
 }
 
-static bool has(sprof_name name, const char *part) {
-  return name.text && memmem(name.text, name.size, part, strlen(part));
-}
-
 static bool is_defined(const sprof_module_function *function) {
   return !(function->flags & SPROF_SYMBOL_DECLARATION);
-}
-
-/* A name without suffixes. Clang also mangles a static C function that it makes unique, so for
- * "_ZL3fooi.__uniq.1" the plain stem is "foo". */
-static sprof_name stem_of(sprof_name name, bool plain) {
-  sprof_name stem = sprof_name_canonical(name, SPROF_POLICY_ALL, false);
-  if (!plain || stem.size < 4 || memcmp(stem.text, "_ZL", 3) != 0 || !has(name, uniq))
-    return stem;
-  size_t at = 3, size = 0;
-  for (; at < stem.size && size < stem.size && stem.text[at] >= '0' && stem.text[at] <= '9'; at++)
-    size = size * 10 + (size_t)(stem.text[at] - '0');
-  return size && size <= stem.size - at ? (sprof_name){stem.text + at, size, 0} : stem;
 }
 
 static void raise_verdict(sprof_name_verdict *verdict, uint8_t to, sprof_name near,
@@ -94,7 +80,8 @@ typedef struct stems {
 /* Tries each form of the name, which finds bare GUIDs too, and enters its stems. */
 static bool match_near(const sprof_profile *profile, sprof_name name, uint32_t module, stems *index,
                        sprof_name_verdict *verdicts) {
-  const sprof_name forms[] = {stem_of(name, false), stem_of(name, true), name,
+  const sprof_name forms[] = {sprof_name_stem(name, false),
+                              sprof_name_stem(name, sprof_name_has(name, uniq)), name,
                               sprof_name_canonical(name, SPROF_POLICY_SELECTED, true),
                               sprof_name_canonical(name, SPROF_POLICY_SELECTED, false)};
   for (size_t i = 0; forms[0].size != name.size && i < SPROF_COUNT_OF(forms); i++) {
@@ -112,8 +99,9 @@ static void match_stems(const sprof_profile *profile, const stems *index,
                         sprof_name_verdict *verdicts) {
   for (uint32_t id = 0; id < sprof_profile_name_count(profile); id++) {
     sprof_name name = sprof_profile_name(profile, id);
-    for (int plain = 0; plain < 2 && !verdicts[id].verdict && has(name, "."); plain++) {
-      uint32_t stem = sprof_string_set_find(&index->set, span_of(stem_of(name, plain)));
+    for (int plain = 0; plain < 2 && !verdicts[id].verdict && sprof_name_has(name, "."); plain++) {
+      uint32_t stem = sprof_string_set_find(
+          &index->set, span_of(sprof_name_stem(name, plain && sprof_name_has(name, uniq))));
       if (stem < index->owners.count)
         raise_verdict(&verdicts[id], SPROF_NAME_NEAR, index->owners.items[stem].near,
                       index->owners.items[stem].module);
@@ -158,19 +146,19 @@ static const char *suffix_remedy(const sprof_profile *profile, sprof_name name, 
   sprof_name with_uniq = sprof_name_canonical(near, SPROF_POLICY_SELECTED, true);
   bool is_same_uniq = sprof_name_guid(with_uniq) ==
                       sprof_name_guid(sprof_name_canonical(name, SPROF_POLICY_SELECTED, true));
-  if (has(near, uniq) && is_same_uniq && !sprof_profile_keeps_uniq(profile))
+  if (sprof_name_has(near, uniq) && is_same_uniq && !sprof_profile_keeps_uniq(profile))
     return "the profile lacks the uniq flag; write it again from its names with "
            "sprof merge --use-md5, which keeps the flag";
-  if (has(name, uniq) && !has(near, uniq))
+  if (sprof_name_has(name, uniq) && !sprof_name_has(near, uniq))
     return "compile with -funique-internal-linkage-names";
-  if (has(name, uniq) && !is_same_uniq)
+  if (sprof_name_has(name, uniq) && !is_same_uniq)
     return "the suffix is a hash of the source path; compile under the profiled build's path, or "
            "map to it with -fmacro-prefix-map";
-  if (has(near, uniq) && !is_same_uniq)
+  if (sprof_name_has(near, uniq) && !is_same_uniq)
     return "compile without -funique-internal-linkage-names";
   if (sprof_name_canonical(name, SPROF_POLICY_SELECTED, true).size < name.size)
     return "cut the profile's suffixes with sprof merge --strip-suffixes";
-  return "rename it with sprof merge --remapping-file";
+  return "sprof refresh renames it";
 }
 
 void sprof_match_explain(sprof_buffer *out, const sprof_profile *profile, uint32_t id,

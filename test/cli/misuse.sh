@@ -9,6 +9,7 @@ here=$root/test/cli/misuse
 headers=() flags=(-I "$here" -I "$root/include" -L "$build/lib" "-Wl,-rpath,$build/lib" -lsampleprof)
 for header in "$root"/include/sampleprof/*.h; do
   name=$(basename "$header" .h)
+  name=${name%%_*} # llvm_remapping.h is in the library of llvm.h
   if [[ -e $root/lib/$name/exports.map ]]; then
     have "libsampleprof-$name.so" || continue
     flags+=("-lsampleprof-$name")

@@ -39,12 +39,58 @@ expect_equal "$(cut -d: -f1,2 expected)" 'scan_digits: checksum mismatch'
 expect_findings probes.prof lexer.c $probes
 front_end lexer.c -o edited.bc
 misses lines.prof edited.bc >expected
-expect_equal "$(cut -d: -f1,2 expected)" 'scan_digits: call sites moved'
-expect_contains expected 'is now at line +'
+expect_equal "$(cut -d: -f1,2 expected)" 'scan_digits: lines moved'
+expect_contains expected 'is 2 lines lower now'
 expect_findings lines.prof lexer.c
 sprof convert lines.prof --use-md5 -o md5.afdo
 expect_same <(sprof match md5.afdo edited.bc | head -2) <(sprof match lines.prof edited.bc | head -2)
 cp "$inputs/llvm/lexer.c" .
+
+# A module is only part of a program: the others' functions are no finding.
+make_profile whole.prof '' lexer.c shapes.cpp
+SAMPLEPROF_LOG=2 expect_status 0 compile out.o -Werror -fprofile-sample-use=whole.prof lexer.c \
+  -fpass-plugin="$plugin"
+expect_lacks stderr warning
+
+# Comment lines move the code below them, and without lines nothing applies.
+cat >weigh.c <<'END'
+int weigh(const int *v, int n) {
+  //
+  //
+  //
+  //
+  //
+  //
+  int sum = 0;
+  for (int i = 0; i < n; i++)
+    if (v[i] > 0)
+      sum += v[i];
+  return sum;
+}
+END
+printf 'weigh:29020:10\n 1: 10\n 2: 10000\n 3: 10000\n 4: 9000\n 5: 10\n' >weigh.prof
+front_end weigh.c
+expect_equal "$(sprof match --json weigh.prof weigh.bc | jq -c '[.samples.matched, .misses[].shift]')" '[0,6]'
+misses weigh.prof weigh.bc >expected
+expect_findings weigh.prof weigh.c
+front_end weigh.c -g0
+expect_equal "$(misses weigh.prof weigh.bc | cut -d: -f2)" ' no debug information'
+if have libsampleprof-debuginfo.so; then
+  "$clang" -g -shared weigh.c -o lower.so
+  expect_equal "$(misses weigh.prof lower.so | cut -d: -f2)" ' lines moved'
+  grep -v // weigh.c | "$clang" -g -shared -xc - -o same.so
+  sprof match weigh.prof same.so --min-match=100
+  "$clang" -shared weigh.c -o bare.so
+  expect_status 0 sprof match weigh.prof bare.so
+  expect_contains stderr '100.00% of the samples were checked by name alone'
+fi
+
+# A new signature is a new name.
+printf '_Z5weighPKii:29020:10\n 1: 10\n' >mangled.prof
+echo _Z5weighPKil >symbols
+expect_equal "$(misses mangled.prof symbols | cut -d: -f2)" ' probably renamed'
+sprof match mangled.prof symbols --demangle >report
+expect_contains report 'weigh(int const*, int): it is weigh(int const*, long) now'
 
 # Static functions, profiled under unique names. One of them is always inlined.
 make_profile uniq.prof -funique-internal-linkage-names lexer.c --fillers=0
@@ -66,7 +112,8 @@ define void @scan_space.2() { ret void }
 declare void @scan_digits()
 END
 expect_equal "$(misses lines.prof policies.ll | cut -d: -f1,2 | sort | xargs)" \
-  'scan_digits: not in the program scan_number: suffix mismatch scan_space: ambiguous name'
+  "scan: no debug information scan_digits: not in the program scan_number: suffix mismatch \
+scan_space: ambiguous name"
 
 # Several profiles give the slice of their merge, renamed functions included.
 front_end lexer.c -Dscan_number=read_number -Dscan_digits=read_digits -o renamed.bc

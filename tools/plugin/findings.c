@@ -33,40 +33,49 @@ static void warn_of_miss(LLVMModuleRef module, const sprof_miss *miss) {
        sprof_miss_cause_name(miss->cause), *miss->detail ? ": " : "", miss->detail);
 }
 
-/* A module sees only its own part of the program, so the functions that it lacks are one line. */
-static void warn_of_misses(const sprof_match *match, const char *path, LLVMModuleRef module) {
-  uint64_t absent = 0;
+/* A module is only part of the program, so it is no fault that it lacks a function. */
+static void warn_of_misses(const sprof_match *match, LLVMModuleRef module) {
   const sprof_miss *miss;
-  for (size_t i = 0; (miss = sprof_match_miss(match, i)); i++) {
-    if (miss->cause == SPROF_MISS_ABSENT)
-      absent++;
-    else
+  for (size_t i = 0; (miss = sprof_match_miss(match, i)); i++)
+    if (miss->cause != SPROF_MISS_ABSENT && miss->samples)
       warn_of_miss(module, miss);
-  }
-  const sprof_match_totals *totals = sprof_match_get_totals(match);
-  if (totals->matched_samples < totals->samples || totals->matched_functions < totals->functions)
-    warn(module,
-         "sampleprof: %s: %" PRIu64 " of %" PRIu64 " samples and %" PRIu64 " of %" PRIu64
-         " functions match; %" PRIu64 " are not in this module",
-         path, totals->matched_samples, totals->samples, totals->matched_functions,
-         totals->functions, absent);
+}
+
+/* The plugin runs before the pass that adds them, except on IR that has been optimized before. */
+static bool has_discriminators(const sprof_module *module) {
+  for (uint32_t i = 0; i < module->function_count; i++)
+    for (uint32_t j = 0; j < module->functions[i].site_count; j++)
+      if (module->functions[i].sites[j].location.discriminator)
+        return true;
+  return false;
+}
+
+static sprof_error *match_module(const sprof_profile *whole, sprof_module module,
+                                 LLVMModuleRef target) {
+  module.flags |= has_discriminators(&module) ? 0 : SPROF_MODULE_NO_DISCRIMINATORS;
+  sprof_program program = {.size = sizeof program,
+                           .modules = &module,
+                           .module_count = 1,
+                           .flags = SPROF_PROGRAM_PARTIAL};
+  sprof_match *match;
+  sprof_error *error = sprof_match_program(whole, &program, &match);
+  if (!error)
+    warn_of_misses(match, target);
+  sprof_match_free(match);
+  return error;
 }
 
 void findings_report(sprof_reader *reader, const char *path, LLVMModuleRef module) {
   sprof_profile *whole = NULL;
   sprof_module *description = NULL;
-  sprof_match *match = NULL;
   sprof_error *error = sprof_reader_load(reader, NULL, &whole);
   if (!error)
-    error = sprof_llvm_describe(module, SPROF_DESCRIBE_SITES, &description);
+    error = sprof_llvm_describe(module, SPROF_DESCRIBE_SITES | SPROF_DESCRIBE_UNREAD, &description);
   if (!error)
-    error = sprof_match_new(whole, description, 1, &match);
+    error = match_module(whole, *description, module);
   if (error)
-    warn(module, "sampleprof: cannot match: %s", sprof_error_message(error));
-  else
-    warn_of_misses(match, path, module);
+    warn(module, "sampleprof: cannot match %s: %s", path, sprof_error_message(error));
   sprof_error_free(error);
-  sprof_match_free(match);
   sprof_llvm_description_free(description);
   sprof_profile_release(whole);
 }

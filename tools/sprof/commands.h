@@ -6,6 +6,7 @@
 
 extern const cli_command command_record;
 extern const cli_command command_generate;
+extern const cli_command command_refresh;
 extern const cli_command command_merge;
 extern const cli_command command_convert;
 extern const cli_command command_show;

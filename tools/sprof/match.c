@@ -1,7 +1,7 @@
 /* sprof match: will this profile apply to this program? */
 #include "commands.h"
-#include "json.h"
-#include "program.h"
+#include "ranking.h"
+#include "whole_program.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,23 +13,16 @@ typedef struct match_settings {
   cli_list weighted_inputs;
   cli_list input_lists;
   double min_match;
-  uint64_t top;
   uint32_t policy;
-  bool json;
+  ranking_settings ranking;
 } match_settings;
-
-/* The default of --top, which limits only the text. */
-#define TOP_UNSET UINT64_MAX
-enum { TOP_OF_TEXT = 30 };
 
 typedef struct matching {
   const match_settings *settings;
   sprof_inputs *inputs;
   sprof_profile *profile;
-  const char **paths; /* these three have one item for each file of the program */
-  program *files;
-  sprof_module *modules;
-  size_t count;
+  cli_list paths; /* of the program */
+  whole_program program;
   sprof_match *match;
 } matching;
 
@@ -53,24 +46,21 @@ static bool is_profile(const char *path) {
 
 static sprof_error *sort_operands(matching *work, cli_list operands) {
   const match_settings *settings = work->settings;
-  work->paths = (const char **)calloc(operands.count, sizeof *work->paths);
-  work->files = calloc(operands.count, sizeof *work->files);
-  work->modules = calloc(operands.count, sizeof *work->modules);
-  if (!work->paths || !work->files || !work->modules)
-    return cli_error(SPROF_ERROR_NO_MEMORY, "out of memory");
+  if (!(work->paths.items = (const char **)calloc(operands.count, sizeof *work->paths.items)))
+    return cli_no_memory();
   sprof_error *error = sprof_inputs_new(&work->inputs);
   bool has_other_inputs = settings->weighted_inputs.count || settings->input_lists.count;
   for (size_t i = 0; !error && i < operands.count; i++) {
     if ((!i && !has_other_inputs) || is_profile(operands.items[i]))
       error = sprof_inputs_add(work->inputs, operands.items[i], (sprof_weight){0});
     else
-      work->paths[work->count++] = operands.items[i];
+      work->paths.items[work->paths.count++] = operands.items[i];
   }
   for (size_t i = 0; !error && i < settings->weighted_inputs.count; i++)
     error = sprof_inputs_add_weighted(work->inputs, settings->weighted_inputs.items[i]);
   for (size_t i = 0; !error && i < settings->input_lists.count; i++)
     error = sprof_inputs_add_list(work->inputs, settings->input_lists.items[i]);
-  if (!error && !work->count)
+  if (!error && !work->paths.count)
     error = cli_error(SPROF_ERROR_ARGUMENT, "name the program too: IR, ELF or a list of symbols");
   return error;
 }
@@ -99,27 +89,6 @@ static sprof_error *read_profile(matching *work) {
   return sprof_merge(inputs, count, &options, &work->profile);
 }
 
-static sprof_error *read_program(matching *work) {
-  ir_detail detail =
-      sprof_profile_flags(work->profile) & SPROF_PROFILE_PROBE ? IR_PROBES : IR_SITES;
-  sprof_error *error = NULL;
-  for (size_t i = 0; !error && i < work->count; i++) {
-    error = program_open(work->paths[i], program_kind_of(work->paths[i]), work->settings->policy,
-                         detail, &work->files[i]);
-    work->modules[i] = work->files[i].module;
-  }
-  return error;
-}
-
-static double percent(uint64_t part, uint64_t whole) {
-  return whole ? (double)(100 * (long double)part / (long double)whole) : 0;
-}
-
-/* For printing with two decimals: only all is 100.00%. */
-static double shown_percent(uint64_t part, uint64_t whole) {
-  return part < whole && percent(part, whole) > 99.99 ? 99.99 : percent(part, whole);
-}
-
 static void print_text(const matching *work) {
   const sprof_match_totals *totals = sprof_match_get_totals(work->match);
   printf("Samples:   %6.2f%% match (%" PRIu64 " of %" PRIu64 ")\n",
@@ -128,48 +97,51 @@ static void print_text(const matching *work) {
   printf("Functions: %6.2f%% match (%" PRIu64 " of %" PRIu64 ")\n",
          shown_percent(totals->matched_functions, totals->functions), totals->matched_functions,
          totals->functions);
-  uint64_t top = work->settings->top == TOP_UNSET ? TOP_OF_TEXT : work->settings->top;
+  const ranking_settings *ranking = &work->settings->ranking;
   const sprof_miss *miss;
   size_t count = 0;
   for (; (miss = sprof_match_miss(work->match, count)); count++) {
-    if (top && count >= top)
+    if (!ranking_lists(ranking, count))
       continue;
     if (!count)
       printf("\n%12s %7s  %-18s  %s\n", "Samples lost", "Share", "Cause", "Function");
-    printf("%12" PRIu64 " %6.2f%%  %-18s  ", miss->samples,
-           shown_percent(miss->samples, totals->samples), sprof_miss_cause_name(miss->cause));
-    cli_print_name(miss->name);
-    printf("%s%s\n", *miss->detail ? ": " : "", miss->detail);
+    ranking_row row = {miss->name, miss->samples, sprof_miss_cause_name(miss->cause)};
+    ranking_print_start(ranking, &row, totals->samples);
+    ranking_print_detail(ranking, miss->detail);
   }
-  if (top && count > top)
-    printf("and %" PRIu64 " more; --top=0 lists them all\n", count - top);
+  ranking_print_end(ranking, count);
 }
 
 static void put_share(json *out, const char *key, uint64_t matched, uint64_t total) {
   json_begin_object(out, key);
   json_count(out, "total", total);
   json_count(out, "matched", matched);
-  json_number(out, "percent", percent(matched, total));
+  json_number(out, "percent", percent_of(matched, total));
   json_end_object(out);
 }
 
-static void put_report(json *out, const matching *work) {
+static void put_report(json *out, const void *context) {
+  const matching *work = context;
+  const ranking_settings *ranking = &work->settings->ranking;
   const sprof_match_totals *totals = sprof_match_get_totals(work->match);
   json_begin_object(out, NULL);
   put_share(out, "samples", totals->matched_samples, totals->samples);
   put_share(out, "functions", totals->matched_functions, totals->functions);
+  json_count(out, "unread_samples", totals->unread_samples);
+  json_count(out, "unchecked_samples", totals->unchecked_samples);
   json_begin_array(out, "misses");
-  uint64_t top = work->settings->top;
   const sprof_miss *miss;
-  for (size_t i = 0; (!top || i < top) && (miss = sprof_match_miss(work->match, i)); i++) {
+  for (size_t i = 0; ranking_lists(ranking, i) && (miss = sprof_match_miss(work->match, i)); i++) {
     json_begin_object(out, NULL);
-    json_name(out, "name", miss->name);
+    ranking_put_name(out, ranking, "name", "demangled", miss->name);
     json_count(out, "samples", miss->samples);
     json_text(out, "cause", sprof_miss_cause_name(miss->cause));
     json_text(out, "detail", miss->detail);
+    if (miss->shift)
+      json_number(out, "shift", miss->shift);
     if (miss->module != SPROF_NONE) {
-      json_name(out, "near", miss->near);
-      json_text(out, "file", work->paths[miss->module]);
+      ranking_put_name(out, ranking, "near", "near_demangled", miss->near);
+      json_text(out, "file", work->paths.items[miss->module]);
     }
     json_end_object(out);
   }
@@ -177,30 +149,30 @@ static void put_report(json *out, const matching *work) {
   json_end_object(out);
 }
 
-static sprof_error *print_json(const matching *work) {
-  sprof_output *output;
-  json *out;
-  sprof_error *error = sprof_output_open("-", &output);
-  if (!error && !(error = json_start(output, true, &out))) {
-    put_report(out, work);
-    error = json_finish(out);
-  }
-  if (!error)
-    error = sprof_output_commit(output);
-  sprof_output_free(output);
-  return error;
+static void note_unchecked(const matching *work) {
+  const sprof_match_totals *totals = sprof_match_get_totals(work->match);
+  double percent = shown_percent(totals->unchecked_samples, totals->samples);
+  if (percent >= 1 && !work->settings->ranking.json)
+    cli_note("%.2f%% of the samples were checked by name alone; %s", percent,
+             sprof_profile_flags(work->profile) & SPROF_PROFILE_PROBE
+                 ? "checksums need IR"
+                 : "lines need IR, or a binary built with -g or -fdebug-info-for-profiling");
 }
 
 static sprof_error *report(const matching *work) {
   sprof_error *error = NULL;
-  if (work->settings->json)
-    error = print_json(work);
+  if (work->settings->ranking.json)
+    error = ranking_print_json(put_report, work);
   else
     print_text(work);
   const sprof_match_totals *totals = sprof_match_get_totals(work->match);
-  if (error || percent(totals->matched_samples, totals->samples) >= work->settings->min_match)
+  if (error)
     return error;
   fflush(stdout);
+  if (percent_of(totals->matched_samples, totals->samples) >= work->settings->min_match) {
+    note_unchecked(work);
+    return NULL;
+  }
   return cli_error(SPROF_ERROR_LOSS, "%.2f%% of the samples match, which is below --min-match=%g",
                    shown_percent(totals->matched_samples, totals->samples),
                    work->settings->min_match);
@@ -214,17 +186,14 @@ static int run(const void *given, cli_list operands) {
   if (!error)
     error = read_profile(&work);
   if (!error)
-    error = read_program(&work);
+    error = whole_program_open(work.paths, work.settings->policy, work.profile, &work.program);
   if (!error)
-    error = sprof_match_new(work.profile, work.modules, work.count, &work.match);
+    error = sprof_match_program(work.profile, &work.program.view, &work.match);
   if (!error)
     error = report(&work);
   sprof_match_free(work.match);
-  for (size_t i = 0; i < work.count; i++)
-    program_close(&work.files[i]);
-  free((void *)work.paths);
-  free(work.files);
-  free(work.modules);
+  whole_program_close(&work.program);
+  free((void *)work.paths.items);
   sprof_profile_release(work.profile);
   sprof_inputs_free(work.inputs);
   return cli_report(error);
@@ -235,9 +204,7 @@ static int run(const void *given, cli_list operands) {
 static const cli_flag flags[] = {
     {"min-match", 0, CLI_NUMBER, FIELD(min_match), "PERCENT",
      "Exit with 1 if a smaller share of the samples matches", 0},
-    {"json", 0, CLI_SWITCH, FIELD(json), NULL, "Print JSON", 0},
-    {"top", 0, CLI_COUNT, FIELD(top), "N",
-     "List the N largest misses, or all for 0 (default: 30 in text, all in JSON)", 0},
+    RANKING_FLAGS(match_settings),
     {"policy", 0, CLI_CHOICE, FIELD(policy), PROGRAM_POLICIES,
      "The suffixes to cut from the names in ELF files and lists (default: selected)", 0},
     {"weighted-input", 0, CLI_LIST, FIELD(weighted_inputs), "WEIGHT,FILE",
@@ -246,7 +213,7 @@ static const cli_flag flags[] = {
      "Add the profiles that FILE lists, as [WEIGHT,]PATH on each line", 0},
     {0}};
 
-static const match_settings defaults = {.top = TOP_UNSET};
+static const match_settings defaults = {.ranking = RANKING_DEFAULTS};
 
 const cli_command command_match = {
     .name = "match",
@@ -255,9 +222,10 @@ const cli_command command_match = {
     .description =
         "Reports the share of samples and of functions that match, and ranks the misses by samples "
         "lost, each with its cause. Several profiles are matched as their merge.\n\n"
-        "Each FILE is LLVM IR, an ELF object, archive or binary, or a list of symbols. Only IR "
-        "shows CFG checksums and call sites, and shows them best before any pass has run "
-        "(clang -g -emit-llvm -Xclang -disable-llvm-passes).",
+        "Each FILE is LLVM IR, an ELF object, archive or binary, or a list of symbols. IR and "
+        "binaries with DWARF show lines and calls too. Only IR shows CFG checksums, and it is "
+        "exact "
+        "before any pass has run (clang -g -emit-llvm -Xclang -disable-llvm-passes).",
     .example = "sprof match app.afdo build/app\n"
                "sprof match app.afdo *.bc --min-match=95 --json",
     .flags = flags,

@@ -27,6 +27,10 @@ SECOND = 'MADE(sprof_profile, sprof_profile_open("second.afdo", NULL, NULL, &out
 VALUES = {
     "sprof_output_open path": '"written"',
     "sprof_profile_save path": '"written"',
+    "sprof_patch_read path": '"/dev/null"',
+    "sprof_patch_parse text": '"\\n"',
+    "sprof_llvm_remapping_read path": '"/dev/null"',
+    "void * remapping": "NULL",
     "sprof_list_read path": '"names"',
     "sprof_module_read_list path": '"names"',
     "sprof_source_map_open path": '"/proc/self/exe"',

@@ -1,0 +1,187 @@
+/* Tables of new offsets, for the functions that a patch touches. */
+#include "refresh/moves.h"
+
+#include "refresh/patch/files.h"
+
+#include <stdlib.h>
+
+enum { OFFSET_MASK = 0xffff };
+
+typedef struct follower {
+  sprof_moves *moves;
+  const sprof_renames *renames;
+  uint32_t **new_files; /* for each module with sources, the patch's file for each of its own */
+  sprof_aligner aligner;
+  sprof_string_set alignments; /* which the instances of a template share */
+  SPROF_ARRAY(size_t) tables;  /* for each of those */
+  bool failed;
+} follower;
+
+/* Line 0, which is code of no one line, counts back from the first line too. */
+static uint32_t regular_offset(const sprof_moves *moves, const sprof_move *move, uint32_t offset) {
+  if (offset < move->count) {
+    uint16_t now = moves->offsets.items[move->table + offset];
+    return now == SPROF_LINE_DELETED ? SPROF_OFFSET_DELETED : now;
+  }
+  return offset && offset == (-move->first_line[SPROF_OLD] & OFFSET_MASK)
+             ? -move->first_line[SPROF_NEW] & OFFSET_MASK
+             : offset;
+}
+
+uint32_t sprof_moved_offset(const sprof_moves *moves, uint32_t id, uint32_t offset) {
+  const sprof_move *move = &moves->items[id];
+  if (move->state != SPROF_MOVE_KNOWN || offset > OFFSET_MASK)
+    return offset;
+  uint64_t key = (uint64_t)id << 32 | offset;
+  sprof_site_run run =
+      move->is_irregular ? sprof_sites_between(&moves->irregular, key, key) : (sprof_site_run){0};
+  if (run.at == run.end)
+    return regular_offset(moves, move, offset);
+  return run.end - run.at == 1 || run.at[1].value == SPROF_OFFSET_DELETED ? (uint32_t)run.at->value
+                                                                          : SPROF_OFFSET_AMBIGUOUS;
+}
+
+static uint32_t patch_file(const sprof_moves *moves, uint32_t file) {
+  return file < moves->profiled->file_count ? moves->patch_files[file] : SPROF_NONE;
+}
+
+static bool is_untouched(const sprof_patch *patch, sprof_spot old, sprof_spot now, uint32_t count) {
+  uint32_t block = sprof_patch_block_from(patch, old.file, SPROF_OLD, old.line);
+  return old.file == now.file &&
+         sprof_patch_across(patch, old.file, SPROF_OLD, old.line) == now.line &&
+         (block == patch->files.items[old.file].blocks.end ||
+          patch->blocks.items[block].start[SPROF_OLD] >= old.line + count);
+}
+
+static void make_table(follower *self, sprof_spot old, sprof_spot now, uint32_t count,
+                       sprof_move *move) {
+  sprof_moves *moves = self->moves;
+  const uint32_t key[] = {old.file, old.line, now.file, now.line, count};
+  uint32_t index =
+      sprof_string_set_intern(&self->alignments, (sprof_span){(const uint8_t *)key, sizeof key});
+  if (index == self->tables.count && SPROF_RESERVE(moves->offsets, count) &&
+      sprof_align_function(&self->aligner, moves->patch, old, now, count,
+                           moves->offsets.items + moves->offsets.count) &&
+      SPROF_PUSH(self->tables, moves->offsets.count))
+    moves->offsets.count += count;
+  self->failed |= index >= self->tables.count;
+  if (self->failed)
+    return;
+  move->table = self->tables.items[index];
+  move->count = count;
+}
+
+/* The function of the program that a name stands for, or NULL. */
+static const sprof_code_function *successor(const follower *self, uint32_t id) {
+  if (!self->renames)
+    return NULL;
+  uint32_t index = sprof_successor(self->renames, id);
+  return sprof_code_flags(self->renames->code, index) & SPROF_CODE_DEFINED
+             ? &self->renames->code->functions.items[index]
+             : NULL;
+}
+
+/* Where the program's own lines say that it starts, if that is in the patch. */
+static sprof_spot spot_in_program(const follower *self, const sprof_code_function *function) {
+  const sprof_source_function *source = function ? function->source : NULL;
+  if (!source || source->namesake != SPROF_NONE || source->first_line > SPROF_MAX_SOURCE_LINE ||
+      source->file >= self->renames->code->program.sources[function->module]->file_count)
+    return (sprof_spot){0};
+  uint32_t file = self->new_files[function->module][source->file];
+  return (sprof_spot){file, file == SPROF_NONE ? 0 : source->first_line};
+}
+
+static sprof_move follow_function(follower *self, uint32_t id, const sprof_source_function *source,
+                                  bool is_alone) {
+  const sprof_moves *moves = self->moves;
+  const sprof_head *head = &moves->heads[source - moves->profiled->functions];
+  const sprof_code_function *later = is_alone ? successor(self, id) : NULL;
+  sprof_spot old = {patch_file(moves, source->file), source->first_line};
+  sprof_spot now = old.file == SPROF_NONE ? head->now : spot_in_program(self, later);
+  now = now.line ? now : head->now;
+  sprof_move move = {source, {old.line, now.line}, .state = SPROF_MOVE_KNOWN};
+  bool may_live = later || head->is_ambiguous || (!self->renames && moves->patch->hidden_place) ||
+                  (self->renames && self->renames->items[id].state == SPROF_RENAME_IS_AMBIGUOUS);
+  if (!old.line)
+    move.state = SPROF_MOVE_UNKNOWN;
+  else if (!now.line)
+    move.state = may_live ? SPROF_MOVE_HIDDEN : SPROF_MOVE_DELETED;
+  else if (old.file != SPROF_NONE &&
+           !is_untouched(moves->patch, old, now, sprof_source_span(source)))
+    make_table(self, old, now, sprof_source_span(source), &move);
+  return move;
+}
+
+static bool is_regular(const sprof_source_function *source, const sprof_source_line *line) {
+  return !line->line ||
+         (line->file == source->file && line->line - source->first_line <= INT16_MAX);
+}
+
+static void add_irregular(follower *self, uint32_t id, const sprof_move *move) {
+  sprof_moves *moves = self->moves;
+  for (size_t i = 0; i < move->source->line_count; i++) {
+    const sprof_source_line *line = &move->source->lines[i];
+    uint32_t offset = line->location.line & OFFSET_MASK, now = SPROF_OFFSET_DELETED;
+    uint32_t file = patch_file(moves, line->file), number = line->line;
+    if (move->state == SPROF_MOVE_KNOWN && is_regular(move->source, line))
+      now = regular_offset(moves, move, offset);
+    else if (move->state == SPROF_MOVE_KNOWN &&
+             (file == SPROF_NONE || number > SPROF_MAX_SOURCE_LINE ||
+              (number = sprof_patch_follow(moves->patch, (sprof_spot){file, number}))))
+      now = (number - move->first_line[SPROF_NEW]) & OFFSET_MASK;
+    else if (move->state != SPROF_MOVE_KNOWN && move->state != SPROF_MOVE_DELETED)
+      now = offset;
+    sprof_sites_add(&moves->irregular, (uint64_t)id << 32 | offset, now);
+  }
+}
+
+/* A profile has the sum of the functions that share a name. */
+static void follow_name(follower *self, uint32_t id) {
+  const sprof_sources *sources = self->moves->profiled;
+  sprof_move *move = &self->moves->items[id];
+  const sprof_source_function *first = move->source;
+  bool is_irregular = first->namesake < sources->function_count;
+  *move = follow_function(self, id, first, !is_irregular);
+  for (size_t i = 0; !is_irregular && i < first->line_count; i++)
+    is_irregular = !is_regular(first, &first->lines[i]);
+  if (is_irregular)
+    add_irregular(self, id, move);
+  for (uint32_t i = first->namesake; i < sources->function_count;
+       i = sources->functions[i].namesake) {
+    sprof_move other = follow_function(self, id, &sources->functions[i], false);
+    add_irregular(self, id, &other);
+    if (move->state != SPROF_MOVE_KNOWN && other.state != SPROF_MOVE_DELETED)
+      *move = other;
+  }
+  move->source = first;
+  move->is_irregular = is_irregular;
+  if (move->state == SPROF_MOVE_DELETED && successor(self, id))
+    move->state = SPROF_MOVE_HIDDEN;
+}
+
+sprof_error *sprof_moves_follow(sprof_moves *moves, const sprof_renames *renames) {
+  const sprof_program *program = renames ? &renames->code->program : NULL;
+  size_t count = program && program->sources ? program->module_count : 0;
+  follower self = {moves, renames, (uint32_t **)sprof_allocate_zeroed(count, sizeof(uint32_t *)),
+                   .failed = false};
+  if (!self.new_files)
+    return sprof_no_memory();
+  sprof_error *error = NULL;
+  for (size_t i = 0; !error && i < count; i++)
+    if (program->sources[i])
+      error =
+          sprof_patch_pair_files(moves->patch, program->sources[i], SPROF_NEW, &self.new_files[i]);
+  for (uint32_t id = 0; !error && !self.failed && id < sprof_profile_name_count(moves->profile);
+       id++)
+    if (moves->items[id].source)
+      follow_name(&self, id);
+  for (size_t i = 0; i < count; i++)
+    free(self.new_files[i]);
+  free((void *)self.new_files);
+  free(self.tables.items);
+  sprof_string_set_free(&self.alignments);
+  sprof_aligner_free(&self.aligner);
+  if (!error && self.failed)
+    error = sprof_no_memory();
+  return error ? error : sprof_sites_sort(&moves->irregular);
+}

@@ -1,0 +1,242 @@
+/* One pass over a profile that gives each record its new line, or drops it. */
+#include "refresh/rewrite.h"
+
+#include "format/context.h"
+#include "match/match.h"
+#include "model/combine/each_function.h"
+#include "refresh/calls.h"
+
+#include <stdlib.h>
+
+static void add(_Atomic uint64_t *sum, uint64_t samples) {
+  uint64_t old = atomic_load_explicit(sum, memory_order_relaxed);
+  while (samples && !atomic_compare_exchange_weak(sum, &old, old + sprof_min(samples, ~old))) {
+  }
+}
+
+static void charge(const sprof_mover *self, uint32_t name, uint32_t kind, uint64_t samples) {
+  sprof_fate *fate = &self->fates[name];
+  if (!(atomic_load_explicit(&fate->kinds, memory_order_relaxed) >> kind & 1))
+    atomic_fetch_or(&fate->kinds, 1U << kind);
+  add(kind == SPROF_REPAIR_MOVED      ? &fate->moved
+      : kind == SPROF_REPAIR_DROPPED  ? &fate->dropped
+      : kind == SPROF_REPAIR_CHECKSUM ? &fate->stale
+                                      : &fate->ambiguous,
+      samples);
+}
+
+static bool is_deleted(const sprof_mover *self, uint32_t name) {
+  return self->moves->items[name].state == SPROF_MOVE_DELETED;
+}
+
+enum { STAYED = SPROF_REPAIR_KINDS, RENUMBERED };
+
+/* Returns one of those two, or SPROF_REPAIR_MOVED, _DROPPED or _AMBIGUOUS. A record is only
+ * renumbered if it counts back from the function's first line, as those of line 0 do. */
+static uint32_t relocate(const sprof_mover *self, uint32_t name, uint32_t callee,
+                         sprof_location *location) {
+  sprof_location old = *location;
+  if (!sprof_find_moved_call(self->calls, name, callee, location)) {
+    uint32_t offset = sprof_moved_offset(self->moves, name, old.line);
+    if (offset != old.line && offset >= SPROF_OFFSET_DELETED)
+      return offset == SPROF_OFFSET_DELETED ? SPROF_REPAIR_DROPPED : SPROF_REPAIR_AMBIGUOUS;
+    location->line = offset;
+  }
+  if (sprof_location_key(old) == sprof_location_key(*location))
+    return STAYED;
+  return old.line == (-self->moves->items[name].first_line[SPROF_OLD] & 0xffff)
+             ? RENUMBERED
+             : SPROF_REPAIR_MOVED;
+}
+
+typedef struct pass {
+  const sprof_mover *mover;
+  sprof_string_set contexts; /* under the old keys */
+  uint8_t *context_fates;
+  atomic_bool is_changed;
+} pass;
+
+/* The function in hand. */
+typedef struct edit {
+  const sprof_mover *mover;
+  sprof_function *function;
+  uint32_t counted_end; /* the frames before it are in one whose move has been counted */
+  bool is_changed;
+} edit;
+
+static void take_from_totals(const edit *self, uint32_t index, uint64_t samples) {
+  sprof_frame *frames = self->function->frames.items;
+  for (; samples && index != SPROF_NONE; index = frames[index].parent)
+    frames[index].total -= sprof_min(samples, frames[index].total);
+}
+
+static void drop_deleted_targets(edit *self, sprof_line *line) {
+  sprof_target *targets = self->function->targets.items;
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < line->target_count; i++)
+    if (!is_deleted(self->mover, targets[line->first_target + i].name))
+      targets[line->first_target + kept++] = targets[line->first_target + i];
+  self->is_changed |= kept != line->target_count;
+  line->target_count = kept;
+}
+
+/* Advances `*at` in the function's lines, which ascend as a frame's do. */
+static bool has_code(const sprof_move *move, uint32_t offset, size_t *at) {
+  const sprof_source_function *source = move->source;
+  while (source && *at < source->line_count && source->lines[*at].location.line < offset)
+    ++*at;
+  return !source || !source->first_line || source->namesake != SPROF_NONE ||
+         (*at < source->line_count && source->lines[*at].location.line == offset);
+}
+
+static uint64_t share(uint64_t own, uint64_t part, uint64_t all) {
+  return part ? (uint64_t)((sprof_u128)own * part / all) : 0;
+}
+
+static void move_lines(edit *self, uint32_t index, uint64_t own) {
+  const sprof_mover *mover = self->mover;
+  sprof_function *function = self->function;
+  const sprof_frame *frame = &function->frames.items[index];
+  uint64_t counts[RENUMBERED + 1] = {0}, all = 0, unfit = 0;
+  uint32_t kinds = 0;
+  size_t at = 0;
+  for (uint32_t i = 0; i < frame->line_count; i++) {
+    sprof_line *line = &function->lines.items[frame->first_line + i];
+    if (!has_code(&mover->moves->items[frame->name], line->location.line, &at))
+      sprof_count_up(&unfit, line->count);
+    uint32_t callee =
+        line->target_count == 1 ? function->targets.items[line->first_target].name : SPROF_NONE;
+    uint32_t kind = relocate(mover, frame->name, callee, &line->location);
+    drop_deleted_targets(self, line);
+    line->frame = kind == SPROF_REPAIR_DROPPED ? SPROF_REMOVED : line->frame;
+    sprof_count_up(&counts[kind], line->count);
+    sprof_count_up(&all, line->count);
+    kinds |= 1U << kind;
+  }
+  for (uint32_t i = 0; i < frame->vtable_count; i++) {
+    sprof_vtable *vtable = &function->vtables.items[frame->first_vtable + i];
+    uint32_t kind = relocate(mover, frame->name, SPROF_NONE, &vtable->location);
+    vtable->frame = kind == SPROF_REPAIR_DROPPED ? SPROF_REMOVED : vtable->frame;
+    kinds |= 1U << kind;
+  }
+  self->is_changed |= kinds & ~(1U << STAYED | 1U << SPROF_REPAIR_AMBIGUOUS);
+  counts[SPROF_REPAIR_MOVED] *= index >= self->counted_end;
+  for (uint32_t kind = 0; kind < SPROF_REPAIR_KINDS; kind++)
+    if (kinds >> kind & 1)
+      charge(mover, frame->name, kind, share(own, counts[kind], all));
+  take_from_totals(self, index, share(own, counts[SPROF_REPAIR_DROPPED], all));
+  add(&mover->fates[frame->name].unfit, share(own, unfit, all));
+}
+
+/* False if the inlinee is dropped. */
+static bool move_call(edit *self, uint32_t index) {
+  sprof_frame *frame = &self->function->frames.items[index];
+  uint32_t caller = self->function->frames.items[frame->parent].name;
+  bool is_gone = is_deleted(self->mover, frame->name);
+  uint32_t kind =
+      is_gone ? SPROF_REPAIR_DROPPED : relocate(self->mover, caller, frame->name, &frame->site);
+  self->is_changed |= kind != STAYED && kind != SPROF_REPAIR_AMBIGUOUS;
+  bool is_counted = kind == SPROF_REPAIR_MOVED && index < self->counted_end;
+  if (kind < SPROF_REPAIR_KINDS)
+    charge(self->mover, is_gone ? frame->name : caller, kind, is_counted ? 0 : frame->total);
+  if (kind == SPROF_REPAIR_MOVED && !is_counted)
+    self->counted_end = frame->end;
+  if (kind != SPROF_REPAIR_DROPPED)
+    return true;
+  take_from_totals(self, frame->parent, frame->total);
+  frame->parent = SPROF_REMOVED;
+  return false;
+}
+
+static void check_checksum(const sprof_mover *self, const sprof_frame *frame, uint64_t own) {
+  const sprof_code *code = self->renames->code;
+  uint32_t function = sprof_successor(self->renames, frame->name);
+  if (sprof_code_flags(code, function) & SPROF_CODE_HAS_CHECKSUM &&
+      !sprof_sites_have(&code->checksums, function, frame->checksum))
+    charge(self, frame->name, SPROF_REPAIR_CHECKSUM, own);
+}
+
+/* False if the function is dropped whole. */
+static bool move_root(pass *work, edit *self) {
+  const sprof_frame *root = self->function->frames.items;
+  uint32_t kind = work->context_fates ? work->context_fates[self->function->key] : STAYED;
+  kind = is_deleted(self->mover, root->name) ? SPROF_REPAIR_DROPPED : kind;
+  if (kind < SPROF_REPAIR_KINDS)
+    charge(self->mover, root->name, kind, root->total);
+  self->counted_end = kind == SPROF_REPAIR_MOVED ? root->end : 0;
+  self->is_changed = kind != STAYED;
+  return kind != SPROF_REPAIR_DROPPED;
+}
+
+static sprof_error *move_function(void *context, uint32_t index, sprof_function *function,
+                                  uint32_t worker, sprof_store *out) {
+  (void)index, (void)worker;
+  pass *work = context;
+  edit self = {work->mover, function, .is_changed = false};
+  const sprof_frame *frames = function->frames.items;
+  bool is_kept = move_root(work, &self);
+  for (uint32_t at = 0; is_kept && at < frames->end;) {
+    if (at && !move_call(&self, at)) {
+      at = frames[at].end;
+      continue;
+    }
+    uint64_t own = sprof_own_samples(function, at);
+    add(&self.mover->fates[frames[at].name].samples, own);
+    atomic_store_explicit(&self.mover->fates[frames[at].name].is_function, true,
+                          memory_order_relaxed);
+    if (self.mover->renames)
+      check_checksum(self.mover, &frames[at], own);
+    move_lines(&self, at++, own);
+  }
+  if (self.is_changed)
+    atomic_store_explicit(&work->is_changed, true, memory_order_relaxed);
+  if (is_kept && self.is_changed)
+    SPROF_TRY(sprof_function_normalize(function, (sprof_rules){0}, NULL));
+  return is_kept ? sprof_store_add(out, function) : NULL;
+}
+
+/* A context goes if one of its calls does. */
+static uint8_t move_context(const sprof_mover *self, sprof_span old, sprof_buffer *out) {
+  uint32_t fate = STAYED, length = sprof_context_length(old);
+  for (uint32_t i = 0; i < length; i++) {
+    uint32_t name = sprof_context_name(old, i);
+    sprof_location site = sprof_context_site(old, i);
+    uint32_t kind = is_deleted(self, name) ? SPROF_REPAIR_DROPPED
+                    : i + 1 < length ? relocate(self, name, sprof_context_name(old, i + 1), &site)
+                                     : STAYED;
+    if (kind == SPROF_REPAIR_DROPPED || (fate == STAYED && kind != SPROF_REPAIR_AMBIGUOUS))
+      fate = kind;
+    sprof_context_put(out, name, site);
+  }
+  return (uint8_t)fate;
+}
+
+static bool move_contexts(pass *work, const sprof_strings *old) {
+  sprof_buffer context = {0};
+  bool ok = (work->context_fates = sprof_allocate(old->count, 1));
+  for (uint32_t key = 0; ok && key < old->count; key++) {
+    context.size = 0;
+    work->context_fates[key] = move_context(work->mover, sprof_strings_at(old, key), &context);
+    ok = !context.failed &&
+         sprof_string_set_append(&work->contexts, sprof_buffer_span(&context)) != SPROF_NONE;
+  }
+  sprof_buffer_free(&context);
+  return ok;
+}
+
+sprof_error *sprof_move_records(const sprof_mover *mover, const sprof_host *host,
+                                sprof_profile **out) {
+  const sprof_profile *profile = mover->moves->profile;
+  pass work = {.mover = mover};
+  bool ok = !sprof_profile_has_contexts(profile) || move_contexts(&work, &profile->contexts);
+  sprof_strings contexts = sprof_string_set_view(&work.contexts);
+  sprof_rewrite rewrite = {move_function, &work, profile->flags, &contexts, {0}};
+  sprof_error *error = ok ? sprof_profile_rewrite(profile, &rewrite, host, out) : sprof_no_memory();
+  if (!error && !work.is_changed) {
+    sprof_profile_release(*out);
+    *out = sprof_profile_retain(profile);
+  }
+  sprof_string_set_free(&work.contexts);
+  free(work.context_fates);
+  return error;
+}
