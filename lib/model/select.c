@@ -1,11 +1,12 @@
-/* Which functions a selection takes. A module load that decodes only part of a file gets a
- * superset, and then comes here too, so these are the only rules. */
+/* Which functions a selection takes. A module's are first excerpted, from a profile or by the
+ * reader from a file, as a superset. These are the only rules that then narrow it. */
 #include "model/select.h"
 
 #include "canon/symbols.h"
 #include "format/context.h"
 #include "model/combine/combine.h"
 #include "model/combine/each_function.h"
+#include "model/excerpt.h"
 #include "model/profile/count_tally.h"
 #include "model/summary.h"
 
@@ -30,28 +31,13 @@ sprof_error *sprof_selection_copy(sprof_selection *copy, const sprof_selection *
       "selection");
 }
 
-static sprof_error *mark_module(job *self) {
+static void mark_module(job *self) {
   const sprof_symbols *symbols = self->selection->symbols;
-  const sprof_profile *profile = self->profile;
-  sprof_strings forms = sprof_symbols_forms(symbols);
-  uint64_t *guids = NULL;
-  if (!self->form_ids && sprof_names_guid_count(&profile->names) == profile->names.count) {
-    guids = sprof_allocate(forms.count, sizeof *guids);
-    if (!guids)
-      return sprof_no_memory();
-    sprof_names_guids(&forms, 1, guids);
-  }
-  for (uint32_t form = 0; form < forms.count; form++) {
-    sprof_name name = guids ? (sprof_name){.guid = guids[form]} : sprof_names_at(&forms, form);
-    uint32_t id = self->form_ids ? self->form_ids[form] : sprof_profile_find_name(profile, name);
-    if (id != SPROF_NONE)
-      self->marks[id] |= sprof_symbols_wants(symbols, form, profile->keeps_uniq,
-                                             self->selection->flags & SPROF_SELECT_FOR_COMPILER)
-                             ? OF_MODULE | WANTED
-                             : OF_MODULE;
-  }
-  free(guids);
-  return NULL;
+  bool for_compiler = self->selection->flags & SPROF_SELECT_FOR_COMPILER;
+  for (uint32_t form = 0, count = sprof_symbols_forms(symbols).count; form < count; form++)
+    if (self->form_ids[form] != SPROF_NONE)
+      self->marks[self->form_ids[form]] |=
+          sprof_symbols_wants(symbols, form, self->profile->keeps_uniq, for_compiler) ? OF_MODULE | WANTED : OF_MODULE;
 }
 
 static bool is_skipped(const job *self, const sprof_entry *entry) {
@@ -161,16 +147,20 @@ static sprof_error *narrow_tables(const job *self, sprof_profile **part) {
   return error ? error : narrow_symbols(self->profile, self->selection->symbols, *part);
 }
 
+static sprof_error *summary_of(const sprof_profile *profile, const sprof_host *host, const sprof_summary **out) {
+  *out = profile->stored_summary;
+  return *out ? NULL : sprof_profile_fresh_summary(profile, host, out);
+}
+
 /* Leaves in `*part` a profile that nobody else has seen, after a failure too. */
 static sprof_error *take(job *self, sprof_profile **part) {
   const sprof_profile *whole = self->profile;
   const sprof_selection *selection = self->selection;
-  const sprof_summary *summary = whole->stored_summary;
-  if (!summary)
-    SPROF_TRY(sprof_profile_fresh_summary(whole, self->host, &summary));
+  const sprof_summary *summary;
+  SPROF_TRY(summary_of(whole, self->host, &summary));
   if (selection->symbols)
-    SPROF_TRY(mark_module(self));
-  bool narrowed = choose(self) && self->form_ids;
+    mark_module(self);
+  bool narrowed = choose(self);
   SPROF_TRY(sprof_profile_subset(whole, self->keep, part));
 
   if (selection->keep && selection->flags & SPROF_SELECT_FILTER_TARGETS) {
@@ -189,6 +179,47 @@ static sprof_error *take(job *self, sprof_profile **part) {
   return sprof_profile_store_summary(*part, summary);
 }
 
+static sprof_error *find_forms(const sprof_profile *profile, const sprof_strings *forms, uint32_t *ids) {
+  uint64_t *guids = NULL;
+  if (sprof_names_guid_count(&profile->names) == profile->names.count) {
+    guids = sprof_allocate(forms->count, sizeof *guids);
+    if (!guids)
+      return sprof_no_memory();
+    sprof_names_guids(forms, 1, guids);
+  }
+  for (uint32_t form = 0; form < forms->count; form++)
+    ids[form] = sprof_profile_find_name(profile, guids ? (sprof_name){.guid = guids[form]} : sprof_names_at(forms, form));
+  free(guids);
+  return NULL;
+}
+
+/* What a module load would read from the profile's file. The caller releases `*module`. */
+static sprof_error *excerpt_module(const sprof_profile *profile, const sprof_symbols *symbols,
+                                   const sprof_host *host, uint32_t *form_ids, sprof_profile **module) {
+  sprof_strings forms = sprof_symbols_forms(symbols);
+  const sprof_summary *summary;
+  SPROF_TRY(summary_of(profile, host, &summary));
+  SPROF_TRY(find_forms(profile, &forms, form_ids));
+  SPROF_TRY(sprof_profile_excerpt(profile, form_ids, forms.count, module));
+  SPROF_TRY(sprof_profile_store_summary(*module, summary));
+  return narrow_symbols(profile, symbols, *module);
+}
+
+static sprof_error *select_module(const sprof_profile *profile, const sprof_selection *selection,
+                                  const sprof_host *host, sprof_profile **out) {
+  *out = NULL;
+  uint32_t *form_ids = sprof_allocate(sprof_symbols_forms(selection->symbols).count, sizeof *form_ids);
+  if (!form_ids)
+    return sprof_no_memory();
+  sprof_profile *module = NULL;
+  sprof_error *error = excerpt_module(profile, selection->symbols, host, form_ids, &module);
+  if (!error)
+    error = sprof_select(module, selection, form_ids, host, out);
+  sprof_profile_release(module);
+  free(form_ids);
+  return error;
+}
+
 sprof_error *sprof_select(const sprof_profile *profile, const sprof_selection *selection,
                           const uint32_t *form_ids, const sprof_host *host, sprof_profile **out) {
   if (!selection->symbols && !selection->keep && !selection->min_samples &&
@@ -196,6 +227,8 @@ sprof_error *sprof_select(const sprof_profile *profile, const sprof_selection *s
     *out = sprof_profile_retain(profile);
     return NULL;
   }
+  if (selection->symbols && !form_ids)
+    return select_module(profile, selection, host, out);
   job self = {profile,
               selection,
               host,

@@ -30,6 +30,7 @@ void sprof_profile_release(sprof_profile *profile) {
   free(atomic_load(&profile->computed_summary));
   free(atomic_load(&profile->name_guids));
   free(atomic_load(&profile->symbol_guids));
+  free(atomic_load(&profile->context_uses));
   sprof_pool_free(&profile->pool);
   if (profile->owner.release)
     profile->owner.release(profile->owner.object);

@@ -82,6 +82,7 @@ struct sprof_profile {
   _Atomic(sprof_summary *) computed_summary;
   _Atomic(struct sprof_guid_index *) name_guids;
   _Atomic(struct sprof_guid_index *) symbol_guids;
+  _Atomic(uint32_t *) context_uses; /* see model/excerpt.c */
 
   sprof_pool pool;
   sprof_owner owner;

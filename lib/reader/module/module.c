@@ -1,10 +1,8 @@
 /* From what a finder found to a profile. */
 #include "reader/module/module.h"
 
-#include "base/id_set.h"
 #include "canon/symbols.h"
-#include "format/context.h"
-#include "model/draft.h"
+#include "model/excerpt.h"
 #include "reader/extbinary/bodies.h"
 
 #include <stdlib.h>
@@ -13,10 +11,7 @@ typedef struct job {
   sprof_finds finds;
   sprof_profile *profile;
   sprof_function function;
-  sprof_id_set used; /* the file's ids of the names that the profile needs */
-  uint32_t *places;  /* of each of those in our table, by rank; NULL if that is the rank itself */
-  sprof_string_set contexts;
-  sprof_buffer context;
+  sprof_excerpt excerpt;
   uint32_t *form_ids;
 } job;
 
@@ -53,26 +48,12 @@ static sprof_error *decode(job *self, sprof_candidate *candidate) {
   return sprof_cursor_finish(&in);
 }
 
-static bool note_function(job *self, sprof_span context) {
-  const sprof_function *function = &self->function;
-  bool fits = true;
-  for (uint32_t i = 0; i < sprof_context_length(context); i++)
-    fits &= sprof_id_set_add(&self->used, sprof_context_name(context, i));
-  for (size_t i = context.size > 0; i < function->frames.count; i++)
-    fits &= sprof_id_set_add(&self->used, function->frames.items[i].name);
-  for (size_t i = 0; i < function->targets.count; i++)
-    fits &= sprof_id_set_add(&self->used, function->targets.items[i].name);
-  for (size_t i = 0; i < function->vtables.count; i++)
-    fits &= sprof_id_set_add(&self->used, function->vtables.items[i].name);
-  return fits;
-}
-
 static sprof_error *note_names(job *self) {
   enum { AHEAD = 8 };
   const sprof_finds *finds = &self->finds;
-  bool fits = sprof_id_set_init(&self->used, finds->bounds.names);
+  bool fits = sprof_id_set_init(&self->excerpt.used, finds->bounds.names);
   for (size_t i = 0; fits && i < finds->module_names.count; i++)
-    fits = sprof_id_set_add(&self->used, finds->module_names.items[i].id);
+    fits = sprof_id_set_add(&self->excerpt.used, finds->module_names.items[i].id);
   for (size_t i = 0; fits && i < finds->functions.count; i++) {
     sprof_candidate *candidate = &finds->functions.items[i];
     if (finds->functions.count - i > AHEAD) {
@@ -81,7 +62,7 @@ static sprof_error *note_names(job *self) {
                                           .body_size = (uint32_t)sprof_min(soon.size, INT32_MAX)});
     }
     SPROF_TRY(decode(self, candidate));
-    fits = note_function(self, context_of(self, candidate));
+    fits = sprof_excerpt_note(&self->excerpt, &self->function, context_of(self, candidate));
   }
   return fits ? NULL : sprof_no_memory();
 }
@@ -89,48 +70,17 @@ static sprof_error *note_names(job *self) {
 static sprof_error *make_names(job *self) {
   sprof_finds *finds = &self->finds;
   sprof_profile *profile = self->profile;
-  uint32_t *ids = sprof_pool_allocate(&finds->scratch, self->used.count, sizeof *ids);
+  uint32_t *ids = sprof_pool_allocate(&finds->scratch, self->excerpt.used.count, sizeof *ids);
   if (!ids)
     return sprof_no_memory();
-  sprof_id_set_number(&self->used, ids);
+  sprof_id_set_number(&self->excerpt.used, ids);
   sprof_strings names;
-  SPROF_TRY(finds->fetch_names(finds->finder, ids, self->used.count, &profile->pool, &names));
+  SPROF_TRY(finds->fetch_names(finds->finder, ids, self->excerpt.used.count, &profile->pool, &names));
   profile->names = names;
   if (finds->names_ascend || sprof_strings_ascend(&names))
     return NULL;
-  self->places = ids;
+  self->excerpt.places = ids;
   return sprof_strings_union(&names, &ids, 1, 1, &profile->pool, &profile->names);
-}
-
-/* The bound holds even if the mapped file has changed since its names were noted. */
-static uint32_t our_id(const job *self, uint32_t id) {
-  uint32_t rank = (uint32_t)sprof_min(sprof_id_set_rank(&self->used, id), self->used.count - 1);
-  return self->places ? self->places[rank] : rank;
-}
-
-static sprof_error *move_function(job *self, sprof_candidate *candidate, sprof_entry *out) {
-  sprof_function *function = &self->function;
-  sprof_span context = context_of(self, candidate);
-  SPROF_TRY(decode(self, candidate));
-  if (context.size)
-    function->frames.items[0].name = sprof_context_leaf(context);
-  for (size_t i = 0; i < function->frames.count; i++)
-    function->frames.items[i].name = our_id(self, function->frames.items[i].name);
-  for (size_t i = 0; i < function->targets.count; i++)
-    function->targets.items[i].name = our_id(self, function->targets.items[i].name);
-  for (size_t i = 0; i < function->vtables.count; i++)
-    function->vtables.items[i].name = our_id(self, function->vtables.items[i].name);
-  self->context.size = 0;
-  for (uint32_t i = 0; i < sprof_context_length(context); i++)
-    sprof_context_put(&self->context, our_id(self, sprof_context_name(context, i)),
-                      sprof_context_site(context, i));
-  function->key = context.size
-                      ? sprof_string_set_append(&self->contexts, sprof_buffer_span(&self->context))
-                      : function->frames.items[0].name;
-  if (function->key == SPROF_NONE || self->context.failed)
-    return sprof_no_memory();
-  SPROF_TRY(sprof_function_tidy(function, (sprof_rules){0}, NULL));
-  return sprof_entry_encode(function, &self->profile->pool, out);
 }
 
 static sprof_error *extract(job *self) {
@@ -140,15 +90,18 @@ static sprof_error *extract(job *self) {
   SPROF_TRY(make_names(self));
   for (size_t i = 0; self->form_ids && i < finds->module_names.count; i++)
     self->form_ids[finds->module_names.items[i].form] =
-        our_id(self, finds->module_names.items[i].id);
+        sprof_excerpt_id(&self->excerpt, finds->module_names.items[i].id);
   profile->entries =
       sprof_pool_allocate(&profile->pool, finds->functions.count, sizeof(sprof_entry));
   if (!profile->entries)
     return sprof_no_memory();
-  for (size_t i = 0; i < finds->functions.count; i++)
-    SPROF_TRY(move_function(self, &finds->functions.items[i], &profile->entries[i]));
+  for (size_t i = 0; i < finds->functions.count; i++) {
+    sprof_candidate *candidate = &finds->functions.items[i];
+    SPROF_TRY(decode(self, candidate));
+    SPROF_TRY(sprof_excerpt_move(&self->excerpt, &self->function, context_of(self, candidate), &profile->pool, &profile->entries[i]));
+  }
   profile->entry_count = (uint32_t)finds->functions.count;
-  if (!sprof_string_set_settle(&self->contexts, &profile->pool, &profile->contexts))
+  if (!sprof_string_set_settle(&self->excerpt.contexts, &profile->pool, &profile->contexts))
     return sprof_no_memory();
   profile->loose = !sprof_strings_ascend(&profile->contexts);
   sprof_strings symbols = sprof_string_set_view(&finds->symbols);
@@ -194,9 +147,7 @@ sprof_error *sprof_read_module(sprof_reader *reader, const sprof_selection *sele
   sprof_string_set_free(&self.finds.contexts);
   sprof_string_set_free(&self.finds.symbols);
   sprof_function_destroy(&self.function);
-  sprof_id_set_free(&self.used);
-  sprof_string_set_free(&self.contexts);
-  sprof_buffer_free(&self.context);
+  sprof_excerpt_free(&self.excerpt);
   if (error || !self.profile)
     return sprof_profile_deliver(self.profile, error, out);
   return sprof_settle_part(reader, self.profile, out);
