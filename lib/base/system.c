@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #ifdef SPROF_HAVE_O_TMPFILE
@@ -41,6 +42,26 @@ void sprof_system_advise_huge_pages(void *block, size_t size) {
 #else
   (void)block, (void)size;
 #endif
+}
+
+void sprof_system_drop_pages(const void *bytes, size_t size) {
+#ifdef SPROF_HAVE_MADV_DONTNEED
+  size_t page = (size_t)sysconf(_SC_PAGESIZE);
+  size_t lead = -(uintptr_t)bytes % page;
+  if (size > lead)
+    (void)madvise((uint8_t *)bytes + lead, (size - lead) / page * page, MADV_DONTNEED);
+#else
+  (void)bytes, (void)size;
+#endif
+}
+
+size_t sprof_system_read_cached(int fd, void *to, size_t size, uint64_t offset) {
+#ifdef SPROF_HAVE_preadv2
+  ssize_t got = preadv2(fd, &(struct iovec){to, size}, 1, (off_t)offset, RWF_NOWAIT);
+#else
+  ssize_t got = pread(fd, to, size, (off_t)offset);
+#endif
+  return got < 0 ? 0 : (size_t)got;
 }
 
 #ifdef SPROF_HAVE_lgetxattr

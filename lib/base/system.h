@@ -17,6 +17,13 @@ bool sprof_system_give_name(int fd, const char *path);
 void sprof_system_preallocate(int fd, uint64_t offset, uint64_t size);
 void sprof_system_advise_huge_pages(void *block, size_t size);
 
+/* Lets go of the whole pages within these bytes of a read-only file mapping. They stay readable. */
+void sprof_system_drop_pages(const void *bytes, size_t size);
+
+/* Reads as much as needs no wait for the disk, and returns how much. Where the system cannot tell,
+ * it waits. */
+size_t sprof_system_read_cached(int fd, void *to, size_t size, uint64_t offset);
+
 /* Gives `fd` the access control list of `path`, or takes its own away if that has none. A system
  * whose lists cannot be read counts as having none. */
 typedef enum sprof_acl { SPROF_ACL_NONE, SPROF_ACL_COPIED, SPROF_ACL_LOST } sprof_acl;

@@ -37,7 +37,9 @@ static void mark_module(job *self) {
   for (uint32_t form = 0, count = sprof_symbols_forms(symbols).count; form < count; form++)
     if (self->form_ids[form] != SPROF_NONE)
       self->marks[self->form_ids[form]] |=
-          sprof_symbols_wants(symbols, form, self->profile->keeps_uniq, for_compiler) ? OF_MODULE | WANTED : OF_MODULE;
+          sprof_symbols_wants(symbols, form, self->profile->keeps_uniq, for_compiler)
+              ? OF_MODULE | WANTED
+              : OF_MODULE;
 }
 
 static bool is_skipped(const job *self, const sprof_entry *entry) {
@@ -147,7 +149,8 @@ static sprof_error *narrow_tables(const job *self, sprof_profile **part) {
   return error ? error : narrow_symbols(self->profile, self->selection->symbols, *part);
 }
 
-static sprof_error *summary_of(const sprof_profile *profile, const sprof_host *host, const sprof_summary **out) {
+static sprof_error *summary_of(const sprof_profile *profile, const sprof_host *host,
+                               const sprof_summary **out) {
   *out = profile->stored_summary;
   return *out ? NULL : sprof_profile_fresh_summary(profile, host, out);
 }
@@ -179,7 +182,8 @@ static sprof_error *take(job *self, sprof_profile **part) {
   return sprof_profile_store_summary(*part, summary);
 }
 
-static sprof_error *find_forms(const sprof_profile *profile, const sprof_strings *forms, uint32_t *ids) {
+static sprof_error *find_forms(const sprof_profile *profile, const sprof_strings *forms,
+                               uint32_t *ids) {
   uint64_t *guids = NULL;
   if (sprof_names_guid_count(&profile->names) == profile->names.count) {
     guids = sprof_allocate(forms->count, sizeof *guids);
@@ -188,14 +192,16 @@ static sprof_error *find_forms(const sprof_profile *profile, const sprof_strings
     sprof_names_guids(forms, 1, guids);
   }
   for (uint32_t form = 0; form < forms->count; form++)
-    ids[form] = sprof_profile_find_name(profile, guids ? (sprof_name){.guid = guids[form]} : sprof_names_at(forms, form));
+    ids[form] = sprof_profile_find_name(profile, guids ? (sprof_name){.guid = guids[form]}
+                                                       : sprof_names_at(forms, form));
   free(guids);
   return NULL;
 }
 
 /* What a module load would read from the profile's file. The caller releases `*module`. */
 static sprof_error *excerpt_module(const sprof_profile *profile, const sprof_symbols *symbols,
-                                   const sprof_host *host, uint32_t *form_ids, sprof_profile **module) {
+                                   const sprof_host *host, uint32_t *form_ids,
+                                   sprof_profile **module) {
   sprof_strings forms = sprof_symbols_forms(symbols);
   const sprof_summary *summary;
   SPROF_TRY(summary_of(profile, host, &summary));
@@ -208,7 +214,8 @@ static sprof_error *excerpt_module(const sprof_profile *profile, const sprof_sym
 static sprof_error *select_module(const sprof_profile *profile, const sprof_selection *selection,
                                   const sprof_host *host, sprof_profile **out) {
   *out = NULL;
-  uint32_t *form_ids = sprof_allocate(sprof_symbols_forms(selection->symbols).count, sizeof *form_ids);
+  uint32_t *form_ids =
+      sprof_allocate(sprof_symbols_forms(selection->symbols).count, sizeof *form_ids);
   if (!form_ids)
     return sprof_no_memory();
   sprof_profile *module = NULL;

@@ -41,7 +41,8 @@ sprof_error *sprof_input_open_fd(int fd, bool copy, sprof_content *out) {
   uint8_t *block = copy ? MAP_FAILED : mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
   if (block == MAP_FAILED)
     return read_all(fd, size - (size_t)start, out);
-  *out = (sprof_content){{block + start, size - (size_t)start}, block, size};
+  *out = (sprof_content){
+      {block + start, size - (size_t)start}, block, size, status.st_dev, status.st_ino};
   return NULL;
 }
 
@@ -56,6 +57,23 @@ sprof_error *sprof_input_open(const char *path, bool copy, sprof_content *out) {
   sprof_error *error = sprof_input_open_fd(fd, copy, out);
   close(fd);
   return error;
+}
+
+static bool is_file_of(const sprof_content *input, const struct stat *status) {
+  return status->st_dev == input->device && status->st_ino == input->inode;
+}
+
+/* The first look keeps it from opening anything else, such as a pipe. */
+int sprof_input_reopen(const sprof_content *input, const char *path) {
+  struct stat status;
+  if (!path || !input->mapped_size || input->bytes.data != input->block || stat(path, &status) ||
+      !is_file_of(input, &status))
+    return -1;
+  int fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+  if (fd < 0 || (fstat(fd, &status) == 0 && is_file_of(input, &status)))
+    return fd;
+  close(fd);
+  return -1;
 }
 
 void sprof_input_close(sprof_content *input) {

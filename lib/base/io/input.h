@@ -5,11 +5,15 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
+#include <sys/types.h>
+
 /* A zeroed input with `bytes` set borrows them. */
 typedef struct sprof_content {
   sprof_span bytes;
   void *block;        /* what to free or unmap */
   size_t mapped_size; /* 0 if the block is from malloc */
+  dev_t device;       /* of a mapped file */
+  ino_t inode;
 } sprof_content;
 
 /* A regular file is mapped, if it can be, unless `copy` is set. Errors carry no path. "-" is
@@ -17,6 +21,8 @@ typedef struct sprof_content {
 sprof_error *sprof_input_open(const char *path, bool copy, sprof_content *out);
 sprof_error *sprof_input_open_fd(int fd, bool copy, sprof_content *out);
 void sprof_input_close(sprof_content *input);
+/* A new descriptor for the file that `input` maps whole, or -1 if `path` does not lead to it. */
+int sprof_input_reopen(const sprof_content *input, const char *path);
 
 /* What to call `path` in a message. */
 static inline const char *sprof_input_label(const char *path) {

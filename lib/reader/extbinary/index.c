@@ -3,6 +3,8 @@
 
 #include "format/extbinary.h"
 
+#include <stdlib.h>
+
 enum { WORD = sizeof(uint32_t) };
 
 sprof_error *sprof_index_fault(const sprof_index *index, const char *cause) {
@@ -72,6 +74,14 @@ static const uint8_t *directory_entry(const sprof_index *index, int series, uint
   return index->directory + ((size_t)index->firsts[series] + number) * WORD;
 }
 
+/* The fetched copy of the block at this offset of the file, or NULL. */
+static const sprof_piece *find_fetched(const sprof_index *index, uint64_t offset) {
+  const sprof_piece *first = index->fetched.items;
+  for (size_t count = index->fetched.count; count > 1; count -= count / 2)
+    first += first[count / 2].offset <= offset ? count / 2 : 0;
+  return index->fetched.count && first->offset == offset ? first : NULL;
+}
+
 /* The block's content without a look at its check word, which is the four bytes before. */
 static sprof_error *find_block(const sprof_index *index, int series, uint32_t number,
                                sprof_cursor *out) {
@@ -80,6 +90,8 @@ static sprof_error *find_block(const sprof_index *index, int series, uint32_t nu
   uint64_t end = sprof_load32(entry + WORD);
   sprof_span block;
   SPROF_TRY(view(index, start, end < start + WORD ? UINT64_MAX : end - start, &block));
+  const sprof_piece *copy = find_fetched(index, index->roles->index->offset + start);
+  block.data = copy && copy->size == block.size ? copy->to : block.data;
   *out = sprof_cursor_of((sprof_span){block.data + WORD, block.size - WORD},
                          "SampleprofIndexSection", index->roles->index->offset + start + WORD);
   return NULL;
@@ -96,12 +108,53 @@ sprof_error *sprof_index_block(const sprof_index *index, int series, uint32_t nu
   return sprof_cursor_error(out);
 }
 
-void sprof_index_prefetch(const sprof_index *index, int series, uint32_t number) {
-  uint32_t start = sprof_load32(directory_entry(index, series, number));
-  if (index->bytes && (uint64_t)start + 64 < index->roles->index->size) {
-    sprof_prefetch(index->bytes + start);
-    sprof_prefetch(index->bytes + start + 64);
+bool sprof_index_expect(sprof_index *index, int series, uint32_t number) {
+  enum { CHEAP_TO_MAP = 256 << 10 };
+  const uint8_t *entry = directory_entry(index, series, number);
+  sprof_pair block = {sprof_load32(entry), sprof_load32(entry + WORD)};
+  uint64_t size = index->roles->index->size;
+  if (!index->bytes || block.key >= block.value || block.value > size)
+    return true;
+  if (size > CHEAP_TO_MAP && sprof_source_is_reading(index->reader->source))
+    return SPROF_PUSH(index->expected, block);
+  sprof_prefetch(index->bytes + block.key);
+  return true;
+}
+
+/* Places the pieces end to end. */
+static void lay_out(sprof_piece *pieces, size_t count, uint8_t *room) {
+  for (size_t i = 0; i < count; room += pieces[i++].size)
+    pieces[i].to = room;
+}
+
+sprof_error *sprof_index_fetch(sprof_index *index) {
+  const sprof_pair *blocks = index->expected.items;
+  size_t count = index->expected.count;
+  index->expected.count = index->fetched.count = 0;
+  if (!count)
+    return NULL;
+  if (!sprof_sort_pairs(index->expected.items, count) || !SPROF_RESERVE(index->fetched, count))
+    return sprof_no_memory();
+  size_t total = 0;
+  for (uint64_t i = 0, end = 0; i < count; i++) {
+    if (blocks[i].key < end)
+      continue;
+    end = blocks[i].value;
+    size_t size = (size_t)(end - blocks[i].key);
+    index->fetched.items[index->fetched.count++] =
+        (sprof_piece){index->roles->index->offset + blocks[i].key, size, NULL};
+    total += size;
   }
+  if (!sprof_buffer_reserve(&index->copies, total))
+    return sprof_no_memory();
+  lay_out(index->fetched.items, index->fetched.count, index->copies.data);
+  return sprof_source_copy(index->reader->source, index->fetched.items, index->fetched.count);
+}
+
+void sprof_index_close(sprof_index *index) {
+  free(index->expected.items);
+  free(index->fetched.items);
+  sprof_buffer_free(&index->copies);
 }
 
 sprof_span sprof_index_read_fence(sprof_cursor *in) {
@@ -111,16 +164,18 @@ sprof_span sprof_index_read_fence(sprof_cursor *in) {
 }
 
 /* Moves each key's block on by `step` if the fence there allows. All keys take a step before any
- * takes the next, so that their cache misses overlap. */
-static sprof_error *search_step(const sprof_index *index, int series, const sprof_strings *keys,
+ * takes the next, so that their blocks are fetched together. */
+static sprof_error *search_step(sprof_index *index, int series, const sprof_strings *keys,
                                 uint32_t step, uint32_t *numbers) {
-  enum { AHEAD = 8 };
   uint32_t count = sprof_index_blocks(index->entries[series]);
+  for (uint32_t i = 0; i < keys->count; i++)
+    if (numbers[i] + step < count && (!i || numbers[i] != numbers[i - 1]) &&
+        !sprof_index_expect(index, series, numbers[i] + step))
+      return sprof_no_memory();
+  SPROF_TRY(sprof_index_fetch(index));
   uint32_t at_hand = 0;
   sprof_span fence = {0};
   for (uint32_t i = 0; i < keys->count; i++) {
-    if (keys->count - i > AHEAD && numbers[i + AHEAD] + step < count)
-      sprof_index_prefetch(index, series, numbers[i + AHEAD] + step);
     uint32_t probe = numbers[i] + step;
     if (probe >= count)
       continue;
@@ -137,12 +192,17 @@ static sprof_error *search_step(const sprof_index *index, int series, const spro
 }
 
 /* The search believes each fence unchecked. It is right if the two that it ends between are. */
-sprof_error *sprof_index_search(const sprof_index *index, int series, const sprof_strings *keys,
+sprof_error *sprof_index_search(sprof_index *index, int series, const sprof_strings *keys,
                                 uint32_t *numbers) {
   uint32_t count = sprof_index_blocks(index->entries[series]);
   memset(numbers, 0, keys->count * sizeof *numbers);
   for (uint32_t step = 1U << (31 - __builtin_clz(count)); step; step /= 2)
     SPROF_TRY(search_step(index, series, keys, step, numbers));
+  for (uint32_t i = 0; i < keys->count; i++)
+    if (!sprof_index_expect(index, series, numbers[i]) ||
+        (numbers[i] + 1 < count && !sprof_index_expect(index, series, numbers[i] + 1)))
+      return sprof_no_memory();
+  SPROF_TRY(sprof_index_fetch(index));
   for (uint32_t i = 0; i < keys->count; i++) {
     sprof_cursor in;
     if (numbers[i] + 1 < count && (!i || numbers[i] != numbers[i - 1]))
@@ -183,18 +243,44 @@ void sprof_index_read_places(const sprof_index *index, sprof_cursor *in,
   }
 }
 
+static sprof_error *copy_parts(sprof_source *source, const sprof_section *section,
+                               sprof_piece *parts, size_t count, size_t total, sprof_pool *pool) {
+  uint8_t *room = sprof_pool_reserve(pool, total);
+  if (!room)
+    return sprof_no_memory();
+  sprof_pool_commit(pool, total);
+  lay_out(parts, count, room);
+  for (size_t i = 0; i < count; i++)
+    parts[i].offset += section->offset;
+  sprof_error *error = sprof_source_copy(source, parts, count);
+  for (size_t i = 0; i < count; i++)
+    parts[i].offset -= section->offset;
+  return error;
+}
+
 sprof_error *sprof_index_follow(const sprof_index *index, const sprof_section *section,
-                                uint64_t offset, uint64_t size, sprof_cursor *out) {
+                                sprof_piece *parts, size_t count, sprof_pool *pool) {
+  if (!count)
+    return NULL;
   sprof_source *source = index->reader->source;
-  bool peeks = section && sprof_source_is_lazy(source) && !(section->flags & SPROF_ANY_COMPRESSED);
-  SPROF_TRY(sprof_roles_open(index->reader, peeks ? NULL : section, out));
-  uint64_t total = peeks ? section->size : sprof_cursor_left(out);
-  if (!section || offset > total || size > total - offset)
-    return sprof_index_fault(index, "it points outside a section");
-  sprof_span part = {peeks ? NULL : out->start + offset, (size_t)size};
-  if (peeks)
-    SPROF_TRY(sprof_source_peek(source, section->offset + offset, size, &part));
-  *out = sprof_cursor_of(part, sprof_section_name(section->type),
-                         (peeks ? section->offset : out->origin) + offset);
-  return NULL;
+  bool copies = section && !(section->flags & SPROF_ANY_COMPRESSED) &&
+                (sprof_source_is_lazy(source) || sprof_source_is_reading(source));
+  sprof_cursor whole;
+  SPROF_TRY(sprof_roles_open(index->reader, copies ? NULL : section, &whole));
+  uint64_t size = copies ? section->size : sprof_cursor_left(&whole);
+  size_t total = 0;
+  for (size_t i = 0; i < count; total += parts[i++].size) {
+    if (!section || parts[i].offset > size || parts[i].size > size - parts[i].offset)
+      return sprof_index_fault(index, "it points outside a section");
+    if (i && parts[i].offset < parts[i - 1].offset + parts[i - 1].size)
+      return sprof_index_fault(index, "its entries are out of order");
+    parts[i].to = copies ? NULL : (uint8_t *)whole.start + parts[i].offset;
+  }
+  return copies ? copy_parts(source, section, parts, count, total, pool) : NULL;
+}
+
+sprof_cursor sprof_index_cursor(const sprof_section *section, const sprof_piece *part) {
+  return sprof_cursor_of((sprof_span){part->to, part->size}, sprof_section_name(section->type),
+                         (section->flags & SPROF_ANY_COMPRESSED ? 0 : section->offset) +
+                             part->offset);
 }

@@ -2,8 +2,11 @@
 #ifndef SPROF_READER_EXTBINARY_INDEX_H
 #define SPROF_READER_EXTBINARY_INDEX_H
 
+#include "base/sort.h"
 #include "format/index.h"
 #include "reader/extbinary/section_roles.h"
+
+typedef SPROF_ARRAY(sprof_piece) sprof_pieces;
 
 typedef struct sprof_index {
   sprof_reader *reader;
@@ -13,6 +16,11 @@ typedef struct sprof_index {
   uint32_t firsts[SPROF_SERIES_COUNT];  /* the number of each series' first block */
   const uint8_t *directory;
   const uint8_t *bytes; /* the whole section, unless the source is lazy */
+
+  /* While the source is reading: the blocks to be fetched, and those last fetched. */
+  SPROF_ARRAY(sprof_pair) expected;
+  sprof_pieces fetched;
+  sprof_buffer copies;
 } sprof_index;
 
 /* `*usable` is false if the file has no index, or one of an unknown version. */
@@ -22,8 +30,13 @@ sprof_error *sprof_index_open(sprof_reader *reader, const sprof_section_roles *r
 /* A cursor over the content of block `number` of a series. */
 sprof_error *sprof_index_block(const sprof_index *index, int series, uint32_t number,
                                sprof_cursor *out);
-/* Asks the processor for a block that is needed soon. */
-void sprof_index_prefetch(const sprof_index *index, int series, uint32_t number);
+
+/* Says which blocks are needed next, in any order, so that they can be read together. _fetch()
+ * reads them, and ends the life of cursors over earlier ones. Whoever calls these calls _close().
+ */
+bool sprof_index_expect(sprof_index *index, int series, uint32_t number);
+sprof_error *sprof_index_fetch(sprof_index *index);
+void sprof_index_close(sprof_index *index);
 
 /* How many entries the block is about. */
 static inline uint32_t sprof_index_group_size(const sprof_index *index, int series,
@@ -34,7 +47,7 @@ static inline uint32_t sprof_index_group_size(const sprof_index *index, int seri
 
 /* Stores the block of names or symbols in which each key belongs. The series must have a block. The
  * answer stands once the caller has read that block, which checks it. */
-sprof_error *sprof_index_search(const sprof_index *index, int series, const sprof_strings *keys,
+sprof_error *sprof_index_search(sprof_index *index, int series, const sprof_strings *keys,
                                 uint32_t *numbers);
 
 /* The parts of a block, in their order. Errors stay in the cursor. */
@@ -54,10 +67,12 @@ typedef struct sprof_place {
 void sprof_index_read_places(const sprof_index *index, sprof_cursor *in,
                              sprof_place places[SPROF_INDEX_GROUP]);
 
-/* A cursor over the part of one of LLVM's sections that the index points to. It lasts until the
- * next peek, or as long as the source if that is not lazy. */
+/* Finds the parts of one of LLVM's sections that the index points to, and sets the `to` of each: to
+ * bytes of the source, or to a copy in `pool`. Those ascend as the parts must, and are only read.
+ */
 sprof_error *sprof_index_follow(const sprof_index *index, const sprof_section *section,
-                                uint64_t offset, uint64_t size, sprof_cursor *out);
+                                sprof_piece *parts, size_t count, sprof_pool *pool);
+sprof_cursor sprof_index_cursor(const sprof_section *section, const sprof_piece *part);
 
 /* An error in the index. */
 SPROF_ERROR_MAKER sprof_error *sprof_index_fault(const sprof_index *index, const char *cause);

@@ -1,18 +1,18 @@
-/* Finding a module's functions through the index. Each kind of access goes through the file in
- * order, so that no zstd frame is inflated twice for it. */
+/* Finding a module's functions through the index. Each step lists all the parts that it needs of a
+ * section, in order, and then has them read or inflated together. */
 #include "base/sort.h"
 #include "reader/extbinary/index.h"
 #include "reader/module/module.h"
 
 #include <stdlib.h>
 
-enum { GROUP = SPROF_INDEX_GROUP, AHEAD = 8 };
+enum { GROUP = SPROF_INDEX_GROUP };
 
 typedef struct finder {
   sprof_finds *finds;
   sprof_index index;
   bool md5;
-  bool lazy;
+  sprof_pieces parts; /* those of the step in hand */
   sprof_buffer context;
 } finder;
 
@@ -42,13 +42,23 @@ static sprof_error *enter_group(const finder *self, int series, uint32_t number,
   return sprof_cursor_error(&out->rest);
 }
 
-/* Entries `first` up to `end` of a group, as they are in their section. */
-static sprof_error *follow_entries(const finder *self, const sprof_section *section,
-                                   const group *block, uint32_t first, uint32_t end,
-                                   sprof_cursor *out) {
-  return sprof_index_follow(&self->index, section, block->offsets[first],
-                            block->offsets[end] - block->offsets[first], out);
+static sprof_error *add_part(finder *self, uint64_t offset, uint64_t size) {
+  return SPROF_PUSH(self->parts, (sprof_piece){offset, (size_t)size, NULL}) ? NULL
+                                                                            : sprof_no_memory();
 }
+
+static sprof_error *add_entry(finder *self, const group *block, uint32_t place) {
+  return add_part(self, block->offsets[place], block->offsets[place + 1] - block->offsets[place]);
+}
+
+/* Ends a list of parts. They can be read until the next is begun. */
+static sprof_error *follow_parts(finder *self, const sprof_section *section, sprof_pool *pool) {
+  size_t count = self->parts.count;
+  self->parts.count = 0;
+  return sprof_index_follow(&self->index, section, self->parts.items, count, pool);
+}
+
+typedef SPROF_ARRAY(sprof_pair) ranges;
 
 /* The forms as a table would hold them, each with its block there. */
 typedef struct query {
@@ -56,7 +66,7 @@ typedef struct query {
   sprof_pair *order; /* a block and a form, by block */
 } query;
 
-static sprof_error *search(const finder *self, int series, query *out) {
+static sprof_error *search(finder *self, int series, query *out) {
   sprof_finds *finds = self->finds;
   uint32_t count = finds->forms.count;
   out->keys = finds->forms;
@@ -77,87 +87,105 @@ static sprof_error *search(const finder *self, int series, query *out) {
   return sprof_sort_pairs(out->order, count) ? NULL : sprof_no_memory();
 }
 
-/* The place of `key` in a group whose names are at `bytes`, or SPROF_NONE. A string is not touched
- * unless it has the right size. */
-static uint32_t search_group(const finder *self, const group *block, const uint8_t *bytes,
-                             sprof_span key) {
-  uint64_t guid = self->md5 ? sprof_name_from_span(key).guid : 0;
-  for (uint32_t i = 0; i < block->count; i++) {
-    sprof_span name = {bytes + (block->offsets[i] - block->offsets[0]),
-                       (size_t)(block->offsets[i + 1] - block->offsets[i] - 1)};
-    if (self->md5 ? sprof_load64(name.data) == guid : sprof_span_equal(name, key))
-      return i;
+/* Lists the names that have the size of a form that belongs in their block, since only those need
+ * be read. `*places` gets for each form its block's first part, and a bit for each entry listed. */
+static sprof_error *list_candidates(finder *self, const query *forms, sprof_pair *places) {
+  group block = {.number = SPROF_NONE};
+  for (uint32_t first = 0, end = 0; first < forms->keys.count; first = end) {
+    SPROF_TRY(enter_group(self, SPROF_SERIES_NAMES, (uint32_t)forms->order[first].key, &block));
+    uint32_t listed = 0;
+    for (; end < forms->keys.count && forms->order[end].key == block.number; end++) {
+      size_t size =
+          self->md5 ? sizeof(uint64_t)
+                    : sprof_strings_at(&forms->keys, (uint32_t)forms->order[end].value).size + 1;
+      for (uint32_t i = 0; i < block.count; i++)
+        listed |= (uint32_t)(block.offsets[i + 1] - block.offsets[i] == size) << i;
+    }
+    for (uint32_t i = first; i < end; i++)
+      places[i] = (sprof_pair){self->parts.count, listed};
+    for (; listed; listed &= listed - 1)
+      SPROF_TRY(add_entry(self, &block, (uint32_t)__builtin_ctz(listed)));
   }
-  return SPROF_NONE;
+  return NULL;
 }
 
 static sprof_error *find_names(finder *self) {
   sprof_finds *finds = self->finds;
   query forms;
   SPROF_TRY(search(self, SPROF_SERIES_NAMES, &forms));
-  group block = {.number = SPROF_NONE};
-  sprof_cursor names = {0};
+  sprof_pair *places = sprof_pool_allocate(&finds->scratch, forms.keys.count, sizeof *places);
+  if (!places)
+    return sprof_no_memory();
+  SPROF_TRY(list_candidates(self, &forms, places));
+  SPROF_TRY(follow_parts(self, finds->roles->names, &finds->scratch));
   for (uint32_t i = 0; i < forms.keys.count; i++) {
-    uint32_t number = (uint32_t)forms.order[i].key;
     uint32_t form = (uint32_t)forms.order[i].value;
-    if (!i || number != block.number) {
-      SPROF_TRY(enter_group(self, SPROF_SERIES_NAMES, number, &block));
-      SPROF_TRY(follow_entries(self, finds->roles->names, &block, 0, block.count, &names));
+    sprof_span key = sprof_strings_at(&forms.keys, form);
+    uint64_t guid = self->md5 ? sprof_name_from_span(key).guid : 0;
+    uint64_t listed = places[i].value;
+    for (uint64_t part = places[i].key; listed; listed &= listed - 1, part++) {
+      const sprof_piece *name = &self->parts.items[part];
+      if (self->md5 ? sprof_load64(name->to) == guid
+                    : sprof_span_equal((sprof_span){name->to, name->size - 1}, key))
+        break;
     }
-    uint32_t place = search_group(self, &block, names.at, sprof_strings_at(&forms.keys, form));
-    if (place != SPROF_NONE &&
-        !SPROF_PUSH(finds->module_names, (sprof_found_name){number * GROUP + place, form}))
+    if (listed &&
+        !SPROF_PUSH(finds->module_names, (sprof_found_name){(uint32_t)forms.order[i].key * GROUP +
+                                                                (uint32_t)__builtin_ctzll(listed),
+                                                            form}))
       return sprof_no_memory();
   }
   return NULL;
 }
 
-static sprof_error *find_symbol(finder *self, uint32_t number, sprof_span form) {
-  sprof_cursor in;
-  SPROF_TRY(sprof_index_block(&self->index, SPROF_SERIES_SYMBOLS, number, &in));
-  sprof_index_read_fence(&in);
-  uint64_t start = sprof_cursor_uleb(&in);
-  uint64_t size = sprof_cursor_uleb(&in);
-  SPROF_TRY(sprof_cursor_finish(&in));
-  SPROF_TRY(sprof_index_follow(&self->index, self->finds->roles->symbols, start, size, &in));
-  for (const uint8_t *end; (end = memchr(in.at, 0, sprof_cursor_left(&in))); in.at = end + 1)
-    if (sprof_span_equal((sprof_span){in.at, (size_t)(end - in.at)}, form))
-      return sprof_string_set_append(&self->finds->symbols, form) == SPROF_NONE ? sprof_no_memory()
-                                                                                : NULL;
-  return NULL;
+static bool has_symbol(const sprof_piece *part, sprof_span form) {
+  const uint8_t *limit = part->to + part->size;
+  for (const uint8_t *at = part->to, *end; (end = memchr(at, 0, (size_t)(limit - at)));
+       at = end + 1)
+    if (sprof_span_equal((sprof_span){at, (size_t)(end - at)}, form))
+      return true;
+  return false;
 }
 
 static sprof_error *find_symbols(finder *self) {
+  sprof_finds *finds = self->finds;
   query forms;
   SPROF_TRY(search(self, SPROF_SERIES_SYMBOLS, &forms));
-  for (uint32_t i = 0; i < forms.keys.count; i++)
-    SPROF_TRY(find_symbol(self, (uint32_t)forms.order[i].key,
-                          sprof_strings_at(&forms.keys, (uint32_t)forms.order[i].value)));
+  for (uint32_t i = 0; i < forms.keys.count; i++) {
+    if (i && forms.order[i].key == forms.order[i - 1].key)
+      continue;
+    sprof_cursor in;
+    SPROF_TRY(
+        sprof_index_block(&self->index, SPROF_SERIES_SYMBOLS, (uint32_t)forms.order[i].key, &in));
+    sprof_index_read_fence(&in);
+    uint64_t start = sprof_cursor_uleb(&in);
+    uint64_t size = sprof_cursor_uleb(&in);
+    SPROF_TRY(sprof_cursor_finish(&in));
+    SPROF_TRY(add_part(self, start, size));
+  }
+  SPROF_TRY(follow_parts(self, finds->roles->symbols, &finds->scratch));
+  for (uint32_t i = 0, part = 0; i < forms.keys.count; i++) {
+    part += i && forms.order[i].key != forms.order[i - 1].key;
+    sprof_span form = sprof_strings_at(&forms.keys, (uint32_t)forms.order[i].value);
+    if (has_symbol(&self->parts.items[part], form) &&
+        sprof_string_set_append(&finds->symbols, form) == SPROF_NONE)
+      return sprof_no_memory();
+  }
   return NULL;
 }
 
-/* Copies what a peek gave, so that it outlasts the next one. */
-static sprof_error *hold(const finder *self, sprof_cursor *in) {
-  size_t size = sprof_cursor_left(in);
-  uint8_t *copy = self->lazy ? sprof_pool_reserve(&self->finds->scratch, size) : NULL;
-  if (!copy)
-    return self->lazy ? sprof_no_memory() : NULL;
-  sprof_pool_commit(&self->finds->scratch, size);
-  *in = sprof_cursor_of((sprof_span){memcpy(copy, in->at, size), size}, in->section,
-                        sprof_cursor_offset(in));
-  return NULL;
-}
-
-static sprof_error *take_context(finder *self, const group *block, uint32_t key) {
+static sprof_error *take_contexts(finder *self) {
   sprof_finds *finds = self->finds;
-  sprof_cursor in;
-  SPROF_TRY(follow_entries(self, finds->roles->contexts, block, key % GROUP, key % GROUP + 1, &in));
-  self->context.size = 0;
-  sprof_read_context(&in, finds->bounds.names, &self->context);
-  SPROF_TRY(sprof_cursor_finish(&in));
-  return sprof_string_set_append(&finds->contexts, sprof_buffer_span(&self->context)) == SPROF_NONE
-             ? sprof_no_memory()
-             : NULL;
+  SPROF_TRY(follow_parts(self, finds->roles->contexts, &finds->scratch));
+  for (size_t i = 0; i < finds->functions.count; i++) {
+    sprof_cursor in = sprof_index_cursor(finds->roles->contexts, &self->parts.items[i]);
+    self->context.size = 0;
+    sprof_read_context(&in, finds->bounds.names, &self->context);
+    SPROF_TRY(sprof_cursor_finish(&in));
+    if (sprof_string_set_append(&finds->contexts, sprof_buffer_span(&self->context)) == SPROF_NONE)
+      return sprof_no_memory();
+  }
+  return NULL;
 }
 
 typedef SPROF_ARRAY(sprof_place) places;
@@ -177,10 +205,8 @@ static sprof_error *take_key(finder *self, int series, group *block, uint32_t ke
       .key = key, .context = (uint32_t)found->count, .flat = place.flat, .exact = true};
   if (!SPROF_PUSH(*found, place) || !SPROF_PUSH(finds->functions, candidate))
     return sprof_no_memory();
-  return series == SPROF_SERIES_CONTEXTS ? take_context(self, block, key) : NULL;
+  return series == SPROF_SERIES_CONTEXTS ? add_entry(self, block, key % GROUP) : NULL;
 }
-
-typedef SPROF_ARRAY(sprof_pair) ranges;
 
 /* Appends the first key and the end of each run of contexts that have the name. */
 static sprof_error *read_uses(const finder *self, uint32_t name, ranges *out) {
@@ -199,105 +225,118 @@ static sprof_error *read_uses(const finder *self, uint32_t name, ranges *out) {
   return sprof_cursor_error(&in);
 }
 
+static sprof_error *list_keys(finder *self, bool by_context, ranges *keys) {
+  const sprof_found_name *names = self->finds->module_names.items;
+  size_t count = self->finds->module_names.count;
+  for (size_t i = 0; by_context && i < count; i++)
+    if (!sprof_index_expect(&self->index, SPROF_SERIES_USES, names[i].id / GROUP))
+      return sprof_no_memory();
+  SPROF_TRY(sprof_index_fetch(&self->index));
+  for (size_t i = 0; i < count; i++) {
+    if (by_context)
+      SPROF_TRY(read_uses(self, names[i].id, keys));
+    else if (!SPROF_PUSH(*keys, (sprof_pair){names[i].id, names[i].id + 1}))
+      return sprof_no_memory();
+  }
+  return sprof_sort_pairs(keys->items, keys->count) ? NULL : sprof_no_memory();
+}
+
 static sprof_error *find_keys(finder *self, ranges *keys, places *found) {
   sprof_finds *finds = self->finds;
   bool by_context = finds->roles->flags & SPROF_PROFILE_CONTEXT;
-  for (size_t i = 0; i < finds->module_names.count; i++) {
-    uint32_t name = finds->module_names.items[i].id;
-    if (by_context)
-      SPROF_TRY(read_uses(self, name, keys));
-    else if (!SPROF_PUSH(*keys, (sprof_pair){name, name + 1}))
-      return sprof_no_memory();
-  }
-  if (!sprof_sort_pairs(keys->items, keys->count))
-    return sprof_no_memory();
-  if (!SPROF_RESERVE(*found, keys->count) || !SPROF_RESERVE(finds->functions, keys->count))
-    return sprof_no_memory();
+  int series = by_context ? SPROF_SERIES_CONTEXTS : SPROF_SERIES_NAMES;
+  SPROF_TRY(list_keys(self, by_context, keys));
+  bool fits = SPROF_RESERVE(*found, keys->count) && SPROF_RESERVE(finds->functions, keys->count);
+  for (uint64_t i = 0, key = 0; i < keys->count; i++)
+    for (key = sprof_max(key, keys->items[i].key); fits && key < keys->items[i].value;
+         key += GROUP - key % GROUP)
+      fits = sprof_index_expect(&self->index, series, (uint32_t)(key / GROUP));
+  SPROF_TRY(fits ? sprof_index_fetch(&self->index) : sprof_no_memory());
   group block = {.number = SPROF_NONE};
-  uint64_t key = 0;
-  for (size_t i = 0; i < keys->count; i++)
+  for (uint64_t i = 0, key = 0; i < keys->count; i++)
     for (key = sprof_max(key, keys->items[i].key); key < keys->items[i].value; key++)
-      SPROF_TRY(take_key(self, by_context ? SPROF_SERIES_CONTEXTS : SPROF_SERIES_NAMES, &block,
-                         (uint32_t)key, found));
+      SPROF_TRY(take_key(self, series, &block, (uint32_t)key, found));
+  return by_context ? take_contexts(self) : NULL;
+}
+
+static sprof_error *follow_bodies(finder *self, const places *found, int half) {
+  sprof_finds *finds = self->finds;
+  const sprof_section *section = finds->roles->bodies[half];
+  for (size_t i = 0; i < found->count; i++)
+    if (found->items[i].flat == half)
+      SPROF_TRY(add_part(self, found->items[i].body, found->items[i].body_size));
+  SPROF_TRY(follow_parts(self, section, &finds->scratch));
+  for (size_t i = 0, part = 0; i < found->count; i++)
+    if (found->items[i].flat == half)
+      finds->functions.items[i].body = sprof_index_cursor(section, &self->parts.items[part++]);
   return NULL;
 }
 
-static sprof_error *follow_places(const finder *self, const places *found) {
-  const sprof_section_roles *roles = self->finds->roles;
-  sprof_candidate *functions = self->finds->functions.items;
-  for (int half = 0; half < SPROF_HALVES; half++) {
-    for (size_t i = 0; i < found->count; i++) {
-      const sprof_place *place = &found->items[i];
-      if (place->flat != half)
-        continue;
-      SPROF_TRY(sprof_index_follow(&self->index, roles->bodies[half], place->body, place->body_size,
-                                   &functions[i].body));
-      SPROF_TRY(hold(self, &functions[i].body));
-    }
-  }
-  for (size_t i = 0; roles->metadata && i < found->count; i++) {
-    sprof_cursor in;
-    SPROF_TRY(sprof_index_follow(&self->index, roles->metadata, found->items[i].metadata,
-                                 found->items[i].metadata_size, &in));
-    SPROF_TRY(hold(self, &in));
+static sprof_error *follow_metadata(finder *self, const places *found) {
+  sprof_finds *finds = self->finds;
+  for (size_t i = 0; i < found->count; i++)
+    SPROF_TRY(add_part(self, found->items[i].metadata, found->items[i].metadata_size));
+  SPROF_TRY(follow_parts(self, finds->roles->metadata, &finds->scratch));
+  for (size_t i = 0; i < found->count; i++) {
+    sprof_cursor in = sprof_index_cursor(finds->roles->metadata, &self->parts.items[i]);
     uint64_t key = sprof_cursor_uleb(&in);
     SPROF_TRY(sprof_cursor_error(&in));
-    if (key != functions[i].key)
+    if (key != finds->functions.items[i].key)
       return sprof_index_fault(&self->index, "it points to another function's metadata");
-    functions[i].metadata = in;
+    finds->functions.items[i].metadata = in;
   }
   return NULL;
 }
 
-static sprof_error *copy_names(const finder *self, const uint32_t *ids, uint32_t count,
-                               sprof_string_set *out) {
-  group block = {.number = SPROF_NONE};
-  for (uint32_t i = 0; i < count; i++) {
-    sprof_cursor in;
-    SPROF_TRY(enter_group(self, SPROF_SERIES_NAMES, ids[i] / GROUP, &block));
-    SPROF_TRY(follow_entries(self, self->finds->roles->names, &block, ids[i] % GROUP,
-                             ids[i] % GROUP + 1, &in));
-    sprof_name_key guid;
-    sprof_span name = self->md5
-                          ? sprof_name_to_span((sprof_name){.guid = sprof_load64(in.at)}, &guid)
-                          : (sprof_span){in.at, sprof_cursor_left(&in) - 1};
-    if (sprof_string_set_append(out, name) == SPROF_NONE)
+static sprof_error *list_names(finder *self, const uint32_t *ids, uint32_t count) {
+  for (uint32_t i = 0; i < count; i++)
+    if ((!i || ids[i] / GROUP != ids[i - 1] / GROUP) &&
+        !sprof_index_expect(&self->index, SPROF_SERIES_NAMES, ids[i] / GROUP))
       return sprof_no_memory();
-  }
-  return NULL;
-}
-
-/* Strings that are mapped stay where they are, and their pages are not touched until they are
- * read. */
-static sprof_error *point_to_names(const finder *self, const uint32_t *ids, uint32_t count,
-                                   sprof_pool *pool, sprof_strings *out) {
-  sprof_cursor table;
-  SPROF_TRY(sprof_section_open(self->finds->reader, self->finds->roles->names, &table));
-  uint64_t *offsets = sprof_pool_allocate(pool, count, 2 * sizeof *offsets);
-  if (!offsets)
-    return sprof_no_memory();
+  SPROF_TRY(SPROF_RESERVE(self->parts, count) ? sprof_index_fetch(&self->index)
+                                              : sprof_no_memory());
   group block = {.number = SPROF_NONE};
   for (uint32_t i = 0; i < count; i++) {
-    if (count - i > AHEAD)
-      sprof_index_prefetch(&self->index, SPROF_SERIES_NAMES, ids[i + AHEAD] / GROUP);
     SPROF_TRY(enter_group(self, SPROF_SERIES_NAMES, ids[i] / GROUP, &block));
-    offsets[i] = block.offsets[ids[i] % GROUP];
-    offsets[count + i] = block.offsets[ids[i] % GROUP + 1];
-    if (offsets[count + i] > sprof_cursor_left(&table))
-      return sprof_index_fault(&self->index, "it points outside the name table");
+    SPROF_TRY(add_entry(self, &block, ids[i] % GROUP));
   }
-  *out = (sprof_strings){table.start, offsets, offsets + count, count};
   return NULL;
 }
 
 static sprof_error *fetch_names(void *context, const uint32_t *ids, uint32_t count,
                                 sprof_pool *pool, sprof_strings *out) {
-  const finder *self = context;
-  if (!self->md5 && !self->lazy)
-    return point_to_names(self, ids, count, pool, out);
-  sprof_string_set names = {0};
-  sprof_error *error = copy_names(self, ids, count, &names);
-  return sprof_string_set_settle(&names, pool, out) || error ? error : sprof_no_memory();
+  finder *self = context;
+  *out = (sprof_strings){0};
+  if (!count)
+    return NULL;
+  SPROF_TRY(list_names(self, ids, count));
+  SPROF_TRY(
+      follow_parts(self, self->finds->roles->names, self->md5 ? &self->finds->scratch : pool));
+  const sprof_piece *names = self->parts.items;
+  if (self->md5) {
+    if (!sprof_guid_table_new(count, pool, out))
+      return sprof_no_memory();
+    for (uint32_t i = 0; i < count; i++)
+      sprof_guid_table_set(out, i, sprof_load64(names[i].to));
+    return NULL;
+  }
+  uint64_t *offsets = sprof_pool_allocate(pool, count, 2 * sizeof *offsets);
+  if (!offsets)
+    return sprof_no_memory();
+  for (uint32_t i = 0; i < count; i++) {
+    offsets[i] = (uint64_t)(names[i].to - names->to);
+    offsets[count + i] = offsets[i] + names[i].size;
+  }
+  *out = (sprof_strings){names->to, offsets, offsets + count, count};
+  return NULL;
+}
+
+static void close_finder(void *context) {
+  finder *self = context;
+  sprof_source_end_reading(self->finds->reader->source);
+  sprof_index_close(&self->index);
+  free(self->parts.items);
+  sprof_buffer_free(&self->context);
 }
 
 sprof_error *sprof_find_by_index(sprof_finds *finds) {
@@ -305,9 +344,7 @@ sprof_error *sprof_find_by_index(sprof_finds *finds) {
   if (!self)
     return sprof_no_memory();
   const sprof_section_roles *roles = finds->roles;
-  *self = (finder){.finds = finds,
-                   .md5 = roles->flags & SPROF_PROFILE_MD5,
-                   .lazy = sprof_source_is_lazy(finds->reader->source)};
+  *self = (finder){.finds = finds, .md5 = roles->flags & SPROF_PROFILE_MD5};
   bool usable;
   SPROF_TRY(sprof_index_open(finds->reader, roles, &self->index, &usable));
   if (!usable || sprof_reader_symbol_limit(finds->reader) != SPROF_ALL_SYMBOLS)
@@ -319,7 +356,9 @@ sprof_error *sprof_find_by_index(sprof_finds *finds) {
       entries[roles->flags & SPROF_PROFILE_CONTEXT ? SPROF_SERIES_CONTEXTS : SPROF_SERIES_NAMES]};
   finds->names_ascend = true;
   finds->fetch_names = fetch_names;
+  finds->close = close_finder;
   finds->finder = self;
+  sprof_source_begin_reading(finds->reader->source, finds->reader->label);
   if (entries[SPROF_SERIES_NAMES])
     SPROF_TRY(find_names(self));
   if (entries[SPROF_SERIES_SYMBOLS])
@@ -328,10 +367,11 @@ sprof_error *sprof_find_by_index(sprof_finds *finds) {
   ranges keys = {0};
   places found = {0};
   sprof_error *error = find_keys(self, &keys, &found);
-  if (!error)
-    error = follow_places(self, &found);
+  for (int half = 0; half < SPROF_HALVES && !error; half++)
+    error = follow_bodies(self, &found, half);
+  if (!error && roles->metadata)
+    error = follow_metadata(self, &found);
   free(keys.items);
   free(found.items);
-  sprof_buffer_free(&self->context);
   return error;
 }

@@ -75,7 +75,8 @@ static sprof_error *make_names(job *self) {
     return sprof_no_memory();
   sprof_id_set_number(&self->excerpt.used, ids);
   sprof_strings names;
-  SPROF_TRY(finds->fetch_names(finds->finder, ids, self->excerpt.used.count, &profile->pool, &names));
+  SPROF_TRY(
+      finds->fetch_names(finds->finder, ids, self->excerpt.used.count, &profile->pool, &names));
   profile->names = names;
   if (finds->names_ascend || sprof_strings_ascend(&names))
     return NULL;
@@ -98,7 +99,8 @@ static sprof_error *extract(job *self) {
   for (size_t i = 0; i < finds->functions.count; i++) {
     sprof_candidate *candidate = &finds->functions.items[i];
     SPROF_TRY(decode(self, candidate));
-    SPROF_TRY(sprof_excerpt_move(&self->excerpt, &self->function, context_of(self, candidate), &profile->pool, &profile->entries[i]));
+    SPROF_TRY(sprof_excerpt_move(&self->excerpt, &self->function, context_of(self, candidate),
+                                 &profile->pool, &profile->entries[i]));
   }
   profile->entry_count = (uint32_t)finds->functions.count;
   if (!sprof_string_set_settle(&self->excerpt.contexts, &profile->pool, &profile->contexts))
@@ -121,8 +123,10 @@ static sprof_error *read_module(job *self, const sprof_section_roles *roles,
 
   SPROF_TRY(sprof_roles_start(finds->reader, roles, &self->profile));
   SPROF_TRY(sprof_find_by_index(finds));
-  if (!finds->fetch_names)
+  if (!finds->fetch_names) {
+    sprof_source_expect_functions(finds->reader->source, sprof_symbols_count(selection->symbols));
     SPROF_TRY(sprof_find_by_tables(finds, selection));
+  }
   if (finds->fetch_names)
     return extract(self);
   sprof_profile_release(self->profile);
@@ -134,13 +138,14 @@ sprof_error *sprof_read_module(sprof_reader *reader, const sprof_selection *sele
                                uint32_t *form_ids, sprof_profile **out) {
   *out = NULL;
   sprof_section_roles roles;
-  sprof_source_expect_functions(reader->source, sprof_symbols_count(selection->symbols));
   SPROF_TRY(sprof_roles_read(reader, &roles));
   job self = {.finds = {reader, &roles, .forms = sprof_symbols_forms(selection->symbols)}};
   self.form_ids = form_ids;
   for (uint32_t form = 0; form_ids && form < self.finds.forms.count; form++)
     form_ids[form] = SPROF_NONE;
   sprof_error *error = read_module(&self, &roles, selection);
+  if (self.finds.close)
+    self.finds.close(self.finds.finder);
   sprof_pool_free(&self.finds.scratch);
   free(self.finds.module_names.items);
   free(self.finds.functions.items);

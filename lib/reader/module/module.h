@@ -38,6 +38,7 @@ typedef struct sprof_finds {
   /* Makes the table of the names with these ids, which ascend, in `pool` or in the source. */
   sprof_error *(*fetch_names)(void *finder, const uint32_t *ids, uint32_t count, sprof_pool *pool,
                               sprof_strings *out);
+  void (*close)(void *finder); /* may be NULL */
   void *finder;
 } sprof_finds;
 

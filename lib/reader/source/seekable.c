@@ -22,16 +22,19 @@ typedef struct frame {
   bool viewed;
 } frame;
 
+typedef struct inflater {
+  ZSTD_DCtx *context;
+  const frame *latest; /* the one in `content`, or NULL */
+  sprof_buffer content;
+} inflater;
+
 struct sprof_seekable {
   const uint8_t *bytes;
   frame *frames;
   size_t count;
   bool has_checksums;
   uint8_t *content;
-  ZSTD_DCtx *contexts[SPROF_MAX_THREADS];
-  sprof_buffer peeked; /* the content of frame `peeked_frame`, unless that is `count` */
-  size_t peeked_frame;
-  sprof_buffer joined; /* a peek across frames */
+  inflater inflaters[SPROF_MAX_THREADS];
 };
 
 /* The descriptor's two lowest bits are unused, and may have any value. */
@@ -92,7 +95,7 @@ sprof_error *sprof_seekable_open(sprof_span file, uint64_t max_inflated_size,
     return sprof_no_memory();
   self->bytes = file.data;
   self->has_checksums = descriptor & CHECKSUM_FLAG;
-  self->count = self->peeked_frame = count;
+  self->count = count;
   sprof_error *error =
       read_frames(self, file, table, stride, sprof_inflated_limit(max_inflated_size, file.size));
   /* Of files joined end to end, the last table covers only the last. */
@@ -109,10 +112,10 @@ sprof_error *sprof_seekable_open(sprof_span file, uint64_t max_inflated_size,
 void sprof_seekable_free(sprof_seekable *file) {
   if (!file)
     return;
-  for (size_t i = 0; i < SPROF_MAX_THREADS; i++)
-    ZSTD_freeDCtx(file->contexts[i]);
-  sprof_buffer_free(&file->peeked);
-  sprof_buffer_free(&file->joined);
+  for (size_t i = 0; i < SPROF_MAX_THREADS; i++) {
+    ZSTD_freeDCtx(file->inflaters[i].context);
+    sprof_buffer_free(&file->inflaters[i].content);
+  }
   free(file->content);
   free(file->frames);
   free(file);
@@ -138,13 +141,13 @@ static size_t size_of(const frame *one) { return (size_t)(one[1].content - one->
 
 static sprof_error *inflate_frame(sprof_seekable *self, const frame *one, uint32_t worker,
                                   uint8_t *out) {
-  if (!self->contexts[worker])
-    self->contexts[worker] = ZSTD_createDCtx();
-  if (!self->contexts[worker])
+  inflater *mine = &self->inflaters[worker];
+  if (!mine->context)
+    mine->context = ZSTD_createDCtx();
+  if (!mine->context)
     return sprof_no_memory();
-  size_t size =
-      ZSTD_decompressDCtx(self->contexts[worker], out, size_of(one), self->bytes + one->stored,
-                          (size_t)(one[1].stored - one->stored));
+  size_t size = ZSTD_decompressDCtx(mine->context, out, size_of(one), self->bytes + one->stored,
+                                    (size_t)(one[1].stored - one->stored));
   const char *cause = NULL;
   if (ZSTD_isError(size))
     cause = ZSTD_getErrorName(size);
@@ -193,34 +196,49 @@ sprof_error *sprof_seekable_view(sprof_seekable *file, uint64_t offset, size_t s
   return sprof_parallel_for(count < WORTH_A_THREAD ? 1 : threads, count, view_frame, &self);
 }
 
-static sprof_error *peek_frame(sprof_seekable *self, size_t index, const uint8_t **out) {
-  const frame *one = &self->frames[index];
-  if (!one->viewed && index != self->peeked_frame) {
-    self->peeked_frame = self->count;
-    if (!sprof_buffer_reserve(&self->peeked, size_of(one)))
+static sprof_error *peek_frame(sprof_seekable *self, const frame *one, uint32_t worker,
+                               const uint8_t **out) {
+  inflater *mine = &self->inflaters[worker];
+  if (!one->viewed && one != mine->latest) {
+    mine->latest = NULL;
+    if (!sprof_buffer_reserve(&mine->content, size_of(one))) {
+      sprof_buffer_free(&mine->content);
       return sprof_no_memory();
-    SPROF_TRY(inflate_frame(self, one, 0, self->peeked.data));
-    self->peeked_frame = index;
+    }
+    SPROF_TRY(inflate_frame(self, one, worker, mine->content.data));
+    mine->latest = one;
   }
-  *out = one->viewed ? self->content + one->content : self->peeked.data;
+  *out = one->viewed ? self->content + one->content : mine->content.data;
   return NULL;
 }
 
-sprof_error *sprof_seekable_peek(sprof_seekable *file, uint64_t offset, size_t size,
-                                 const uint8_t **out) {
-  file->joined.size = 0;
-  for (size_t index = frame_at(file, offset); file->joined.size < size; index++) {
-    const frame *one = &file->frames[index];
-    size_t skipped = (size_t)(offset + file->joined.size - one->content);
-    size_t taken = (size_t)sprof_min(size_of(one) - skipped, size - file->joined.size);
-    SPROF_TRY(peek_frame(file, index, out));
-    *out += skipped;
-    if (taken == size)
-      return NULL;
-    if (!sprof_buffer_reserve(&file->joined, taken))
-      return sprof_no_memory();
-    sprof_put(&file->joined, *out, taken);
+enum { PIECES_PER_TASK = 128 };
+
+typedef struct copying {
+  sprof_seekable *file;
+  const sprof_piece *pieces;
+  size_t count;
+} copying;
+
+static sprof_error *copy_pieces(void *context, size_t task, uint32_t worker) {
+  const copying *self = context;
+  size_t end = (size_t)sprof_min((task + 1) * PIECES_PER_TASK, self->count);
+  for (size_t i = task * PIECES_PER_TASK; i < end; i++) {
+    const sprof_piece *piece = &self->pieces[i];
+    for (size_t done = 0, taken; done < piece->size; done += taken) {
+      const frame *one = &self->file->frames[frame_at(self->file, piece->offset + done)];
+      size_t skipped = (size_t)(piece->offset + done - one->content);
+      const uint8_t *content;
+      SPROF_TRY(peek_frame(self->file, one, worker, &content));
+      taken = (size_t)sprof_min(size_of(one) - skipped, piece->size - done);
+      memcpy(piece->to + done, content + skipped, taken);
+    }
   }
-  *out = file->joined.data;
   return NULL;
+}
+
+sprof_error *sprof_seekable_copy(sprof_seekable *file, const sprof_piece *pieces, size_t count,
+                                 uint32_t threads) {
+  return sprof_parallel_for(threads, (count + PIECES_PER_TASK - 1) / PIECES_PER_TASK, copy_pieces,
+                            &(copying){file, pieces, count});
 }

@@ -1,10 +1,12 @@
 /* A reference-counted input. */
 #include "reader/source/source.h"
 
+#include "base/system.h"
 #include "reader/source/seekable.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 struct sprof_source {
   atomic_size_t references;
@@ -12,6 +14,8 @@ struct sprof_source {
   sprof_seekable *seekable; /* if set, `input` is still compressed */
   const char *compression;
   uint32_t threads;
+  int fd; /* -1 unless it is reading */
+  bool has_read;
   sprof_pool pool;
 };
 
@@ -23,6 +27,7 @@ sprof_error *sprof_source_new(sprof_content *input, const sprof_read_options *op
     return sprof_no_memory();
   }
   atomic_init(&source->references, 1);
+  source->fd = -1;
   source->input = *input;
   source->compression = sprof_compressor_of(input->bytes);
   source->threads = sprof_host_threads(options->host);
@@ -65,8 +70,8 @@ void sprof_source_expect_functions(sprof_source *source, uint32_t count) {
     sprof_advise_huge_pages(source->input.block, source->input.mapped_size);
 }
 
-static sprof_error *locate(sprof_source *source, uint64_t offset, uint64_t size, bool lasting,
-                           sprof_span *out) {
+sprof_error *sprof_source_view(sprof_source *source, uint64_t offset, uint64_t size,
+                               sprof_span *out) {
   uint64_t total = sprof_source_size(source);
   *out = (sprof_span){(const uint8_t *)"", 0};
   if (offset > total || size > total - offset)
@@ -79,20 +84,42 @@ static sprof_error *locate(sprof_source *source, uint64_t offset, uint64_t size,
   const uint8_t *bytes = NULL;
   if (!source->seekable)
     bytes = source->input.bytes.data + offset;
-  else if (lasting)
-    SPROF_TRY(sprof_seekable_view(source->seekable, offset, (size_t)size, source->threads, &bytes));
   else
-    SPROF_TRY(sprof_seekable_peek(source->seekable, offset, (size_t)size, &bytes));
+    SPROF_TRY(sprof_seekable_view(source->seekable, offset, (size_t)size, source->threads, &bytes));
   *out = (sprof_span){bytes, (size_t)size};
   return NULL;
 }
 
-sprof_error *sprof_source_view(sprof_source *source, uint64_t offset, uint64_t size,
-                               sprof_span *out) {
-  return locate(source, offset, size, true, out);
+sprof_error *sprof_source_copy(sprof_source *source, const sprof_piece *pieces, size_t count) {
+  enum { AHEAD = 8 };
+  if (source->seekable)
+    return sprof_seekable_copy(source->seekable, pieces, count, source->threads);
+  if (source->fd >= 0)
+    return sprof_read_pieces(source->fd, pieces, count);
+  const uint8_t *bytes = source->input.bytes.data;
+  for (size_t i = 0; i < count; i++) {
+    sprof_prefetch(bytes + pieces[sprof_min(i + AHEAD, count - 1)].offset);
+    memcpy(pieces[i].to, bytes + pieces[i].offset, pieces[i].size);
+  }
+  return NULL;
 }
 
-sprof_error *sprof_source_peek(sprof_source *source, uint64_t offset, uint64_t size,
-                               sprof_span *out) {
-  return locate(source, offset, size, false, out);
+void sprof_source_begin_reading(sprof_source *source, const char *path) {
+  enum { CHEAP_TO_MAP = 4 << 20 };
+  if (!source->has_read && !source->seekable && source->input.mapped_size > CHEAP_TO_MAP)
+    source->fd = sprof_input_reopen(&source->input, path);
+  source->has_read = true;
+}
+
+void sprof_source_end_reading(sprof_source *source) {
+  if (source->fd >= 0)
+    close(source->fd);
+  source->fd = -1;
+}
+
+bool sprof_source_is_reading(const sprof_source *source) { return source->fd >= 0; }
+
+void sprof_source_drop(const sprof_source *source, sprof_span bytes) {
+  if (!source->seekable && source->input.mapped_size)
+    sprof_system_drop_pages(bytes.data, bytes.size);
 }

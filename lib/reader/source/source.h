@@ -3,6 +3,7 @@
 #define SPROF_READER_SOURCE_SOURCE_H
 
 #include "base/io/input.h"
+#include "base/io/pieces.h"
 #include "model/profile/profile.h"
 
 #include <sampleprof/reader.h>
@@ -26,13 +27,24 @@ const char *sprof_source_compression(const sprof_source *source);
 sprof_error *sprof_source_view(sprof_source *source, uint64_t offset, uint64_t size,
                                sprof_span *out);
 
-/* Tells the kernel that `count` functions are about to be fetched from all over the file. */
+/* Copies pieces that ascend and do not overlap, and that lie within the size. What is inflated for
+ * them takes no lasting memory. */
+sprof_error *sprof_source_copy(sprof_source *source, const sprof_piece *pieces, size_t count);
+
+/* Between these two, copies from a large mapped file are read from `path`, if that still leads to
+ * it. Only the first time: later loads share the pages of the mapping, which is then cheaper. No
+ * descriptor is kept otherwise, since a program may have more readers than it may have files. */
+void sprof_source_begin_reading(sprof_source *source, const char *path);
+void sprof_source_end_reading(sprof_source *source);
+bool sprof_source_is_reading(const sprof_source *source);
+
+/* Tells the kernel that `count` functions are about to be viewed from all over the file. */
 void sprof_source_expect_functions(sprof_source *source, uint32_t count);
+
+/* Says that a part of a view is not likely to be read again. Any thread may call it. */
+void sprof_source_drop(const sprof_source *source, sprof_span bytes);
 
 /* Whether bytes are inflated as they are asked for. */
 bool sprof_source_is_lazy(const sprof_source *source);
-/* As a view, but those of a lazy source take no lasting memory, and last until the next peek. */
-sprof_error *sprof_source_peek(sprof_source *source, uint64_t offset, uint64_t size,
-                               sprof_span *out);
 
 #endif

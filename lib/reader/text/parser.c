@@ -417,6 +417,16 @@ static sprof_error *parse_block(parser *self, const uint8_t **at, const uint8_t 
   return NULL;
 }
 
+/* Lets go of the text that is well behind, in steps as large as a huge page. */
+static void drop_behind(const sprof_text_part *part, const uint8_t **kept, const uint8_t *at) {
+  enum { STEP = 2 << 20 };
+  if (!part->source || at - *kept < 3 * STEP)
+    return;
+  const uint8_t *end = at - STEP - ((uintptr_t)at % STEP);
+  sprof_source_drop(part->source, sprof_between(*kept, end));
+  *kept = end;
+}
+
 void sprof_parse_text(sprof_text_part *part) {
   parser self = {.part = part, .draft = &part->draft, .frame = SPROF_NONE};
   self.current = self.waiting;
@@ -425,8 +435,11 @@ void sprof_parse_text(sprof_text_part *part) {
   /* Moving a large block stalls every thread, so the names get a likely share of the text now. */
   if (!part->skim && !sprof_buffer_reserve(&part->draft.names.bytes, part->text.size / 3))
     part->error = sprof_no_memory();
-  while (at != end && !part->error && !(part->skim && part->skim->gave_up))
+  for (const uint8_t *kept = at;
+       at != end && !part->error && !(part->skim && part->skim->gave_up);) {
     part->error = parse_block(&self, &at, end);
+    drop_behind(part, &kept, at);
+  }
   if (!part->error)
     part->error = finish_function(&self);
   if (!part->error)

@@ -2,12 +2,14 @@
 #ifndef SPROF_READER_TEXT_PARSER_H
 #define SPROF_READER_TEXT_PARSER_H
 
+#include "reader/source/source.h"
 #include "reader/text/skim.h"
 
 /* Places are the starts of lines, or NULL. A zeroed part with its text set is ready. */
 typedef struct sprof_text_part {
   sprof_span text;
-  sprof_skim *skim; /* NULL to keep all functions */
+  const sprof_source *source; /* of the text, to be told what has been read; or NULL */
+  sprof_skim *skim;           /* NULL to keep all functions */
   sprof_draft draft;
   sprof_error *error;
   const uint8_t *error_place;

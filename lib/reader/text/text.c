@@ -37,6 +37,7 @@ static void cut(job *self) {
     const uint8_t *newline = memchr(aim, '\n', (size_t)(end - aim));
     const uint8_t *stop = newline ? sprof_next_header(newline + 1, end) : end;
     self->parts[i].text = sprof_between(start, stop);
+    self->parts[i].source = self->reader->source;
     start = stop;
   }
 }
