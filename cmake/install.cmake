@@ -12,8 +12,10 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/sampleprof)
 install(EXPORT sampleprof NAMESPACE sampleprof:: FILE sampleprof-targets.cmake
         DESTINATION ${package_dir})
 write_basic_package_version_file(sampleprof-config-version.cmake COMPATIBILITY SameMajorVersion)
-install(FILES cmake/sampleprof-config.cmake ${PROJECT_BINARY_DIR}/sampleprof-config-version.cmake
-        DESTINATION ${package_dir})
+file(RELATIVE_PATH lib_to_bin ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
+configure_file(cmake/sampleprof-config.cmake.in package/sampleprof-config.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/package/sampleprof-config.cmake cmake/sampleprof-builds.cmake
+              ${PROJECT_BINARY_DIR}/sampleprof-config-version.cmake DESTINATION ${package_dir})
 
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
      ${CMAKE_INSTALL_FULL_INCLUDEDIR})
