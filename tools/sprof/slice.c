@@ -1,6 +1,7 @@
 /* sprof slice: the part of a profile that one module needs. */
 #include "commands.h"
 #include "program.h"
+#include "read_flags.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -16,12 +17,11 @@ typedef struct slice_settings {
   const char *output;
   const char *output_dir;
   const char *summary_from;
-  uint64_t symbol_list_cutoff;
+  read_settings read;
   double keep_within;
   uint32_t policy;
   bool estimate_summary;
   bool stale;
-  bool assume_fs;
 } slice_settings;
 
 /* One slice to write. */
@@ -242,13 +242,7 @@ static sprof_error *save(const slicing *work, job *task) {
 
 static int run(const void *given, cli_list operands) {
   const slice_settings *settings = given;
-  uint64_t cutoff = settings->symbol_list_cutoff;
-  slicing work = {.settings = settings,
-                  .read = {.size = sizeof work.read,
-                           .host = cli_host(),
-                           .flags = (settings->assume_fs ? SPROF_READ_ASSUME_FS : 0U) |
-                                    (cutoff ? 0U : SPROF_READ_NO_SYMBOLS),
-                           .symbol_list_cutoff = cutoff == UINT64_MAX ? 0 : cutoff}};
+  slicing work = {.settings = settings, .read = read_options(&settings->read)};
   sprof_error *error = plan(&work, operands);
   for (size_t i = 0; !error && i < work.job_count; i++)
     error = read_module(&work.jobs[i], settings->policy);
@@ -270,7 +264,7 @@ static int run(const void *given, cli_list operands) {
   return cli_report(error);
 }
 
-static const slice_settings defaults = {.symbol_list_cutoff = UINT64_MAX};
+static const slice_settings defaults = {.read = READ_DEFAULTS};
 
 #define FIELD(name) offsetof(slice_settings, name)
 
@@ -299,9 +293,9 @@ static const cli_flag flags[] = {
      0},
     {"salvage-stale-profile", 0, CLI_SWITCH, FIELD(stale), NULL,
      "The compiler will match a stale line profile: keep what it may look for", 0},
-    {"profile-isfs", 0, CLI_SWITCH, FIELD(assume_fs), NULL,
+    {"profile-isfs", 0, CLI_SWITCH, FIELD(read.assume_fs), NULL,
      "Take text and raw profiles to have flow-sensitive discriminators", 0},
-    {"profile-symbol-list-cutoff", 0, CLI_COUNT, FIELD(symbol_list_cutoff), "N",
+    {"profile-symbol-list-cutoff", 0, CLI_COUNT, FIELD(read.symbol_list_cutoff), "N",
      "Read only the first N names of the symbol list", 0},
     {0}};
 
