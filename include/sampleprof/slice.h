@@ -123,5 +123,9 @@ SPROF_API sprof_error *sprof_reader_llvm_support(sprof_reader *reader, const spr
  * tidying, and then the closest form that it reads. With a `summary` that form is extbinary. */
 SPROF_API sprof_error *sprof_reader_write_whole(sprof_reader *reader, const sprof_summary *summary,
                                                 sprof_output *output);
+/* The same for one module, under the slicer's summary. Of an MD5 symbol list, which the other call
+ * has to drop, it spells the module's entries. */
+SPROF_API sprof_error *sprof_slicer_write_whole(sprof_slicer *slicer, const sprof_module *module,
+                                                sprof_output *output);
 
 #endif

@@ -2,8 +2,7 @@
 #include "format/extbinary.h"
 #include "format/llvm_text.h"
 #include "reader/reader.h"
-
-#include <sampleprof/slice.h>
+#include "slice/slicer.h"
 
 static sprof_error *support_of_text(sprof_span text, uint32_t *out) {
   sprof_quirk_lines found[SPROF_QUIRK_COUNT];
@@ -68,8 +67,9 @@ static uint32_t closest_format(const sprof_reader *reader, const sprof_profile *
   return reader->format == SPROF_FORMAT_TEXT ? SPROF_FORMAT_TEXT : SPROF_FORMAT_RAW;
 }
 
+/* `part`, which may be NULL, gives the symbol list. */
 static sprof_error *convert_whole(sprof_reader *reader, const sprof_summary *summary,
-                                  sprof_output *output) {
+                                  const sprof_profile *part, sprof_output *output) {
   sprof_profile *whole;
   SPROF_TRY(sprof_reader_load(reader, NULL, &whole));
   sprof_write_options options = {
@@ -84,6 +84,8 @@ static sprof_error *convert_whole(sprof_reader *reader, const sprof_summary *sum
   if (!as_stored)
     return sprof_no_memory();
   as_stored->is_slice = reader->format == SPROF_FORMAT_EXTBINARY && options.summary;
+  if (part)
+    as_stored->symbols = part->symbols;
   sprof_error *error = sprof_profile_write(as_stored, output, &options);
   sprof_profile_release(as_stored);
   return error;
@@ -96,8 +98,37 @@ sprof_error *sprof_reader_write_whole(sprof_reader *reader, const sprof_summary 
   bool is_kept = support == SPROF_LLVM_READS_ALIKE ||
                  (support == SPROF_LLVM_MAY_MISREAD && !sprof_source_compression(reader->source));
   if (summary || !is_kept)
-    return convert_whole(reader, summary, output);
+    return convert_whole(reader, summary, NULL, output);
   sprof_span bytes;
   SPROF_TRY(view_whole(reader, &bytes));
   return sprof_output_write(output, bytes.data, bytes.size);
+}
+
+/* LLVM asks the symbol list only about the module's functions, so a list of hashes loses nothing
+ * when just their entries are spelled. */
+static sprof_error *convert_for(sprof_slicer *slicer, const sprof_module *module,
+                                sprof_output *output) {
+  sprof_symbols *symbols;
+  SPROF_TRY(sprof_symbols_new(&symbols));
+  sprof_profile *part = NULL;
+  sprof_error *error = sprof_symbols_add_module(symbols, module);
+  if (!error)
+    error = sprof_slicer_load(slicer, symbols, SPROF_SELECT_FOR_COMPILER, &part);
+  if (!error)
+    error = convert_whole(slicer->reader, slicer->options.summary, part, output);
+  sprof_profile_release(part);
+  sprof_symbols_free(symbols);
+  return error;
+}
+
+sprof_error *sprof_slicer_write_whole(sprof_slicer *slicer, const sprof_module *module,
+                                      sprof_output *output) {
+  if (slicer->reader && has_flag(slicer->reader, SPROF_SECTION_SYMBOLS, SPROF_SYMBOLS_MD5))
+    return convert_for(slicer, module, output);
+  if (slicer->reader)
+    return sprof_reader_write_whole(slicer->reader, slicer->options.summary, output);
+  SPROF_TRY(sprof_slicer_load_whole(slicer));
+  sprof_write_options options = {
+      .size = sizeof options, .host = &slicer->host, .summary = slicer->options.summary};
+  return sprof_profile_write(slicer->whole, output, &options);
 }

@@ -55,7 +55,8 @@ static sprof_error *replace_packed(const char *path, sprof_span bytes,
 }
 
 /* Saves `profile`, or for NULL all of the reader's file. */
-static sprof_error *save(sprof_slicer *slicer, const sprof_profile *profile, const char *path,
+static sprof_error *save(sprof_slicer *slicer, const sprof_module *module,
+                         const sprof_profile *profile, const char *path,
                          sprof_slice_outcome *outcome) {
   sprof_write_options options = {.size = sizeof options,
                                  .host = &slicer->host,
@@ -64,7 +65,7 @@ static sprof_error *save(sprof_slicer *slicer, const sprof_profile *profile, con
   sprof_output *memory;
   SPROF_TRY(sprof_output_open_memory(&memory));
   sprof_error *error = profile ? sprof_profile_write(profile, memory, &options)
-                               : sprof_reader_write_whole(slicer->reader, options.summary, memory);
+                               : sprof_slicer_write_whole(slicer, module, memory);
   sprof_span bytes;
   bytes.data = sprof_output_bytes(memory, &bytes.size);
   if (!error)
@@ -99,12 +100,12 @@ sprof_error *sprof_slicer_save(sprof_slicer *slicer, const sprof_module *module,
   SPROF_TRY(sprof_slicer_slice(slicer, module, kind, &slice, &outcome->obstacle));
   if (!slice) {
     SPROF_TRY(slicer->reader ? NULL : sprof_slicer_load_whole(slicer));
-    return save(slicer, slicer->reader ? NULL : slicer->whole, path, outcome);
+    return save(slicer, module, slicer->reader ? NULL : slicer->whole, path, outcome);
   }
   bool stays;
   sprof_error *error = may_stay(slicer, module, slice, path, &stays);
   if (!error && !stays)
-    error = save(slicer, slice, path, outcome);
+    error = save(slicer, module, slice, path, outcome);
   sprof_profile_release(slice);
   return error;
 }

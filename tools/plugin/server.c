@@ -140,8 +140,10 @@ const char *server_path(const server *state) {
   return state->slot < 0 ? state->path : state->slot_path;
 }
 
-/* Makes `slot` refer to a file in memory that holds `profile`, or for NULL the whole profile. */
-static sprof_error *fill(server *state, int slot, const sprof_profile *profile) {
+/* Makes `slot` refer to a file in memory that holds `profile`, or for NULL the whole profile as
+ * `module` needs it. */
+static sprof_error *fill(server *state, int slot, const sprof_profile *profile,
+                         const sprof_module *module) {
   int memory = memfd_create("sampleprof", MFD_CLOEXEC);
   if (memory < 0)
     return system_error();
@@ -149,7 +151,7 @@ static sprof_error *fill(server *state, int slot, const sprof_profile *profile) 
   sprof_error *error = sprof_output_open_fd(memory, state->path, &output);
   if (!error)
     error = profile ? sprof_profile_write(profile, output, NULL)
-                    : sprof_reader_write_whole(state->reader, NULL, output);
+                    : sprof_slicer_write_whole(state->slicer, module, output);
   if (!error)
     error = sprof_output_commit(output);
   if (!error && dup3(memory, slot, O_CLOEXEC) < 0)
@@ -159,9 +161,9 @@ static sprof_error *fill(server *state, int slot, const sprof_profile *profile) 
   return error;
 }
 
-static sprof_error *serve_whole(server *state) {
+static sprof_error *serve_whole(server *state, const sprof_module *module) {
   if (is_foreign(state))
-    return fill(state, state->slot, NULL);
+    return fill(state, state->slot, NULL, module);
   return dup3(state->file, state->slot, O_CLOEXEC) < 0 ? system_error() : NULL;
 }
 
@@ -186,14 +188,15 @@ static sprof_error *serve(server *state, LLVMModuleRef module) {
   sprof_module *description = NULL;
   sprof_profile *slice = NULL, *trimmed = NULL;
   const char *obstacle = state->obstacle;
-  sprof_error *error = obstacle ? NULL : sprof_llvm_describe(module, 0, &description);
-  if (description)
+  sprof_error *error =
+      obstacle && state->slot < 0 ? NULL : sprof_llvm_describe(module, 0, &description);
+  if (description && !obstacle)
     error =
         sprof_slicer_slice(state->slicer, description, SPROF_SLICE_KIND_EXACT, &slice, &obstacle);
   if (!error && slice)
     error = sprof_slice_trim(slice, description, state->flags & SPROF_SLICE_STALE, &trimmed);
   if (!error && state->slot >= 0)
-    error = slice ? fill(state, state->slot, trimmed) : serve_whole(state);
+    error = slice ? fill(state, state->slot, trimmed, NULL) : serve_whole(state, description);
   if (!error)
     log_loaded(state, module, slice, obstacle);
   sprof_profile_release(trimmed);
@@ -209,7 +212,7 @@ static void serve_nothing(server *state) {
   sprof_error *error = sprof_builder_new(0, &builder);
   if (!error)
     error = sprof_builder_finish(builder, NULL, &empty);
-  sprof_error_free(error ? error : fill(state, state->slot, empty));
+  sprof_error_free(error ? error : fill(state, state->slot, empty, NULL));
   sprof_profile_release(empty);
   sprof_builder_free(builder);
 }
@@ -232,7 +235,8 @@ void server_load(server *state, LLVMModuleRef module) {
 
 int server_open_whole(server *state) {
   int slot = is_foreign(state) ? fcntl(state->slot, F_DUPFD_CLOEXEC, 0) : -1;
-  if (slot >= 0 && (state->damage = fill(state, slot, NULL))) {
+  /* The back end does not consult the symbol list. */
+  if (slot >= 0 && (state->damage = fill(state, slot, NULL, &(sprof_module){0}))) {
     close(slot);
     return -1;
   }
