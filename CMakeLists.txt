@@ -38,11 +38,20 @@ function(sampleprof_use_install_rpath)
   set_target_properties(${ARGN} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 endfunction()
 
-# Gives a shared library its SONAME and symbol versions.
+# The trial script names no symbol, because lld refuses one that the trial program lacks.
+include(CheckLinkerFlag)
+file(WRITE ${PROJECT_BINARY_DIR}/CMakeFiles/trial.map "TRIAL { global: *; };\n")
+check_linker_flag(C LINKER:--version-script=${PROJECT_BINARY_DIR}/CMakeFiles/trial.map
+                  SPROF_HAVE_VERSION_SCRIPT)
+
+# Gives a shared library its SONAME and, if the linker can, symbol versions. Without them, hidden
+# visibility still keeps the private names in.
 function(sampleprof_version_library target script)
   set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION}
                         SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${script})
-  target_link_options(${target} PRIVATE LINKER:--version-script=${script})
+  if(SPROF_HAVE_VERSION_SCRIPT)
+    target_link_options(${target} PRIVATE LINKER:--version-script=${script})
+  endif()
 endfunction()
 
 add_subdirectory(lib)
