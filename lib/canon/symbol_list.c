@@ -156,8 +156,9 @@ static bool parse_name(const char *start, const char *end, entry *out) {
     return true;
   if (is_digit(*start) || skip_address(start, end) != start)
     return false;
-  if (blank && blank[-1] == ':')
-    out->start = blank + 1;
+  for (; blank; blank = find(blank + 1, end, " "))
+    if (blank[-1] == ':')
+      out->start = blank + 1;
   return (!find(out->start, end, " ") && !find(out->start, end, ",")) ||
          is_demangled(out->start, end) || find(out->start, end, "<") ||
          find_method(out->start, end) == out->start;
@@ -186,20 +187,36 @@ static bool is_label(const entry *symbol) {
   return false;
 }
 
+/* The value of COFF's "@feat.00" is odd for 32-bit x86 alone. Its last digit shows that in any
+ * radix, and the line has no other odd number. */
+static bool marks_32_bit_windows(const char *line, const entry *symbol) {
+  if (!starts_with(symbol->start, "@feat.00"))
+    return false;
+  for (size_t size; *(line += strspn(line, " |:")); line += size) {
+    size = strcspn(line, " |:");
+    if (is_digit(*line) && strspn(line, "0123456789abcdef") == size &&
+        strchr("13579bdf", line[size - 1]))
+      return true;
+  }
+  return false;
+}
+
 /* Mach-O and 32-bit Windows put an underscore before every name, which profiles leave out. */
 static void note_underscores(listing *list, const char *line, const entry *symbol) {
   const char *name = symbol->start;
   size_t size = (size_t)(symbol->end - name);
-  list->exports_bare_name |= symbol->type == DEFINED && !strchr("_?@", *name);
+  list->exports_bare_name |= symbol->type == DEFINED && !strchr("_?@.", *name);
   list->hints_at_underscores |=
       starts_with(name, "__Z") || find(line, name, "(__TEXT,") ||
+      marks_32_bit_windows(line, symbol) ||
       (size == 5 && (starts_with(name, "_main") || starts_with(name, "ltmp0")));
 }
 
+/* A name such as "_f@8" is spelled so in the compiler too. */
 static void drop_underscores(listing *list) {
   for (size_t i = 0; i < list->functions.count; i++) {
     sprof_name *name = &list->functions.items[i].name;
-    if (name->size > 1 && name->text[0] == '_')
+    if (name->size > 1 && name->text[0] == '_' && !memchr(name->text, '@', name->size))
       *name = (sprof_name){name->text + 1, name->size - 1, 0};
   }
 }
@@ -225,9 +242,16 @@ static bool is_heading(const char *start, const char *end) {
          find(start, end, ": no symbols");
 }
 
+/* nm -a -P lists the linker's own source file, which has no name. */
+static bool is_nameless(const char *start, const char *end) {
+  start = skip_file(start, end);
+  size_t size = (size_t)(end - start);
+  return (size == 3 || size == 5) && memcmp(start, "a 0 0", size) == 0;
+}
+
 static sprof_error *add_line(listing *list, const char *line, uint64_t number) {
   const char *tab = line + strcspn(line, "\t"), *end = trim_end(line, tab);
-  if (is_heading(line, end))
+  if (is_heading(line, end) || is_nameless(line, end))
     return NULL;
   if (find(line, end, "\xc2\xa0"))
     return sprof_fail(SPROF_ERROR_MALFORMED, "found a no-break space; use a plain one");

@@ -38,8 +38,14 @@ for flags in -B -S -P -m --format=sysv; do
   llvm-nm-22 -A $flags a.bc >list
   expect_names main,parse,add,b
 done
-llvm-nm-22 -A -j a.o >list
+cp a.o 'my a.o'
+llvm-nm-22 -A -j 'my a.o' >list
 expect_names main,parse,add,b,table
+echo 'int b(int x) { return x; }' | cc a.o -x c - -o program
+for nm in nm llvm-nm-22 'nm -A' 'llvm-nm-22 -A'; do
+  $nm -a -P program >list
+  expect_names main,parse,add,b
+done
 
 # Versions are cut, and so is the underscore of Mach-O. The '@' of Windows stays.
 printf '%s\n' '00000000 T ?price@shop@@YAJJ_N@Z' '00000000 a @feat.00' '00000010 T _f@8' \
@@ -49,6 +55,12 @@ clang-22 --target=x86_64-apple-macos -c a.c -o apple.o
 for flags in -B -m -P; do
   llvm-nm-22 $flags apple.o >list
   expect_names main,parse,add,b
+done
+echo 'int __stdcall f(int x, int y) { return x; }' | cat a.c - >windows.c
+clang-22 --target=i686-pc-windows-msvc -Dmain=emit -c windows.c
+for flags in -B -td -P --format=sysv; do
+  llvm-nm-22 -A $flags windows.o >list
+  expect_names parse,add,b,emit,_f@8
 done
 printf '%s\n' '00000000 T _main' '00000010 T parse' >list
 expect_names parse
