@@ -3,7 +3,7 @@ set(dependencies deflate zstd lzma bz2 md Threads::Threads m)
 
 # Every folder is part of the core, but for the add-ons, which are libraries of their own.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
-list(FILTER sources EXCLUDE REGEX "^(llvm|debuginfo|generate|record)/")
+list(FILTER sources EXCLUDE REGEX "^(llvm|debuginfo|generate|record|pprof)/")
 add_library(sampleprof_objects OBJECT ${sources})
 target_include_directories(sampleprof_objects PRIVATE ${PROJECT_SOURCE_DIR}/include .)
 target_compile_options(sampleprof_objects PRIVATE -fno-semantic-interposition)

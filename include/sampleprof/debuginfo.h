@@ -17,7 +17,10 @@ typedef struct sprof_source_map_options {
   uint64_t flags;
 } sprof_source_map_options;
 
-enum { SPROF_SOURCE_MAP_NO_LINES = 1 /* leave out each function's lines, which is faster */ };
+enum {
+  SPROF_SOURCE_MAP_NO_LINES = 1, /* leave out each function's lines, which is faster */
+  SPROF_SOURCE_MAP_BY_PROBE = 2  /* for a probe-based profile; the binary must have probes */
+};
 
 /* Reads an x86-64 or AArch64 ELF executable or shared object. One without DWARF is
  * SPROF_ERROR_UNSUPPORTED, and a missing .dwo file is a warning. `options` and `host` may be

@@ -12,7 +12,8 @@ struct sprof_source_map {
 
 typedef struct job {
   sprof_source_map *map;
-  bool with_lines;
+  sprof_scan_settings settings;
+  sprof_all_probes probes;
   uint32_t scan_count;
   sprof_source_scan scans[SPROF_MAX_THREADS];
   /* For each scan, the map's numbers for its own. */
@@ -24,8 +25,7 @@ typedef struct job {
 static sprof_error *scan_unit(void *context, sprof_unit *unit, uint32_t index, uint32_t worker) {
   (void)index;
   job *all = context;
-  return sprof_source_scan_unit(&all->scans[worker], unit, all->with_lines,
-                                all->map->sources.flags & SPROF_SOURCES_FS);
+  return sprof_source_scan_unit(&all->scans[worker], unit, &all->settings);
 }
 
 static const void *keep(sprof_source_map *map, const void *bytes, size_t size) {
@@ -172,8 +172,12 @@ static sprof_error *read_map(job *all, sprof_debug_files *files, sprof_dwarf *dw
   sprof_sources *sources = &all->map->sources;
   if (!(sources->label = keep(all->map, path, strlen(path) + 1)))
     return sprof_no_memory();
-  sources->flags = (sprof_debug_files_are_fs(files) ? SPROF_SOURCES_FS : 0) |
-                   (files->probes ? SPROF_SOURCES_PROBES : 0);
+  all->settings.fs = sprof_debug_files_are_fs(files);
+  sources->flags = (all->settings.fs ? SPROF_SOURCES_FS : 0U) |
+                   (files->probes ? SPROF_SOURCES_PROBES : 0U) |
+                   (all->settings.probes ? SPROF_SOURCES_BY_PROBE : 0U);
+  if (all->settings.probes)
+    SPROF_TRY(sprof_all_probes_read(&all->probes, files));
   SPROF_TRY(sprof_dwarf_open(dwarf, files, host));
   all->scan_count = dwarf->reader_count;
   SPROF_TRY(sprof_dwarf_visit(dwarf, NULL, scan_unit, all));
@@ -187,11 +191,13 @@ sprof_error *sprof_source_map_open(const char *path, const sprof_source_map_opti
   sprof_source_map_options settings;
   SPROF_TRY(sprof_check_path(path));
   SPROF_TRY(sprof_options_copy(&settings, sizeof settings, options));
-  SPROF_TRY(sprof_check_flags(settings.flags, SPROF_SOURCE_MAP_NO_LINES, "source map"));
+  SPROF_TRY(sprof_check_flags(settings.flags, SPROF_SOURCE_MAP_NO_LINES | SPROF_SOURCE_MAP_BY_PROBE, "source map"));
   job all = {.map = calloc(1, sizeof *all.map),
-             .with_lines = !(settings.flags & SPROF_SOURCE_MAP_NO_LINES)};
+             .settings.with_lines = !(settings.flags & SPROF_SOURCE_MAP_NO_LINES)};
   if (!all.map)
     return sprof_no_memory();
+  if (settings.flags & SPROF_SOURCE_MAP_BY_PROBE)
+    all.settings.probes = &all.probes;
 
   sprof_debug_files files;
   sprof_dwarf dwarf = {0};
@@ -201,6 +207,7 @@ sprof_error *sprof_source_map_open(const char *path, const sprof_source_map_opti
   for (uint32_t i = 0; i < all.scan_count; i++)
     sprof_source_scan_free(&all.scans[i]);
   sprof_pool_free(&all.scratch);
+  sprof_all_probes_free(&all.probes);
   sprof_dwarf_close(&dwarf);
   sprof_debug_files_close(&files);
   if (error)

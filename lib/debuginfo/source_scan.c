@@ -118,13 +118,17 @@ static sprof_error *add_function(sprof_source_scan *scan, const sprof_unit *unit
 }
 
 /* False without memory. */
-static bool add_line(sprof_source_scan *scan, const sprof_unit *unit, uint32_t copy,
-                     sprof_source_line line) {
-  line.location.line = sprof_line_offset(&unit->copies.items[copy], line.line);
+static bool keep_line(sprof_source_scan *scan, uint32_t copy, sprof_source_line line) {
   sprof_found_line found = {scan->function_of_copy.items[copy], line};
   return found.function == SPROF_NONE ||
          sprof_string_set_intern(&scan->lines, (sprof_span){(void *)&found, sizeof found}) !=
              SPROF_NONE;
+}
+
+static bool add_line(sprof_source_scan *scan, const sprof_unit *unit, uint32_t copy,
+                     sprof_source_line line) {
+  line.location.line = sprof_line_offset(&unit->copies.items[copy], line.line);
+  return keep_line(scan, copy, line);
 }
 
 static bool add_inlined_calls(sprof_source_scan *scan, const sprof_unit *unit, sprof_pair table,
@@ -160,8 +164,49 @@ static bool add_instructions(sprof_source_scan *scan, const sprof_unit *unit, sp
   return true;
 }
 
-sprof_error *sprof_source_scan_unit(sprof_source_scan *scan, sprof_unit *unit, bool with_lines,
-                                    bool fs) {
+/* The code at a probe may be that of a call that was inlined there, or of another function. */
+static bool add_probe(sprof_source_scan *scan, const sprof_unit *unit, sprof_pair table,
+                      const sprof_all_probes *all, const sprof_probe *probe, sprof_stretch stretch) {
+  sprof_source_line line = {
+      {probe->index, 0}, file_in(scan, table, stretch.row->file), stretch.row->line, SPROF_NONE, 0};
+  for (uint32_t at = stretch.copy; at != SPROF_NONE; at = unit->copies.items[at].parent) {
+    const sprof_copy *copy = &unit->copies.items[at];
+    if (sprof_probe_is_of(all, probe, copy->origin.name))
+      return keep_line(scan, at, line);
+    line.file = file_in(scan, table, copy->call_file);
+    line.line = copy->call_line;
+  }
+  return true;
+}
+
+static bool add_probes(sprof_source_scan *scan, const sprof_unit *unit, sprof_pair table,
+                       const sprof_all_probes *all) {
+  for (size_t i = 0; i < unit->copies.count; i++) {
+    const sprof_copy *copy = &unit->copies.items[i];
+    sprof_source_line line = {{sprof_discriminator_probe(copy->call_discriminator), 0},
+                              file_in(scan, table, copy->call_file),
+                              copy->call_line,
+                              scan->function_of_copy.items[i],
+                              SPROF_SOURCE_LINE_INLINED};
+    if (copy->depth && sprof_discriminator_is_probe(copy->call_discriminator) &&
+        line.callee != SPROF_NONE && !keep_line(scan, copy->parent, line))
+      return false;
+  }
+  if (!sprof_sweep_begin(&scan->sweep, unit))
+    return false;
+  for (uint64_t address = 0; address != SPROF_NO_ADDRESS;) {
+    sprof_stretch stretch = sprof_sweep_at(&scan->sweep, address);
+    for (const sprof_probe *probe = sprof_probes_from(&all->probes, address);
+         stretch.copy != SPROF_NONE && probe->address < stretch.end; probe++)
+      if (!add_probe(scan, unit, table, all, probe, stretch))
+        return false;
+    address = stretch.end;
+  }
+  return true;
+}
+
+sprof_error *sprof_source_scan_unit(sprof_source_scan *scan, sprof_unit *unit,
+                                    const sprof_scan_settings *settings) {
   SPROF_TRY(sprof_unit_read_functions(unit, true));
   if (!unit->copies.count)
     return NULL;
@@ -179,12 +224,13 @@ sprof_error *sprof_source_scan_unit(sprof_source_scan *scan, sprof_unit *unit, b
     scan->functions.items[*id].flags |=
         copy->depth ? SPROF_SOURCE_INLINED : SPROF_SOURCE_OUT_OF_LINE;
   }
-  if (!with_lines)
+  if (!settings->with_lines)
     return NULL;
   SPROF_TRY(sprof_unit_read_lines(unit));
-  return add_inlined_calls(scan, unit, table, fs) && add_instructions(scan, unit, table, fs)
-             ? NULL
-             : sprof_no_memory();
+  bool fits = settings->probes ? add_probes(scan, unit, table, settings->probes)
+                               : add_inlined_calls(scan, unit, table, settings->fs) &&
+                                     add_instructions(scan, unit, table, settings->fs);
+  return fits ? NULL : sprof_no_memory();
 }
 
 void sprof_source_scan_free(sprof_source_scan *scan) {

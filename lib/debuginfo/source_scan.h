@@ -3,6 +3,7 @@
 #define SPROF_DEBUGINFO_SOURCE_SCAN_H
 
 #include "base/strings.h"
+#include "debuginfo/all_probes.h"
 #include "debuginfo/sweep.h"
 
 #include <sampleprof/source.h>
@@ -44,9 +45,14 @@ typedef struct sprof_source_scan {
   SPROF_OWN_CACHE_LINES;
 } sprof_source_scan;
 
-/* `fs` says that the discriminators are flow-sensitive. */
-sprof_error *sprof_source_scan_unit(sprof_source_scan *scan, sprof_unit *unit, bool with_lines,
-                                    bool fs);
+typedef struct sprof_scan_settings {
+  bool with_lines;
+  bool fs;                        /* the discriminators are flow-sensitive */
+  const sprof_all_probes *probes; /* if not NULL, lines are keyed by these */
+} sprof_scan_settings;
+
+sprof_error *sprof_source_scan_unit(sprof_source_scan *scan, sprof_unit *unit,
+                                    const sprof_scan_settings *settings);
 void sprof_source_scan_free(sprof_source_scan *scan);
 
 /* Keeps the better of two accounts of one file, whichever came first. */

@@ -12,11 +12,12 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-FEATURES = "merge edit compare slice match refresh show inspect set synth collect"
+FEATURES = "merge edit compare slice match refresh show inspect annotate set synth collect"
 CORE = ["base", "format canon", "model", "reader writer", FEATURES]
 FLOOR = {f"lib/{name}": floor for floor, names in enumerate(CORE) for name in names.split()}
 # Each add-on, and the others that it may use.
-ADDONS = {"lib/llvm": [], "lib/debuginfo": [], "lib/generate": ["lib/debuginfo"], "lib/record": []}
+ADDONS = {f"lib/{name}": [] for name in ("llvm", "debuginfo", "record", "pprof")}
+ADDONS["lib/generate"] = ["lib/debuginfo"]
 
 
 def part(file):

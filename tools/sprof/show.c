@@ -1,9 +1,15 @@
 /* sprof show */
+#include "addon.h"
+#include "binary_sources.h"
 #include "commands.h"
 #include "demangle.h"
 #include "read_flags.h"
 
-enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_FOLDED };
+#include <sampleprof/pprof.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_FOLDED, FORMAT_PPROF };
 enum { HOT_LINE_ROWS = 50 };
 
 typedef struct settings {
@@ -12,6 +18,7 @@ typedef struct settings {
   uint32_t format;
   uint64_t top_count;
   read_settings read;
+  binary_settings binary;
   bool json;
   bool demangle;
   bool all_functions;
@@ -41,8 +48,9 @@ static const cli_flag flags[] = {
      "List the inlined copies of --function, with their places and samples", 0},
     {"hot-lines", 0, CLI_SWITCH, AT(hot_lines), NULL,
      "List the 50 hottest lines, of the profile or of --function, with their inline paths", 0},
-    {"show-format", 0, CLI_CHOICE, AT(format), "text|json|folded",
+    {"show-format", 0, CLI_CHOICE, AT(format), "text|json|folded|pprof",
      "How to print the functions; folded is for flamegraph.pl and speedscope", 0},
+    BINARY_FLAGS(settings, "Take the files and lines for pprof from this binary's DWARF"),
     {"demangle", 0, CLI_SWITCH, AT(demangle), NULL, "Demangle C++ and Rust names", 0},
     {"json", 0, CLI_SWITCH, AT(json), NULL, "The same as --show-format=json", 0},
     {"show-prof-sym-list", 0, CLI_SWITCH, AT(symbol_list), NULL, "Add the symbol list", 0},
@@ -113,6 +121,41 @@ static uint32_t show_flags(const settings *set) {
          (set->read.contextless ? 0U : SPROF_SHOW_BY_CONTEXT);
 }
 
+static sprof_error *write_pprof(const settings *set, const char *function, sprof_reader *reader,
+                                sprof_output *output) {
+  sprof_profile *profile = NULL;
+  binary_sources binary = {0};
+  sprof_error *error = addon_load("pprof", "write pprof's format");
+  if (!error)
+    error = sprof_reader_load(reader, NULL, &profile);
+  if (!error)
+    error = binary_sources_open(set->binary, profile, &binary);
+  sprof_query query = function_query(function);
+  sprof_pprof_options options = {.size = sizeof options,
+                                 .host = cli_host(),
+                                 .sources = binary.sources,
+                                 .query = function ? &query : NULL,
+                                 .spell_in_place = set->demangle ? spell_demangled : NULL};
+  if (!error)
+    error = ADDON(sprof_profile_write_pprof)(profile, output, &options);
+  binary_sources_close(&binary);
+  sprof_profile_release(profile);
+  return error;
+}
+
+static sprof_error *check_format(const settings *set) {
+  const char *fault = NULL;
+  if (set->format != FORMAT_PPROF) {
+    if (set->binary.path || set->binary.debug_path)
+      fault = "--binary is for --show-format=pprof; sprof annotate prints the source";
+  } else if (show_flags(set) & ~(uint32_t)SPROF_SHOW_BY_CONTEXT || set->sections_only) {
+    fault = "pprof's format cannot be combined with JSON, a summary or a list";
+  } else if (strcmp(set->output, "-") == 0 && isatty(STDOUT_FILENO)) {
+    fault = "pprof's format is binary; name a file with -o";
+  }
+  return fault ? cli_error(SPROF_ERROR_ARGUMENT, "%s", fault) : NULL;
+}
+
 static sprof_error *show_functions(const settings *set, sprof_reader *reader,
                                    sprof_output *output) {
   uint64_t rows = set->hot_lines && set->top_count == UNSET ? HOT_LINE_ROWS : set->top_count;
@@ -131,16 +174,21 @@ static sprof_error *show_functions(const settings *set, sprof_reader *reader,
     options.function = NULL;
     error = warn(cli_error(SPROF_ERROR_ARGUMENT, "--all-functions overrides --function"));
   }
-  return error ? error : sprof_reader_show(reader, output, &options);
+  if (error)
+    return error;
+  return set->format == FORMAT_PPROF ? write_pprof(set, options.function, reader, output)
+                                     : sprof_reader_show(reader, output, &options);
 }
 
 static int run(const void *given, cli_list operands) {
   const settings *set = given;
   const char *path = operands.items[0];
   sprof_read_options options = read_options(&set->read);
-  sprof_reader *reader;
+  sprof_reader *reader = NULL;
   sprof_output *output = NULL;
-  sprof_error *error = sprof_reader_open(path, &options, &reader);
+  sprof_error *error = check_format(set);
+  if (!error)
+    error = sprof_reader_open(path, &options, &reader);
   if (!error)
     error = sprof_output_open(set->output, &output);
   if (!error)
@@ -164,6 +212,7 @@ const cli_command command_show = {
     .example = "sprof show --function=main app.afdo\n"
                "sprof show --inlined --demangle --function='shop::tax(int)' app.afdo\n"
                "sprof show --hot-lines --topn=20 app.afdo\n"
+               "sprof show --show-format=pprof --binary=app app.afdo -o app.pb.gz\n"
                "sprof show --show-sec-info-only app.afdo",
     .flags = flags,
     .settings_size = sizeof(settings),

@@ -11,6 +11,11 @@ foreach(name dom text demangled guid model labels search layout view list column
   string(APPEND SCRIPT "${script}")
 endforeach()
 
+# Indentation and lines of comment would only take room from the data.
+foreach(part STYLE SCRIPT)
+  string(REGEX REPLACE "\n[ \n]*(//[^\n]*\n[ \n]*)*" "\n" ${part} "${${part}}")
+endforeach()
+
 file(READ ${CMAKE_CURRENT_LIST_DIR}/report.html page)
 string(REGEX MATCH "(.*)@DATA@(.*)" page "${page}")
 set(start "${CMAKE_MATCH_1}")

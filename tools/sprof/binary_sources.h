@@ -1,0 +1,32 @@
+/* The files and lines of the binary that --binary names. */
+#ifndef SPROF_TOOLS_BINARY_SOURCES_H
+#define SPROF_TOOLS_BINARY_SOURCES_H
+
+#include "cli.h"
+
+#include <sampleprof/debuginfo.h>
+
+typedef struct binary_settings {
+  const char *path;
+  const char *debug_path;
+} binary_settings;
+
+/* The rows of a command's table, for settings that have a binary_settings named `binary`. */
+/* clang-format off */
+#define BINARY_FLAGS(settings, help)                                                               \
+  {"binary", 0, CLI_TEXT, offsetof(settings, binary.path), "APP", help, 0},                        \
+  {"debug-binary", 0, CLI_TEXT, offsetof(settings, binary.debug_path), "FILE",                     \
+   "The file with APP's DWARF, if its debug link and build id do not lead there", 0}
+/* clang-format on */
+
+typedef struct binary_sources {
+  sprof_source_map *map;
+  const sprof_sources *sources;
+} binary_sources;
+
+/* Without a path, `*out` is zeroed. Lines are keyed as in `profile`; by offset if that is NULL. */
+sprof_error *binary_sources_open(binary_settings binary, const sprof_profile *profile,
+                                 binary_sources *out);
+void binary_sources_close(binary_sources *binary);
+
+#endif
