@@ -12,7 +12,8 @@ typedef struct sprof_pprof_options {
   size_t size;            /* sizeof(sprof_pprof_options) */
   const sprof_host *host; /* is warned of samples that have no source, and of counts past 63 bits */
   const sprof_sources *sources; /* gives files and lines, or NULL */
-  /* Only the stacks that hold a function which this names, or those of a context; NULL takes all. */
+  /* Only the stacks that hold a function which this names, or those of a context; NULL takes all.
+   */
   const sprof_query *query;
   /* As in sprof_show_options. The stored name stays as the system name. */
   void (*spell_in_place)(void *context, sprof_name *name);

@@ -2,6 +2,7 @@
 #ifndef SAMPLEPROF_SAMPLEPROF_H
 #define SAMPLEPROF_SAMPLEPROF_H
 
+#include "annotate.h"
 #include "base.h"
 #include "bisect.h"
 #include "builder.h"
@@ -14,6 +15,7 @@
 #include "function.h"
 #include "inspect.h"
 #include "io.h"
+#include "locate.h"
 #include "match.h"
 #include "merge.h"
 #include "module.h"

@@ -45,7 +45,7 @@ typedef struct sprof_source_function {
 } sprof_source_function;
 
 enum {
-  SPROF_SOURCES_FS = 1,    /* the discriminators are flow-sensitive */
+  SPROF_SOURCES_FS = 1,     /* the discriminators are flow-sensitive */
   SPROF_SOURCES_PROBES = 2, /* the binary has pseudo probes */
   /* Locations are probe ids. A block's probe has the line of the code that follows it. */
   SPROF_SOURCES_BY_PROBE = 4

@@ -295,9 +295,8 @@ sprof_error *sprof_locator_judge(const sprof_locator *locator, const sprof_host 
     uint64_t samples = locator->by_fate[fate];
     if (!samples)
       continue;
-    sprof_error *warning =
-        sprof_fail(SPROF_ERROR_LOSS, "%" PRIu64 " of %" PRIu64 " samples are %s", samples,
-                   locator->samples, causes[fate]);
+    sprof_error *warning = sprof_fail(SPROF_ERROR_LOSS, "%" PRIu64 " of %" PRIu64 " samples are %s",
+                                      samples, locator->samples, causes[fate]);
     SPROF_TRY(sprof_warn(host, sprof_error_in_file(warning, label)));
   }
   return NULL;

@@ -191,7 +191,8 @@ sprof_error *sprof_source_map_open(const char *path, const sprof_source_map_opti
   sprof_source_map_options settings;
   SPROF_TRY(sprof_check_path(path));
   SPROF_TRY(sprof_options_copy(&settings, sizeof settings, options));
-  SPROF_TRY(sprof_check_flags(settings.flags, SPROF_SOURCE_MAP_NO_LINES | SPROF_SOURCE_MAP_BY_PROBE, "source map"));
+  SPROF_TRY(sprof_check_flags(settings.flags, SPROF_SOURCE_MAP_NO_LINES | SPROF_SOURCE_MAP_BY_PROBE,
+                              "source map"));
   job all = {.map = calloc(1, sizeof *all.map),
              .settings.with_lines = !(settings.flags & SPROF_SOURCE_MAP_NO_LINES)};
   if (!all.map)

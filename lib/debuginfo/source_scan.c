@@ -166,7 +166,8 @@ static bool add_instructions(sprof_source_scan *scan, const sprof_unit *unit, sp
 
 /* The code at a probe may be that of a call that was inlined there, or of another function. */
 static bool add_probe(sprof_source_scan *scan, const sprof_unit *unit, sprof_pair table,
-                      const sprof_all_probes *all, const sprof_probe *probe, sprof_stretch stretch) {
+                      const sprof_all_probes *all, const sprof_probe *probe,
+                      sprof_stretch stretch) {
   sprof_source_line line = {
       {probe->index, 0}, file_in(scan, table, stretch.row->file), stretch.row->line, SPROF_NONE, 0};
   for (uint32_t at = stretch.copy; at != SPROF_NONE; at = unit->copies.items[at].parent) {

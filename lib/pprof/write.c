@@ -186,9 +186,9 @@ static sprof_error *write_all(writer *self, sprof_output *output) {
   if (self->locator)
     SPROF_TRY(sprof_locator_judge(self->locator, self->options.host));
   if (self->has_cut_counts)
-    SPROF_TRY(sprof_warn(self->options.host,
-                         sprof_fail(SPROF_ERROR_OVERFLOW,
-                                    "pprof's counts are signed, so some stop at 2^63 - 1")));
+    SPROF_TRY(sprof_warn(
+        self->options.host,
+        sprof_fail(SPROF_ERROR_OVERFLOW, "pprof's counts are signed, so some stop at 2^63 - 1")));
   return sprof_pprof_end(&self->encoder, output);
 }
 

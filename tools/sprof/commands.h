@@ -10,6 +10,7 @@ extern const cli_command command_refresh;
 extern const cli_command command_merge;
 extern const cli_command command_convert;
 extern const cli_command command_show;
+extern const cli_command command_annotate;
 extern const cli_command command_overlap;
 extern const cli_command command_check;
 extern const cli_command command_slice;

@@ -2,9 +2,9 @@
 #include "commands.h"
 
 static const cli_command *const commands[] = {
-    &command_record, &command_generate, &command_refresh, &command_merge, &command_convert,
-    &command_show,   &command_overlap,  &command_check,   &command_slice, &command_match,
-    &command_synth,  &command_diff,     &command_bisect,  &command_report};
+    &command_record, &command_generate, &command_refresh, &command_merge,  &command_convert,
+    &command_show,   &command_annotate, &command_overlap, &command_check,  &command_slice,
+    &command_match,  &command_synth,    &command_diff,    &command_bisect, &command_report};
 
 static const cli_suite suite = {
     .name = "sprof",

@@ -1,15 +1,14 @@
 /* sprof diff */
 #include "diff.h"
 
+#include "colour.h"
 #include "commands.h"
 #include "demangle.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { STATUS_SAME, STATUS_DIFFERENT, STATUS_TROUBLE };
-enum { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
 
 typedef struct settings {
   const char *function;
@@ -35,18 +34,8 @@ static const cli_flag flags[] = {
     {"topn", 0, CLI_COUNT, AT(top_count), "N", "List only the N largest changes", 0},
     {"demangle", 0, CLI_SWITCH, AT(demangle), NULL, "Demangle C++ and Rust names", 0},
     {"json", 0, CLI_SWITCH, AT(json), NULL, "Print JSON", 0},
-    {"color", 0, CLI_CHOICE, AT(colour), "auto|always|never",
-     "By default, colour on a terminal unless NO_COLOR is set", 0},
+    COLOUR_FLAG(settings),
     {0}};
-
-static bool wants_colour(uint32_t choice) {
-  if (choice != COLOUR_AUTO)
-    return choice == COLOUR_ALWAYS;
-  const char *no_colour = getenv("NO_COLOR");
-  const char *terminal = getenv("TERM");
-  return isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
-         !(terminal && strcmp(terminal, "dumb") == 0);
-}
 
 static sprof_error *compare(const settings *set, cli_list paths, sprof_diff **out) {
   sprof_read_options read = {.size = sizeof read, .host = cli_host()};

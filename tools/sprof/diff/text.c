@@ -1,15 +1,12 @@
 /* A diff for people. */
 #include "diff.h"
 
+#include "colour.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-
-#define BOLD "\033[1m"
-#define PLAIN "\033[0m"
-#define RED "\033[31m"
-#define BLUE "\033[34m"
 
 enum { STATUS_WIDTH = 8, PERCENT_WIDTH = 9 };
 

@@ -1,0 +1,34 @@
+/* The text of a binary's source files: finding each, and telling whether it is what was compiled.
+ */
+#ifndef SPROF_ANNOTATE_TEXTS_H
+#define SPROF_ANNOTATE_TEXTS_H
+
+#include "base/array.h"
+#include "base/io/input.h"
+
+#include <sampleprof/annotate.h>
+
+typedef struct sprof_text {
+  sprof_listing_file file; /* its path is NULL until it is first asked for */
+  sprof_content content;
+  SPROF_ARRAY(sprof_span) lines; /* none unless the state comes with text */
+  uint32_t last_code_line;
+} sprof_text;
+
+typedef struct sprof_texts {
+  const sprof_sources *sources;
+  const sprof_annotate_options *options; /* is not used after sprof_texts_judge() */
+  sprof_text *items;                     /* by the index of the file */
+} sprof_texts;
+
+/* Fails if a root is no folder. `texts` is to be freed in either case. */
+sprof_error *sprof_texts_start(sprof_texts *texts, const sprof_sources *sources,
+                               const sprof_annotate_options *options);
+void sprof_texts_free(sprof_texts *texts);
+
+/* Reads a file on first use. NULL without memory. */
+const sprof_text *sprof_texts_get(sprof_texts *texts, uint32_t file);
+/* Warns of the files so far that are missing or in doubt. */
+sprof_error *sprof_texts_judge(const sprof_texts *texts);
+
+#endif

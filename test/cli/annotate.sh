@@ -1,0 +1,106 @@
+#!/usr/bin/env bash
+# sprof annotate
+# shellcheck source=test/cli/lib.bash
+source "$(dirname "$0")/lib.bash"
+require clang++-22 g++ jq libsampleprof-debuginfo.so
+
+mkdir src
+cp "$inputs"/annotate/{shop.cc,tax.h} src
+cp "$inputs"/annotate/shop.prof .
+compile() { "$@" -O1 -g -fdebug-prefix-map="$PWD"=/build src/shop.cc; }
+compile clang++-22 -fdebug-info-for-profiling -o shop
+annotate() { sprof annotate --binary=shop --source-root=. "$@"; }
+# states FLAG...: how each function's file compares, hottest first.
+states() { sprof annotate shop.prof --json "$@" 2>stderr | jq -r '.functions[].source' | xargs; }
+
+expect_same <(annotate --strict shop.prof --topn=2) - <<'END'
+tax(int): 930 samples, 56.99%, 930 of them in 2 inlined copies
+./src/tax.h:3
+              3 | __attribute__((always_inline)) inline int tax(int price) {
+     520      4 |   int due = price / 5;
+     410      5 |   return due + price % 7;
+              6 | }
+
+total(int): 501 samples, 30.70%
+./src/shop.cc:10
+             10 | __attribute__((noinline)) int total(int count) {
+             11 |   int sum = 0;
+     300     12 |   for (int i = 0; i < count; i++) {
+             13 |     sum += tax(i + sink);
+                |     -> 900 in inlined tax(int)
+     100     14 |     if (sum < 0) // <b>never</b>
+             15 |       sum = 0;
+     100     16 |     sum += log_sale(sum);
+                |     -> 100 calls to log_sale(int)
+             17 |   }
+       1     18 |   return sum;
+             19 | }
+END
+expect_equal "$(annotate shop.prof --function=total -C0 | grep -c ' :$')" 2
+expect_contains <(annotate shop.prof --color=always) $'\e[1m\e[31m     520'
+expect_lacks <(annotate shop.prof) $'\e'
+
+# No sample is lost, in any encoding. The binary spells the names of an MD5 profile.
+annotate shop.prof --json >plain.json
+expect_equal "$(jq -c '[.samples, ([.functions[].lines[].samples] | add)]' plain.json)" '[1632,1632]'
+expect_equal "$(jq -c '.functions[1].lines[6] | [.line, .calls]' plain.json)" \
+  '[16,[{"name":"_Z8log_salei","demangled":"log_sale(int)","samples":100}]]'
+sprof convert shop.prof --use-md5 -o md5.afdo
+expect_same <(annotate md5.afdo --json) plain.json
+for name in tax 'tax(int)' _Z3taxi; do
+  expect_same <(annotate md5.afdo --function="$name") <(annotate shop.prof --topn=1)
+done
+expect_error "no function matches 'nil'" annotate shop.prof --function=nil
+
+# Contexts and suffixes add up; a context can be taken alone.
+printf '[main:2 @ _Z5totali]:7:0\n 2: 7\n[_Z5totali.llvm.9]:5:0\n 2: 5\n' >context.prof
+expect_contains <(annotate context.prof) '      12     12 |'
+expect_contains <(annotate context.prof --function='main:2 @ total') '       7     12 |'
+
+# What the binary lacks is listed by offset, and told of.
+printf 'main:9:1\n 2: 4\n 40: 1\nelsewhere:5:1\n 64780: 5\n' >part.prof
+expect_status 0 annotate part.prof
+expect_contains stderr '5 of 10 samples are in functions that its debug information does not have'
+expect_contains stdout '       5   -756 |'
+expect_contains stdout '       1     61 |  (the binary has no code here)'
+expect_error 'name the binary' sprof annotate shop.prof
+expect_error 'nowhere: cannot search for sources' annotate shop.prof --source-root=nowhere
+
+# A checksum tells the file wherever it is, and however its lines end.
+expect_equal "$(states --binary=shop)" 'missing missing missing missing'
+expect_contains stderr '/build/src/shop.cc: the source, like 1 other, is missing'
+expect_status 1 sprof annotate --strict shop.prof --binary=shop
+mkdir moved edited
+sed 's/$/\r/; 1s/^/\xef\xbb\xbf/' src/tax.h >moved/tax.h
+head -c -1 src/shop.cc >moved/shop.cc
+expect_same <(sprof annotate --strict shop.prof --binary=shop --source-root=moved | grep '|') \
+  <(annotate shop.prof | grep '|')
+sed 's/ 5;/ 6;/' src/tax.h >edited/tax.h
+mkfifo edited/shop.cc
+expect_equal "$(states --binary=shop --source-root=edited)" 'changed missing missing missing'
+expect_equal "$(states --binary=shop --source-root={edited,src})" 'same same same same'
+expect_status 0 sprof annotate shop.prof --binary=shop --source-root=edited --topn=1
+expect_same stdout - <<'END'
+tax(int): 930 samples, 56.99%, 930 of them in 2 inlined copies
+edited/tax.h:3 (changed since the binary was built)
+     520      4 |
+     410      5 |
+END
+
+# GCC records no checksums.
+compile g++ -o plain
+expect_equal "$(states --binary=plain --source-root=src)" 'unchecked unchecked unchecked unchecked'
+touch -d tomorrow src/tax.h
+head -n 20 src/shop.cc >moved/shop.cc
+expect_equal "$(states --binary=plain --source-root=src --topn=1)" newer
+expect_contains stderr 'src/tax.h: the source is newer than the binary'
+expect_equal "$(states --binary=plain --source-root=moved --function=total)" changed
+
+# Source is text on a terminal, and probes have lines too.
+printf 'int main(int n, char **) {\n\tif (n > 1) // \e[2J\n\t\treturn 4;\n\treturn 0;\n}\n' >odd.cc
+clang++-22 -O0 -g -fpseudo-probe-for-profiling odd.cc -o odd
+printf 'main:9:1\n 1: 6\n 2: 3\n !CFGChecksum: 1\n' >probe.prof
+expect_status 0 sprof annotate probe.prof --binary=odd
+expect_contains stdout '       3      3 |                 return 4;'
+expect_contains stdout '|         if (n > 1) // \x1b[2J'
+expect_error 'probes' annotate probe.prof
