@@ -172,8 +172,7 @@ const sprof_text *sprof_texts_get(sprof_texts *texts, uint32_t file) {
 
 sprof_error *sprof_texts_judge(const sprof_texts *texts) {
   static const char *const faults[] = {
-      [SPROF_TEXT_NEWER] = "is newer than the binary, which has no checksum for it; it may have "
-                           "changed",
+      [SPROF_TEXT_NEWER] = "is newer than the binary, and may have changed",
       [SPROF_TEXT_CHANGED] = "has changed since the binary was built, so its text is left out",
       [SPROF_TEXT_MISSING] = "is missing; name the folder that has it with --source-root"};
   for (uint32_t state = SPROF_TEXT_NEWER; state < SPROF_COUNT_OF(faults); state++) {
