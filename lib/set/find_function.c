@@ -1,5 +1,6 @@
 /* Lookups in a set. What they need beyond the open set, threads make for themselves and publish by
  * compare-and-swap. A thread that loses the race frees its own and takes the winner's. */
+#include "set/compact_profile.h"
 #include "set/set.h"
 #include "synth/synthesize_function.h"
 
@@ -162,13 +163,18 @@ static sprof_error *synthesize_match(const sprof_set *set, const sprof_module_fu
   uint32_t flags = set->merged->flags & SPROF_SYNTHESIZED_FLAGS;
   sprof_synthesis synthesis = {set->seed, set->merged->keeps_uniq, flags & SPROF_PROFILE_CONTEXT};
   sprof_builder *builder = NULL;
-  sprof_profile *profile = NULL;
+  sprof_profile *built = NULL;
   SPROF_TRY(sprof_builder_new(flags, &builder));
   sprof_error *error = sprof_synthesize_function(&synthesis, function, builder);
   if (!error)
-    error = sprof_builder_finish(builder, NULL, &profile);
+    error = sprof_builder_finish(builder, NULL, &built);
   sprof_builder_free(builder);
   SPROF_TRY(error);
+  /* A set may hold very many, and a builder's profile has room to spare. */
+  sprof_profile *profile = sprof_profile_compact(built);
+  sprof_profile_release(built);
+  if (!profile)
+    return sprof_no_memory();
   profile->keeps_uniq = synthesis.keep_uniq;
   *out = (sprof_set_match){profile, sprof_profile_find(profile, canonical), true};
   return NULL;

@@ -2,6 +2,7 @@
 #include "generate.h"
 #include "testing.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -311,6 +312,39 @@ static void a_function_sampled_only_under_callers_is_no_miss(void **state) {
   close_set(set, &module, 1);
 }
 
+/* Only glibc says, and under a sanitizer its heap is not the one in use. */
+static size_t heap_size(void) {
+#ifdef __GLIBC__
+  return mallinfo2().uordblks;
+#else
+  return 0;
+#endif
+}
+
+static void a_synthetic_function_takes_a_few_hundred_bytes(void **state) {
+  (void)state;
+  enum { COUNT = 2000 };
+  sprof_set *set = open_set(NULL, 0, NULL, 0, 0);
+  size_t before = heap_size();
+  sprof_set_match match;
+  for (int i = 0; i < COUNT; i++) {
+    char name[32];
+    snprintf(name, sizeof name, "new%d", i);
+    assert_ok(ask(set, name, 1, &match));
+  }
+  assert_in_range((heap_size() - before) / COUNT, 0, 600);
+
+  /* It is the function that sprof_synthesize() gives, and it may outlive the set. */
+  sprof_profile *kept = sprof_profile_retain(match.profile), *expected;
+  sprof_set_free(set);
+  sprof_module_site site = {.location = {1, 0}};
+  sprof_module_function function = {.name = sprof_name_of("new1999"), .sites = &site, .site_count = 1};
+  assert_ok(sprof_synthesize(&(sprof_module){&function, 1, 0}, 1, NULL, &expected));
+  assert_same_blob(encode(kept, SPROF_FORMAT_TEXT, 0), encode(expected, SPROF_FORMAT_TEXT, 0));
+  sprof_profile_release(expected);
+  sprof_profile_release(kept);
+}
+
 enum { ASKED = 500 };
 typedef struct asker {
   const sprof_set *set;
@@ -368,6 +402,7 @@ int main(void) {
       cmocka_unit_test(each_function_has_one_home),
       cmocka_unit_test(real_samples_are_never_replaced_by_synthetic_ones),
       cmocka_unit_test(a_function_sampled_only_under_callers_is_no_miss),
+      cmocka_unit_test(a_synthetic_function_takes_a_few_hundred_bytes),
       cmocka_unit_test(racing_threads_get_the_same_answers)};
   return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }
