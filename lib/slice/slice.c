@@ -1,6 +1,5 @@
 /* The choice between a slice and the whole profile. */
 #include "reader/reader.h"
-#include "slice/callers.h"
 #include "slice/former_names.h"
 #include "slice/other_modules.h"
 
@@ -53,9 +52,9 @@ static sprof_error *judge_slice(sprof_slicer *slicer, const sprof_module *module
     *obstacle = misread;
   if (*obstacle || !sprof_slicer_llvm_loads_all(slicer))
     return NULL;
-  if (!slicer->callers)
-    SPROF_TRY(sprof_callers_new(slicer->whole, &slicer->callers));
-  return sprof_other_modules_check(slicer->callers, module, symbols, slicer->options.flags,
+  if (!slicer->calls.profile)
+    SPROF_TRY(sprof_call_graph_build(&slicer->calls, slicer->whole));
+  return sprof_other_modules_check(&slicer->calls, module, symbols, slicer->options.flags,
                                    obstacle);
 }
 

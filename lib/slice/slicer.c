@@ -3,7 +3,6 @@
 
 #include "reader/extbinary/section_roles.h"
 #include "set/set.h"
-#include "slice/callers.h"
 
 #include <stdlib.h>
 
@@ -67,7 +66,7 @@ sprof_error *sprof_slicer_new_merged(const sprof_input *inputs, size_t input_cou
 void sprof_slicer_free(sprof_slicer *slicer) {
   if (!slicer)
     return;
-  sprof_callers_free(slicer->callers);
+  sprof_call_graph_free(&slicer->calls);
   sprof_namesakes_free(&slicer->namesakes);
   sprof_pool_free(&slicer->pool);
   sprof_profile_release(slicer->whole);

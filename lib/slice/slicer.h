@@ -2,6 +2,7 @@
 #ifndef SPROF_SLICE_SLICER_H
 #define SPROF_SLICE_SLICER_H
 
+#include "slice/call_graph.h"
 #include "slice/namesakes.h"
 
 struct sprof_slicer {
@@ -22,7 +23,7 @@ struct sprof_slicer {
   sprof_strings names; /* the name table as LLVM reads it */
   sprof_pool pool;
   sprof_namesakes namesakes;
-  struct sprof_callers *callers;
+  sprof_call_graph calls; /* of `whole` */
 };
 
 /* The functions of `symbols`. `flags` are SPROF_SELECT_*. */

@@ -338,7 +338,8 @@ static void a_synthetic_function_takes_a_few_hundred_bytes(void **state) {
   sprof_profile *kept = sprof_profile_retain(match.profile), *expected;
   sprof_set_free(set);
   sprof_module_site site = {.location = {1, 0}};
-  sprof_module_function function = {.name = sprof_name_of("new1999"), .sites = &site, .site_count = 1};
+  sprof_module_function function = {
+      .name = sprof_name_of("new1999"), .sites = &site, .site_count = 1};
   assert_ok(sprof_synthesize(&(sprof_module){&function, 1, 0}, 1, NULL, &expected));
   assert_same_blob(encode(kept, SPROF_FORMAT_TEXT, 0), encode(expected, SPROF_FORMAT_TEXT, 0));
   sprof_profile_release(expected);
