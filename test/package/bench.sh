@@ -23,3 +23,11 @@ expect_status 0 bench --build="$build" --baseline="$build" --ours to-text load-i
 expect_equal "$(grep -c '| unchanged ' stdout)" 2
 expect_status 1 bench --build="$build" --baseline=wrong --ours convert
 expect_contains stdout CHANGED
+
+growth() { "$root/bench/growth" --items=10 --shapes='^(sites|callers)$' "$@"; }
+expect_status 0 growth --build="$build" --jobs='calls|slice'
+expect_contains stdout '| calls set-select'
+# shellcheck disable=SC2016
+printf '#!/bin/sh\ntest "$1" != check && exec "%s" "$@"\n' "$build/bin/sprof" >wrong/bin/sprof
+expect_status 1 growth --build=wrong --jobs=check
+expect_contains stdout FAILS
