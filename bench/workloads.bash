@@ -1,7 +1,7 @@
 # Makes the benchmark's inputs on demand, in the current folder, and keeps them for the next time.
 #
 # A name is [STEM-]RUN.FORM. STEM is the kind, "probe" or "context", or a size, "large" (ten times
-# the standard) or "small" (a fiftieth). LLVM writes every FORM that it can.
+# the standard) or "small" (a fiftieth). LLVM writes every FORM that it can, but "own".
 
 # need FILE...
 need() {
@@ -30,6 +30,7 @@ make_workload() {
   prof) "$generate" "$kind" "$size" "$run" >"$output" ;;
   module | symbols) "$generate" "$form" "$size" "$run" >"$output" ;;
   afdo) from "$base.prof" "$llvm" ;;
+  own.afdo) "$generate" "$kind" "$size" "$run" | "$sprof" merge --extbinary - -o "$output" ;;
   md5.afdo) from "$base.afdo" "$llvm" --use-md5 ;;
   zlib.afdo) from "$base.afdo" "$llvm" --compress-all-sections ;;
   listed.afdo) need "$base.symbols" && from "$base.afdo" "$llvm" --prof-sym-list="$base.symbols" ;;
