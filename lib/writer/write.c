@@ -120,7 +120,7 @@ static sprof_error *write_compressed(const job *self, sprof_output *output) {
   if (!error)
     error = file.failed
                 ? sprof_no_memory()
-                : sprof_write_seekable(&file, &(sprof_stretch){file.size, SPROF_LARGE_FRAME}, 1,
+                : sprof_write_seekable(&file, &(sprof_stretch){file.size, SPROF_FRAMES_WHOLE}, 1,
                                        self->options.host, output);
   sprof_span_list_free(&file);
   sprof_output_free(memory);

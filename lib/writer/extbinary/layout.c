@@ -78,15 +78,14 @@ static void put_header(sprof_image *image, sprof_buffer *header) {
 }
 
 /* A module load inflates a frame for each body and name that it needs, so with an index those
- * frames are small. Names repeat their neighbours and gain more from size than bodies do, and a
- * small table is soon inflated whole. */
-static size_t frame_size(const sprof_image *image, const sprof_section *section) {
-  enum { BODY_FRAME = 16 << 10, NAME_FRAME = 64 << 10, SMALL_TABLE = 4 << 20 };
+ * frames are small. A small table of names is soon inflated whole, and large frames shrink it. */
+static sprof_framing framing_of(const sprof_image *image, const sprof_section *section) {
+  enum { SMALL_TABLE = 4 << 20 };
   if (!image->slots[SPROF_SLOT_INDEX].present || section->type == SPROF_SECTION_OFFSETS)
-    return SPROF_LARGE_FRAME;
+    return SPROF_FRAMES_WHOLE;
   if (section->type != SPROF_SECTION_NAMES && section->type != SPROF_SECTION_SYMBOLS)
-    return BODY_FRAME;
-  return section->size < SMALL_TABLE ? 2 * NAME_FRAME : NAME_FRAME;
+    return SPROF_FRAMES_RECORDS;
+  return section->size < SMALL_TABLE ? SPROF_FRAMES_FEW_NAMES : SPROF_FRAMES_NAMES;
 }
 
 static sprof_error *write_compressed(const sprof_image *image, const sprof_span_list *file,
@@ -95,7 +94,7 @@ static sprof_error *write_compressed(const sprof_image *image, const sprof_span_
   for (int i = 0; i < SPROF_SLOT_COUNT; i++) {
     const sprof_section *section = &image->slots[file_order(image)[i]].section;
     stretches[i] =
-        (sprof_stretch){section->size + (i ? 0 : section->offset), frame_size(image, section)};
+        (sprof_stretch){section->size + (i ? 0 : section->offset), framing_of(image, section)};
   }
   return sprof_write_seekable(file, stretches, SPROF_SLOT_COUNT, image->options->host, output);
 }

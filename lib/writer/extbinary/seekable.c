@@ -5,15 +5,31 @@
 #include "format/index.h"
 
 #include <stdlib.h>
+
+#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
-/* A small frame has little to refer back to, and makes up for it with a harder search. */
-enum { LEVEL = 9, SMALL_FRAME_LEVEL = 13, SMALL_FRAME = 16 << 10, BATCH_SIZE = 1 << 20 };
+enum { BATCH_SIZE = 1 << 20 };
+
+typedef struct recipe {
+  size_t frame_size;
+  int level;
+  int min_match; /* 0 for the level's own */
+  bool raw_literals;
+} recipe;
+
+/* A small frame has little to refer back to, and makes up for it with a harder search. Names are
+ * most of what a load inflates, which goes faster with fewer matches and no Huffman table. */
+static const recipe recipes[] = {[SPROF_FRAMES_WHOLE] = {1 << 20, 9, 0, false},
+                                 [SPROF_FRAMES_RECORDS] = {16 << 10, 13, 0, false},
+                                 [SPROF_FRAMES_FEW_NAMES] = {128 << 10, 9, 0, false},
+                                 [SPROF_FRAMES_NAMES] = {16 << 10, 9, 7, true}};
 
 typedef struct frame {
   uint64_t offset;
   uint32_t size;
   uint32_t stored_size;
+  const recipe *recipe;
 } frame;
 
 typedef struct job {
@@ -38,18 +54,27 @@ static bool plan_frames(job *self, const sprof_stretch *stretches, size_t count)
     end += stretches[i].size;
     if (end - start < SMALL && i + 1 < count)
       continue;
-    uint64_t frames = (end - start + stretches[i].frame_size - 1) / stretches[i].frame_size;
+    const recipe *how = &recipes[stretches[i].framing];
+    uint64_t frames = (end - start + how->frame_size - 1) / how->frame_size;
     for (frames += !frames && !self->frames.count; frames && fits; frames--) {
       if (start >= batch_end) {
         fits = SPROF_PUSH(self->batches, self->frames.count);
         batch_end = start + BATCH_SIZE;
       }
-      frame next = {start, (uint32_t)((end - start) / frames), 0};
+      frame next = {start, (uint32_t)((end - start) / frames), 0, how};
       fits = fits && SPROF_PUSH(self->frames, next);
       start += next.size;
     }
   }
   return fits && SPROF_PUSH(self->batches, self->frames.count);
+}
+
+static void follow_recipe(ZSTD_CCtx *compressor, const recipe *how) {
+  ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
+  ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, how->level);
+  ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, how->min_match);
+  ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode,
+                         how->raw_literals ? ZSTD_ps_disable : ZSTD_ps_auto);
 }
 
 static sprof_error *compress_batch(void *context, size_t batch, uint32_t worker,
@@ -60,15 +85,13 @@ static sprof_error *compress_batch(void *context, size_t batch, uint32_t worker,
   ZSTD_CCtx *compressor = self->contexts[worker];
   if (!compressor)
     return sprof_no_memory();
-  ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
   if (worker == 0)
     sprof_progress(self->host, "compressing", batch, self->batches.count - 1);
   for (size_t i = self->batches.items[batch]; i < self->batches.items[batch + 1]; i++) {
     frame *one = &self->frames.items[i];
     sprof_span bytes = sprof_span_list_range(self->file, self->starts, one->offset, one->size,
                                              &self->gathered[worker]);
-    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel,
-                           one->size <= SMALL_FRAME ? SMALL_FRAME_LEVEL : LEVEL);
+    follow_recipe(compressor, one->recipe);
     size_t bound = ZSTD_compressBound(one->size);
     uint8_t *at = sprof_buffer_reserve(out, bound);
     /* With this much room, only a lack of memory can fail. */

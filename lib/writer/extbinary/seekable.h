@@ -6,14 +6,19 @@
 
 #include <sampleprof/io.h>
 
-/* A part of the file that no frame reaches out of, and how large its frames should be. */
+/* How a part of the file is cut and compressed, by how it will be read. */
+typedef enum sprof_framing {
+  SPROF_FRAMES_WHOLE,     /* all of it or none */
+  SPROF_FRAMES_RECORDS,   /* here and there */
+  SPROF_FRAMES_FEW_NAMES, /* nearly all of it by each load, but it is small */
+  SPROF_FRAMES_NAMES      /* in thousands of places by each load */
+} sprof_framing;
+
+/* A part of the file that no frame reaches out of. */
 typedef struct sprof_stretch {
   uint64_t size;
-  size_t frame_size;
+  sprof_framing framing;
 } sprof_stretch;
-
-/* For what is read whole or not at all. */
-enum { SPROF_LARGE_FRAME = 1 << 20 };
 
 /* The stretches add up to the file. */
 sprof_error *sprof_write_seekable(const sprof_span_list *file, const sprof_stretch *stretches,
