@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -62,6 +63,20 @@ size_t sprof_system_read_cached(int fd, void *to, size_t size, uint64_t offset) 
   ssize_t got = pread(fd, to, size, (off_t)offset);
 #endif
   return got < 0 ? 0 : (size_t)got;
+}
+
+bool sprof_system_touch(const uint8_t *byte) {
+#ifdef SPROF_HAVE_RUSAGE_THREAD
+  struct rusage before;
+  struct rusage after;
+  bool known = getrusage(RUSAGE_THREAD, &before) == 0;
+  (void)*(const volatile uint8_t *)byte;
+  return !known || getrusage(RUSAGE_THREAD, &after) ||
+         after.ru_minflt + after.ru_majflt != before.ru_minflt + before.ru_majflt;
+#else
+  (void)byte;
+  return true;
+#endif
 }
 
 #ifdef SPROF_HAVE_lgetxattr

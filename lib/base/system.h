@@ -24,6 +24,10 @@ void sprof_system_drop_pages(const void *bytes, size_t size);
  * it waits. */
 size_t sprof_system_read_cached(int fd, void *to, size_t size, uint64_t offset);
 
+/* Reads a byte of a mapping, and says whether that took a page fault. Where the system cannot tell,
+ * it did. */
+bool sprof_system_touch(const uint8_t *byte);
+
 /* Gives `fd` the access control list of `path`, or takes its own away if that has none. A system
  * whose lists cannot be read counts as having none. */
 typedef enum sprof_acl { SPROF_ACL_NONE, SPROF_ACL_COPIED, SPROF_ACL_LOST } sprof_acl;

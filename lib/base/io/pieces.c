@@ -11,6 +11,23 @@
 /* A call costs about as much as copying a gap of this size. */
 enum { MAX_GAP = 2 << 10, MAX_RUN = 16 << 10 };
 
+bool sprof_is_cached_huge(int fd, sprof_span mapping) {
+  enum { HUGE_PAGE = 2 << 20, PLACES = 4 };
+  size_t pages = mapping.size / HUGE_PAGE;
+  size_t huge = 0;
+  for (size_t i = 0; pages && i < PLACES; i++) {
+    size_t first = pages * (2 * i + 1) / (2 * PLACES) * HUGE_PAGE;
+    size_t last = first + HUGE_PAGE - 1;
+    uint8_t byte;
+    if (!sprof_system_read_cached(fd, &byte, 1, first) ||
+        !sprof_system_read_cached(fd, &byte, 1, last))
+      return false;
+    (void)sprof_system_touch(mapping.data + first);
+    huge += !sprof_system_touch(mapping.data + last);
+  }
+  return huge >= PLACES - 1;
+}
+
 static uint64_t end_of(const sprof_piece *piece) { return piece->offset + piece->size; }
 
 /* How many pieces the next read takes, and its size. */

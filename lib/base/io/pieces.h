@@ -3,6 +3,7 @@
 #ifndef SPROF_BASE_IO_PIECES_H
 #define SPROF_BASE_IO_PIECES_H
 
+#include "base/bytes.h"
 #include "base/error.h"
 
 typedef struct sprof_piece {
@@ -10,6 +11,10 @@ typedef struct sprof_piece {
   size_t size;
   uint8_t *to;
 } sprof_piece;
+
+/* Whether a fault maps 2 MiB of the file, which makes the mapping cheaper than reading. It is
+ * judged from a few places, and nothing waits for the disk. */
+bool sprof_is_cached_huge(int fd, sprof_span mapping);
 
 /* The pieces ascend and do not overlap. Errors carry no path. */
 sprof_error *sprof_read_pieces(int fd, const sprof_piece *pieces, size_t count);

@@ -109,13 +109,12 @@ sprof_error *sprof_index_block(const sprof_index *index, int series, uint32_t nu
 }
 
 bool sprof_index_expect(sprof_index *index, int series, uint32_t number) {
-  enum { CHEAP_TO_MAP = 256 << 10 };
   const uint8_t *entry = directory_entry(index, series, number);
   sprof_pair block = {sprof_load32(entry), sprof_load32(entry + WORD)};
   uint64_t size = index->roles->index->size;
   if (!index->bytes || block.key >= block.value || block.value > size)
     return true;
-  if (size > CHEAP_TO_MAP && sprof_source_is_reading(index->reader->source))
+  if (sprof_source_reads(index->reader->source, size))
     return SPROF_PUSH(index->expected, block);
   sprof_prefetch(index->bytes + block.key);
   return true;
@@ -264,7 +263,7 @@ sprof_error *sprof_index_follow(const sprof_index *index, const sprof_section *s
     return NULL;
   sprof_source *source = index->reader->source;
   bool copies = section && !(section->flags & SPROF_ANY_COMPRESSED) &&
-                (sprof_source_is_lazy(source) || sprof_source_is_reading(source));
+                (sprof_source_is_lazy(source) || sprof_source_reads(source, section->size));
   sprof_cursor whole;
   SPROF_TRY(sprof_roles_open(index->reader, copies ? NULL : section, &whole));
   uint64_t size = copies ? section->size : sprof_cursor_left(&whole);

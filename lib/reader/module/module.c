@@ -122,11 +122,10 @@ static sprof_error *read_module(job *self, const sprof_section_roles *roles,
     return NULL;
 
   SPROF_TRY(sprof_roles_start(finds->reader, roles, &self->profile));
+  sprof_source_expect_functions(finds->reader->source, sprof_symbols_count(selection->symbols));
   SPROF_TRY(sprof_find_by_index(finds));
-  if (!finds->fetch_names) {
-    sprof_source_expect_functions(finds->reader->source, sprof_symbols_count(selection->symbols));
+  if (!finds->fetch_names)
     SPROF_TRY(sprof_find_by_tables(finds, selection));
-  }
   if (finds->fetch_names)
     return extract(self);
   sprof_profile_release(self->profile);

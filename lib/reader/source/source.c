@@ -105,10 +105,15 @@ sprof_error *sprof_source_copy(sprof_source *source, const sprof_piece *pieces, 
 }
 
 void sprof_source_begin_reading(sprof_source *source, const char *path) {
-  enum { CHEAP_TO_MAP = 4 << 20 };
+  enum { CHEAP_TO_MAP = 8 << 20 };
   if (!source->has_read && !source->seekable && source->input.mapped_size > CHEAP_TO_MAP)
     source->fd = sprof_input_reopen(&source->input, path);
   source->has_read = true;
+  if (source->fd >= 0 && sprof_is_cached_huge(source->fd, source->input.bytes))
+    sprof_source_end_reading(source);
+  /* What is still viewed then comes from the disk in few reads. */
+  if (source->fd >= 0)
+    sprof_advise_huge_pages(source->input.block, source->input.mapped_size);
 }
 
 void sprof_source_end_reading(sprof_source *source) {
@@ -117,7 +122,11 @@ void sprof_source_end_reading(sprof_source *source) {
   source->fd = -1;
 }
 
-bool sprof_source_is_reading(const sprof_source *source) { return source->fd >= 0; }
+/* A fault maps the 64 KiB around it. */
+bool sprof_source_reads(const sprof_source *source, uint64_t size) {
+  enum { FEW_FAULTS = 16 << 20 };
+  return source->fd >= 0 && size > FEW_FAULTS;
+}
 
 void sprof_source_drop(const sprof_source *source, sprof_span bytes) {
   if (!source->seekable && source->input.mapped_size)

@@ -32,11 +32,13 @@ sprof_error *sprof_source_view(sprof_source *source, uint64_t offset, uint64_t s
 sprof_error *sprof_source_copy(sprof_source *source, const sprof_piece *pieces, size_t count);
 
 /* Between these two, copies from a large mapped file are read from `path`, if that still leads to
- * it. Only the first time: later loads share the pages of the mapping, which is then cheaper. No
- * descriptor is kept otherwise, since a program may have more readers than it may have files. */
+ * it and it is not cached in huge pages. Only the first time: later loads share the pages of the
+ * mapping, which is then cheaper. No descriptor is kept otherwise, since a program may have more
+ * readers than it may have files. */
 void sprof_source_begin_reading(sprof_source *source, const char *path);
 void sprof_source_end_reading(sprof_source *source);
-bool sprof_source_is_reading(const sprof_source *source);
+/* Whether pieces from all over a section of this size are cheaper to copy than to view. */
+bool sprof_source_reads(const sprof_source *source, uint64_t size);
 
 /* Tells the kernel that `count` functions are about to be viewed from all over the file. */
 void sprof_source_expect_functions(sprof_source *source, uint32_t count);
