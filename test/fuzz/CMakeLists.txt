@@ -1,6 +1,6 @@
 # Each file is a libFuzzer target. scripts/fuzz builds and runs them.
 add_custom_target(fuzzers)
-add_library(fuzz_exercise STATIC ../support/exercise.c)
+add_library(fuzz_exercise STATIC ../support/exercise.c ../support/stale_example.c)
 target_include_directories(fuzz_exercise PUBLIC ../support ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(fuzz_exercise PUBLIC sampleprof_static)
 

@@ -105,3 +105,17 @@ sed -i 's/^  int value = 0;/&\n  if (at < 0)\n    return 0;/' lexer.c
 front_end lexer.c $probes -o edited.bc
 expect_equal "$(outcomes old.prof --program=edited.bc)" 'scan_digits new checksum'
 expect_same new.prof <(sprof convert old.prof --text -o -)
+
+# diff and overlap pair functions in the same way.
+profile_of _Z4worki >old.prof
+profile_of _Z4workl >new.prof
+expect_status 1 sprof diff old.prof new.prof
+expect_status 0 sprof diff old.prof new.prof --follow-renames
+expect_contains stderr 'names followed: 1; left as ambiguous: 0'
+expect_status 1 sprof overlap old.prof new.prof --min-similarity=99
+expect_status 0 sprof overlap old.prof new.prof --min-similarity=100 --follow-renames --ignore-inlining
+printf '_Z4work%s:1:1\n 1: 1\n' i >old.prof
+printf '_Z4work%s:1:1\n 1: 1\n' l d >new.prof
+expect_status 1 sprof diff old.prof new.prof --follow-renames
+expect_contains stdout vanished
+expect_contains stderr 'names followed: 0; left as ambiguous: 1'

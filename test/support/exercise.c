@@ -2,6 +2,7 @@
 #include "exercise.h"
 
 #include "format/extbinary.h"
+#include "stale_example.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -308,4 +309,36 @@ bool exercise_inspector(const void *bytes, size_t size) {
   sprof_inspector_free(inspector);
   REQUIRE(faulty || (exercise_whole(bytes, size) && exercise_module(bytes, size)));
   return !faulty;
+}
+
+static bool refreshes(const void *bytes, size_t size, bool has_contexts, bool has_program) {
+  const char *text = stale_example_profile(has_contexts);
+  sprof_reader *reader;
+  sprof_profile *old;
+  sprof_refresh *refresh;
+  REQUIRE_OK(sprof_reader_open_memory(text, strlen(text), NULL, NULL, &reader));
+  REQUIRE_OK(sprof_reader_load(reader, NULL, &old));
+  sprof_error *error = stale_example_refresh(old, bytes, size, has_program, &refresh);
+  bool is_accepted = !error;
+  if (error) {
+    require_printable(error);
+  } else {
+    REQUIRE(sprof_profile_total_samples(sprof_refresh_profile(refresh)) +
+                sprof_refresh_total(refresh, SPROF_REPAIR_DROPPED)->samples ==
+            sprof_profile_total_samples(old));
+    sprof_output *output;
+    REQUIRE_OK(sprof_output_open_memory(&output));
+    REQUIRE_OK(sprof_profile_write(sprof_refresh_profile(refresh), output, NULL));
+    sprof_output_free(output);
+  }
+  sprof_error_free(error);
+  sprof_refresh_free(refresh);
+  sprof_profile_release(old);
+  sprof_reader_free(reader);
+  return is_accepted;
+}
+
+bool exercise_patch(const void *bytes, size_t size) {
+  return refreshes(bytes, size, false, false) && refreshes(bytes, size, false, true) &&
+         refreshes(bytes, size, true, true);
 }

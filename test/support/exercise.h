@@ -19,5 +19,7 @@ bool exercise_module(const void *bytes, size_t size);
 bool exercise_round_trip(const void *bytes, size_t size);
 /* Decodes each section, and checks the file. What passes the check must load. */
 bool exercise_inspector(const void *bytes, size_t size);
+/* Takes them for a diff. A refresh along it must report every sample that it drops. */
+bool exercise_patch(const void *bytes, size_t size);
 
 #endif

@@ -1,6 +1,7 @@
 /* Fails each allocation of each operation in turn. The result must be an out-of-memory error, or
  * else exactly what it is with memory to spare. LeakSanitizer sees to the leaks. */
 #include "generate.h"
+#include "stale_example.h"
 #include "testing.h"
 
 #include <errno.h>
@@ -427,6 +428,34 @@ static void slicing_and_matching(void **state) {
   sweep_kinds(slice_and_match, 3);
 }
 
+static blob diffs[2];
+
+static sprof_error *refresh(const subject *with) {
+  sprof_refresh *result;
+  blob diff = diffs[with->variant % 2];
+  sprof_error *error =
+      stale_example_refresh(with->profile, diff.data, diff.size, with->variant / 2, &result);
+  const sprof_repair *repair;
+  for (size_t i = 0; !error && (repair = sprof_refresh_repair(result, i)); i++)
+    error = record(with, repair->samples + strlen(repair->detail));
+  THEN(sprof_profile_write(sprof_refresh_profile(result), with->output, NULL));
+  sprof_refresh_free(result);
+  return error;
+}
+
+static void refreshing(void **state) {
+  (void)state;
+  diffs[0] = blob_of_file(INPUTS_DIR "/diffs/edits.diff");
+  diffs[1] = blob_of_file(INPUTS_DIR "/diffs/renames.diff");
+  for (uint32_t i = 0; i < 8; i++) {
+    subject with = {.profile = parse(stale_example_profile(i / 4)), .variant = i % 4};
+    sweep_one(refresh, with);
+    sprof_profile_release(with.profile);
+  }
+  free(diffs[0].data);
+  free(diffs[1].data);
+}
+
 static sprof_error *collect(const subject *with) {
   const sprof_context_frame stack[] = {{sprof_name_of("f"), {1, 0}}, {sprof_name_of("g"), {2, 0}}};
   sprof_collector *collector;
@@ -458,6 +487,7 @@ int main(void) {
       cmocka_unit_test(merging),    cmocka_unit_test(editing),
       cmocka_unit_test(comparing),  cmocka_unit_test(opening_a_set),
       cmocka_unit_test(collecting), cmocka_unit_test(slicing_and_matching),
+      cmocka_unit_test(refreshing),
   };
   return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }
