@@ -85,4 +85,9 @@ void cli_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Prints a name to standard output as sprof_escape() gives it, or its GUID in decimal. */
 void cli_print_name(sprof_name name);
 
+/* Creates the folders that lead to a file. `path` is as before afterwards. */
+sprof_error *cli_make_folders(char *path);
+/* Whether both paths name one regular file. `input` may be NULL. */
+bool cli_would_replace(const char *output, const char *input);
+
 #endif

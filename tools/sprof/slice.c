@@ -3,11 +3,9 @@
 #include "program.h"
 #include "read_flags.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 typedef struct slice_settings {
   cli_list modules;
@@ -100,10 +98,8 @@ static sprof_error *separate_outputs(slicing *work) {
 
 /* As app.bc would with app.afdo under --output-dir=. */
 static sprof_error *spare_inputs(const job *task, const sprof_input *inputs, size_t count) {
-  struct stat output, input;
-  for (size_t i = 0; i < count && stat(task->output, &output) == 0; i++)
-    if (stat(inputs[i].path, &input) == 0 && input.st_ino == output.st_ino &&
-        input.st_dev == output.st_dev)
+  for (size_t i = 0; i < count; i++)
+    if (cli_would_replace(task->output, inputs[i].path))
       return cli_error(SPROF_ERROR_ARGUMENT, "the slice of %s would replace the profile %s",
                        task->input, inputs[i].path);
   return NULL;
@@ -217,20 +213,9 @@ static sprof_error *open_slicer(slicing *work) {
   return error ? error : sprof_slicer_new(work->reader, &options, &work->slicer);
 }
 
-static sprof_error *make_folders(char *path) {
-  sprof_error *error = NULL;
-  for (char *slash = path; !error && (slash = strchr(slash + 1, '/'));) {
-    *slash = 0;
-    if (mkdir(path, 0777) != 0 && errno != EEXIST)
-      error = cli_error(SPROF_ERROR_IO, "%s: cannot create: %s", path, strerror(errno));
-    *slash = '/';
-  }
-  return error;
-}
-
 static sprof_error *save(const slicing *work, job *task) {
   sprof_slice_outcome outcome = {0};
-  sprof_error *error = work->settings->output_dir ? make_folders(task->output) : NULL;
+  sprof_error *error = work->settings->output_dir ? cli_make_folders(task->output) : NULL;
   if (!error)
     error = sprof_slicer_save(work->slicer, &task->file.module,
                               task->is_ir ? SPROF_SLICE_KIND_EXACT : SPROF_SLICE_KIND_NAMED,

@@ -41,6 +41,7 @@ typedef struct reader {
 
   /* Of the batches that have been counted. */
   uint64_t line_count;
+  int64_t stack_fit;
   uint64_t damaged_count;
   uint64_t first_damaged;
 } reader;
@@ -176,6 +177,20 @@ static size_t take_branches(sprof_words *line, uint8_t *out) {
   return count;
 }
 
+/* Whether the last word of a line has lost the slash that follows the target of its first word, so
+ * that the target may have lost digits. */
+static bool ends_in_target(sprof_words line) {
+  size_t slashes = 0, first_slashes = 0;
+  for (; line.at < line.end; line.at++) {
+    if (sprof_is_blank(*line.at)) {
+      first_slashes = first_slashes ? first_slashes : slashes;
+      slashes = 0;
+    }
+    slashes += *line.at == '/';
+  }
+  return first_slashes > 1 && slashes == 1;
+}
+
 static void note_damage(sprof_batch *batch) {
   if (!batch->script.damaged_count++)
     batch->script.first_damaged = batch->script.line_count;
@@ -218,14 +233,19 @@ static bool take_sample(parser *self, sprof_batch *batch, sprof_words line, spro
   if (!room || self->stack.failed)
     return false;
   sample->branches = room;
+  bool is_cut = line.end == batch->bytes.data + batch->bytes.size && ends_in_target(line);
   sample->branch_count = take_branches(&line, room);
+  sample->branch_count -= is_cut && line.at == line.end;
   bool is_hybrid = sample->branch_count && !has_address && frames;
   sample->stack = is_hybrid ? self->stack.data : NULL;
   sample->depth = is_hybrid ? frames : 0;
+  sprof_mapping code = batch->script.mapping;
+  if (is_hybrid && sprof_load64(room + 8) - code.start < code.size)
+    batch->script.stack_fit += sprof_load64(sample->stack) - code.start < code.size ? 1 : -1;
   /* Before a plain sample, each lone address was a sample without branches. */
   if (frames && !is_hybrid)
     batch->script.incomplete += sample->branch_count ? frames : sample->weight;
-  if (sample->branch_count ? line.at != line.end : sprof_take_text(&line, "0x"))
+  if (is_cut || (sample->branch_count ? line.at != line.end : sprof_take_text(&line, "0x")))
     note_damage(batch);
   return true;
 }
@@ -257,6 +277,7 @@ static void collect(void *context, const sprof_batch *batch) {
   if (!self->damaged_count)
     self->first_damaged = self->line_count + batch->script.first_damaged;
   self->damaged_count += batch->script.damaged_count;
+  self->stack_fit += batch->script.stack_fit;
   self->line_count += batch->script.line_count;
   self->sink->unread->incomplete += batch->script.incomplete;
 }
@@ -280,6 +301,11 @@ static sprof_error *check_end(const reader *self, const char *label) {
                                                   "its sample is skipped (%" PRIu64 " in all)",
                                                   self->damaged_count),
                                        self->first_damaged)));
+  if (self->stack_fit < 0)
+    SPROF_TRY(warn(self, label,
+                   sprof_fail(SPROF_ERROR_LOSS,
+                              "most call stacks do not fit their branches, so callers are lost; "
+                              "some versions of perf print them as file offsets: give perf.data")));
   if (self->has_moved)
     SPROF_TRY(warn(self, label,
                    sprof_fail(SPROF_ERROR_LOSS,

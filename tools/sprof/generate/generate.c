@@ -37,6 +37,8 @@ static const cli_flag flags[] = {
     {"extbinary", 0, CLI_PICK, FIELD(format), NULL, NULL, SPROF_FORMAT_EXTBINARY},
     {"text", 0, CLI_PICK, FIELD(format), NULL, "The same as --format=text", SPROF_FORMAT_TEXT},
     {"gcc", 0, CLI_PICK, FIELD(format), NULL, "The same as --format=gcc", SPROF_FORMAT_GCOV},
+    {"gcov-version", 0, CLI_CHOICE, FIELD(gcov_version), "*704|1|2|3",
+     "The version for --gcc, which a number implies: GCC 12 reads 2, and LLVM *704", 0},
     {"use-md5", 0, CLI_SWITCH, FIELD(md5), NULL, "Store MD5 hashes in place of names", 0},
     {"compress-all-sections", 0, CLI_SWITCH, FIELD(compress), NULL, "Deflate each section", 0},
     {"index", 0, CLI_SWITCH, FIELD(index), NULL,
@@ -83,9 +85,13 @@ static const cli_flag flags[] = {
     {"profile-density-cutoff-hot", 0, CLI_COUNT, FIELD(density_cutoff), "MILLIONTHS",
      "Judge the functions that hold this share (990000)", 0},
     {"show-detailed-warning", 0, CLI_IGNORED, 0, NULL, NULL, 0},
+    {"show-canonical-fname", 0, CLI_IGNORED, 0, NULL, NULL, 0},
+    {"show-pseudo-probe", 0, CLI_IGNORED, 0, NULL, NULL, 0},
+    {"show-source-locations", 0, CLI_IGNORED, 0, NULL, NULL, 0},
+    {"disassemble-functions", 0, CLI_IGNORED, 0, "NAMES", NULL, 0},
+    {"color", 0, CLI_IGNORED, 0, NULL, NULL, 0},
     {"show-mmap-events", 0, CLI_IGNORED, 0, NULL, NULL, 0},
     REFUSED("data-access-perftrace", "vtable counts cannot be generated"),
-    REFUSED("show-disassembly", "llvm-objdump -d prints a binary's code"),
     REFUSED("show-disassembly-only", "llvm-objdump -d prints a binary's code"),
     {0}};
 

@@ -18,6 +18,7 @@ typedef struct generate_settings {
   const char *output;
   const char *output_dir;
   uint32_t format; /* SPROF_FORMAT_*, in whose order --format's values are */
+  uint32_t gcov_version;
   bool counts;
   bool md5;
   bool compress;

@@ -2,18 +2,31 @@
 #include "addon.h"
 #include "generate.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-static const char *fault_of(const generate_settings *settings, size_t recording_count) {
+static bool replaces_input(const generate_settings *settings, cli_list operands) {
+  const char *binaries[] = {settings->binary, settings->debug_binary, settings->dwp};
+  const cli_list lists[] = {settings->recordings, operands, {binaries, 3}};
+  for (size_t list = 0; list < 3; list++)
+    for (size_t i = 0; i < lists[list].count; i++)
+      if (cli_would_replace(settings->output, lists[list].items[i]))
+        return true;
+  return false;
+}
+
+static const char *fault_of(const generate_settings *settings, cli_list operands) {
+  size_t recording_count = settings->recordings.count + operands.count;
   if (!settings->output == !settings->output_dir)
     return "name the output with either -o FILE or --output-dir=DIR";
   if (!settings->binary && (settings->output || settings->profile))
     return "name the binary with --binary=FILE, or take them all with --output-dir=DIR";
+  if (settings->output_dir && !*settings->output_dir)
+    return "--output-dir is empty";
+  if (settings->output && replaces_input(settings, operands))
+    return "the output is also an input, which would be lost";
   if (!settings->profile)
     return recording_count ? NULL : "name a recording, such as perf.data";
   if (recording_count || settings->counts || settings->output_dir)
@@ -38,7 +51,8 @@ static sprof_error *save(const generate_settings *settings, const sprof_profile 
                          const char *path) {
   sprof_write_options options = {.size = sizeof options,
                                  .host = cli_host(),
-                                 .format = settings->format,
+                                 .format = settings->gcov_version && !settings->format ? SPROF_FORMAT_GCOV : settings->format,
+ .gcov_version = settings->gcov_version,
                                  .flags = (settings->md5 ? SPROF_WRITE_MD5 : 0U) |
                                           (settings->compress ? SPROF_WRITE_COMPRESS : 0U) |
                                           (settings->index ? SPROF_WRITE_INDEX : 0U)};
@@ -94,13 +108,12 @@ static sprof_error *write_into_dir(const generate_settings *settings, sprof_gene
   char suffix[16] = "", *path;
   if (number > 1)
     snprintf(suffix, sizeof suffix, "-%" PRIu32, number);
-  if (mkdir(settings->output_dir, 0777) && errno != EEXIST)
-    return cli_error(SPROF_ERROR_IO, "%s: cannot create: %s", settings->output_dir,
-                     strerror(errno));
   if (asprintf(&path, "%s/%s%s.%s", settings->output_dir, name, suffix,
                settings->counts ? "counts" : "afdo") < 0)
     return cli_no_memory();
-  sprof_error *error = write_result(settings, generator, index, path);
+  sprof_error *error = cli_make_folders(path);
+  if (!error)
+    error = write_result(settings, generator, index, path);
   free(path);
   return error;
 }
@@ -112,8 +125,8 @@ static int write_all(const generate_settings *settings, sprof_generator *generat
   for (uint32_t i = 0; i < count; i++) {
     const sprof_sampled_binary *binary = ADDON(sprof_generator_binary)(generator, i);
     if (binary->samples && binary->skipped)
-      cli_note("No profile for the %" PRIu64 " samples of %s: %s", binary->samples, binary->path,
-               binary->skipped);
+      cli_note("No profile (%" PRIu64 " sample%s) for %s: %s", binary->samples,
+               binary->samples == 1 ? "" : "s", binary->path, binary->skipped);
   }
   for (uint32_t i = 0; i < count; i++) {
     const sprof_sampled_binary *binary = ADDON(sprof_generator_binary)(generator, i);
@@ -129,7 +142,7 @@ static int write_all(const generate_settings *settings, sprof_generator *generat
 
 int generate_run(const generate_settings *settings, const cli_flag *flags, cli_list operands) {
   const cli_list lists[] = {settings->recordings, operands};
-  const char *fault = fault_of(settings, lists[0].count + lists[1].count);
+  const char *fault = fault_of(settings, operands);
   sprof_error *error = fault ? cli_error(SPROF_ERROR_ARGUMENT, "%s", fault)
                              : addon_load("generate", "generate a profile");
   if (error)

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 static double percent(uint64_t part, uint64_t whole) {
   return whole ? 100 * (double)part / (double)whole : 0;
@@ -76,9 +77,11 @@ sprof_error *generate_tell_profile(const generate_settings *settings,
   if (!settings->quiet)
     cli_note("%s: %" PRIu32 " %s%s of %s%s.", path, count, noun, count == 1 ? "" : "s",
              binary->path, is_enough ? ", with enough samples" : "");
+  /* Scripts read this line, so it has llvm-profgen's form. */
   if (settings->show_density)
-    cli_note("  The functions that hold %.2f%% of the samples have at least %.1f to a line.",
-             (double)settings->density_cutoff / 10000, density);
+    fprintf(strcmp(path, "-") == 0 ? stderr : stdout,
+            "Functions with density >= %.1f account for %.2f%% total sample counts.\n", density,
+            (double)settings->density_cutoff / 10000);
   if (binary->lacks_discriminators && !settings->quiet)
     cli_note("  Its code has no discriminators, so the branches within a line share one count; "
              "compile with -fdebug-info-for-profiling.");
