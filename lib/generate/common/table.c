@@ -12,7 +12,7 @@ static bool is_full(const sprof_table *table) {
          (table->capacity < CACHED_SLOTS ? table->capacity / 8 : table->capacity / 2);
 }
 
-static bool grow(sprof_table *table) {
+bool sprof_table_grow(sprof_table *table) {
   enum { FIRST_BITS = 6 };
   sprof_table grown = {.count = table->count,
                        .shift = table->slots ? table->shift - 1 : 64 - FIRST_BITS};
@@ -28,7 +28,7 @@ static bool grow(sprof_table *table) {
 }
 
 sprof_slot *sprof_table_add(sprof_table *table, uint64_t a, uint64_t b) {
-  if (is_full(table) && !grow(table))
+  if (is_full(table) && !sprof_table_grow(table))
     return NULL;
   sprof_slot *slot = sprof_table_probe(table, a, b);
   *slot = (sprof_slot){.a = a, .b = b, .id = SPROF_NONE, .used = true};

@@ -28,7 +28,6 @@ static inline uint64_t sprof_pack(uint32_t high, uint32_t low) {
 /* The key's slot, or the unused one where it belongs. The table must have slots. */
 SPROF_INLINE sprof_slot *sprof_table_probe(const sprof_table *table, uint64_t a, uint64_t b) {
   uint64_t hash = (a * UINT64_C(0x9e3779b97f4a7c15)) + (b * UINT64_C(0xc2b2ae3d27d4eb4f));
-  hash = (hash ^ hash >> 32) * UINT64_C(0xd6e8feb86659fd93);
   for (size_t at = hash >> table->shift;; at = (at + 1) & (table->capacity - 1)) {
     sprof_slot *slot = &table->slots[at];
     if (SPROF_LIKELY(slot->a == a && slot->b == b) || !slot->used)
@@ -42,6 +41,8 @@ SPROF_INLINE sprof_slot *sprof_table_find(const sprof_table *table, uint64_t a, 
   return slot && slot->used ? slot : NULL;
 }
 
+/* Gives it more slots, or its first. False without memory. */
+bool sprof_table_grow(sprof_table *table);
 /* Adds a key that is not there. */
 sprof_slot *sprof_table_add(sprof_table *table, uint64_t a, uint64_t b);
 

@@ -20,9 +20,9 @@ sprof_tally *sprof_tally_new(const sprof_binary *binary, uint32_t index, bool ig
   if (!tally)
     return NULL;
   *tally = (sprof_tally){.binary = binary, .index = index, .ignore_stacks = ignore_stacks};
-  if (sprof_trie_init(&tally->stacks))
+  if (sprof_trie_init(&tally->stacks) && sprof_table_grow(&tally->steps))
     return tally;
-  free(tally);
+  sprof_tally_free(tally);
   return NULL;
 }
 
@@ -47,7 +47,8 @@ const sprof_mapping *sprof_layout_find(sprof_layout layout, uint64_t address) {
 
 SPROF_INLINE uint32_t offset_in(sprof_mapping mapping, uint64_t address) {
   uint64_t distance = address - mapping.start;
-  return distance < mapping.size ? mapping.offset + (uint32_t)distance : OUTSIDE;
+  /* Branches leave the binary unpredictably, so this must not be a jump. */
+  return (mapping.offset + (uint32_t)distance) | -(uint32_t)(distance >= mapping.size);
 }
 
 static uint32_t offset_of(const sprof_tally *tally, sprof_layout layout, uint64_t address) {
@@ -163,18 +164,25 @@ __attribute__((noinline)) static sprof_slot *add_step(sprof_tally *tally, uint64
 SPROF_INLINE sprof_fate count_steps(sprof_tally *tally, sprof_layout layout,
                                     const sprof_sample *sample, uint32_t callers, bool unwinds,
                                     bool has_one_mapping) {
+  enum { READ_AHEAD = 3072 };
   const sprof_mapping only = layout.mappings[0];
   const uint64_t weight = sample->weight;
+  sprof_table steps = tally->steps; /* a copy stays in registers */
   const uint8_t *at = sample->branches, *end = at + (sample->branch_count * SPROF_BRANCH_SIZE);
   uint32_t newer = NO_NEWER;
   for (; at < end; at += SPROF_BRANCH_SIZE) {
+    /* The processor's own prefetching stops at each page. */
+    sprof_prefetch((const void *)((uintptr_t)at + READ_AHEAD)); /* NOLINT(performance-no-int-to-ptr) */
     uint64_t from = sprof_load64(at), to = sprof_load64(at + 8);
     uint32_t source = has_one_mapping ? offset_in(only, from) : offset_of(tally, layout, from);
     uint32_t target = has_one_mapping ? offset_in(only, to) : offset_of(tally, layout, to);
     uint64_t a = sprof_pack(source, target), b = sprof_pack(unwinds ? callers : NO_STACK, newer);
-    sprof_slot *slot = sprof_table_find(&tally->steps, a, b);
-    if (SPROF_UNLIKELY(!slot) && !(slot = add_step(tally, a, b)))
-      return SPROF_FATE_NO_MEMORY;
+    sprof_slot *slot = sprof_table_probe(&steps, a, b);
+    if (SPROF_UNLIKELY(!slot->used)) {
+      if (!(slot = add_step(tally, a, b)))
+        return SPROF_FATE_NO_MEMORY;
+      steps = tally->steps;
+    }
     if (SPROF_UNLIKELY(slot->id == SKIPPED)) {
       __asm__ volatile(""); /* a conditional move would make `newer` wait for the lookup */
       continue;

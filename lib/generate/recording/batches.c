@@ -11,6 +11,7 @@ typedef struct pipeline {
   const sprof_feed *feed;
   sprof_batches waiting;
   sprof_batches running;
+  sprof_span spent; /* the part of the file's mapping that the last step finished with */
   bool done;
 } pipeline;
 
@@ -28,6 +29,8 @@ static sprof_error *run_task(void *context, size_t item, uint32_t worker) {
   pipeline *work = context;
   if (item)
     return work->reader->count(work->context, &work->running.items[item - 1], worker);
+  if (work->spent.size)
+    sprof_feed_forget(work->feed, work->spent.data, work->spent.data + work->spent.size);
   return work->done ? NULL : work->reader->scan(work->context, &work->waiting, &work->done);
 }
 
@@ -78,7 +81,7 @@ static sprof_error *run_steps(pipeline *work, const sprof_host *host) {
     release(&work->running);
     if (total) {
       const uint8_t *needed = first_needed(&work->waiting, feed->window.data);
-      sprof_feed_forget(feed, counted, needed);
+      work->spent = (sprof_span){counted, (size_t)(needed - counted)};
       /* When the scan is far ahead, its pages are fetched again later. */
       if (scanned - needed > SPROF_STEP_SIZE)
         sprof_feed_forget(feed, scanned, feed->window.data);
