@@ -172,7 +172,8 @@ SPROF_INLINE sprof_fate count_steps(sprof_tally *tally, sprof_layout layout,
   uint32_t newer = NO_NEWER;
   for (; at < end; at += SPROF_BRANCH_SIZE) {
     /* The processor's own prefetching stops at each page. */
-    sprof_prefetch((const void *)((uintptr_t)at + READ_AHEAD)); /* NOLINT(performance-no-int-to-ptr) */
+    sprof_prefetch(
+        (const void *)((uintptr_t)at + READ_AHEAD)); /* NOLINT(performance-no-int-to-ptr) */
     uint64_t from = sprof_load64(at), to = sprof_load64(at + 8);
     uint32_t source = has_one_mapping ? offset_in(only, from) : offset_of(tally, layout, from);
     uint32_t target = has_one_mapping ? offset_in(only, to) : offset_of(tally, layout, to);

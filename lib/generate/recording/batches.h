@@ -28,7 +28,8 @@ typedef struct sprof_batch {
       sprof_mapping mapping;
       uint64_t line_count;
       uint64_t incomplete;
-      int64_t stack_fit; /* the stacks that start in the binary with their branches, less the rest */
+      int64_t
+          stack_fit; /* the stacks that start in the binary with their branches, less the rest */
       uint64_t damaged_count;
       uint64_t first_damaged; /* a line of the batch, from 1 */
     } script;

@@ -49,13 +49,14 @@ static sprof_error *start(const generate_settings *settings, const cli_flag *fla
 
 static sprof_error *save(const generate_settings *settings, const sprof_profile *profile,
                          const char *path) {
-  sprof_write_options options = {.size = sizeof options,
-                                 .host = cli_host(),
-                                 .format = settings->gcov_version && !settings->format ? SPROF_FORMAT_GCOV : settings->format,
- .gcov_version = settings->gcov_version,
-                                 .flags = (settings->md5 ? SPROF_WRITE_MD5 : 0U) |
-                                          (settings->compress ? SPROF_WRITE_COMPRESS : 0U) |
-                                          (settings->index ? SPROF_WRITE_INDEX : 0U)};
+  sprof_write_options options = {
+      .size = sizeof options,
+      .host = cli_host(),
+      .format = settings->gcov_version && !settings->format ? SPROF_FORMAT_GCOV : settings->format,
+      .gcov_version = settings->gcov_version,
+      .flags = (settings->md5 ? SPROF_WRITE_MD5 : 0U) |
+               (settings->compress ? SPROF_WRITE_COMPRESS : 0U) |
+               (settings->index ? SPROF_WRITE_INDEX : 0U)};
   return sprof_profile_save(profile, path, &options);
 }
 
