@@ -5,6 +5,7 @@
  *             4005dc                                    its call stack, if it has one
  *             400634
  *    0x4005c8/0x4005dc/P/-/-/7  0x40062f/0x4005b0/P/-/-/6      its branches, or an ip and those
+ *        4005dc                                         a timer's sample: an ip alone
  *
  * Samples have no pid here, so the latest mapping of the binary holds for all that follow. */
 #include "base/buffer.h"
@@ -25,6 +26,7 @@ enum { MAX_SAMPLE_SIZE = 16 << 20 };
 typedef struct parser {
   sprof_buffer stack;
   sprof_buffer branches;
+  bool are_frames; /* the addresses in `stack` */
   bool has_samples;
   SPROF_OWN_CACHE_LINES;
 } parser;
@@ -102,10 +104,9 @@ static sprof_error *take_mapping(reader *self, sprof_words in) {
 }
 
 /* Whether a line can be followed by more of its sample: it is a weight or a frame. */
-static bool is_number(sprof_words line) {
-  uint64_t value;
+static bool is_number(sprof_words line, uint64_t *out) {
   sprof_skip_blanks(&line);
-  return sprof_take_hex(&line, &value) && line.at == line.end;
+  return sprof_take_hex(&line, out) && line.at == line.end;
 }
 
 /* The size of about a batch of whole samples at the start of the window; 0 if it has none. */
@@ -116,9 +117,16 @@ static size_t whole_samples(const sprof_feed *feed) {
     const uint8_t *last = memrchr(text.at, '\n', SPROF_BATCH_SIZE);
     text.at = last ? last + 1 : text.at;
   }
-  while (text.at < text.end && size < SPROF_BATCH_SIZE / 2)
-    if (!is_number(sprof_take_line(&text)) && text.at[-1] == '\n')
-      size = (size_t)(text.at - feed->window.data);
+  while (text.at < text.end && size < SPROF_BATCH_SIZE / 2) {
+    uint64_t value;
+    sprof_words line = sprof_take_line(&text);
+    size_t end = (size_t)(text.at - feed->window.data);
+    /* No stack is as long as a batch, so such a run of addresses is a timer's. */
+    bool may_end =
+        !is_number(line, &value) || (end > 2 * (size_t)SPROF_BATCH_SIZE && *line.at == ' ');
+    if (may_end && text.at[-1] == '\n')
+      size = end;
+  }
   return text.at == text.end && !feed->is_stream ? feed->window.size : size;
 }
 
@@ -196,30 +204,37 @@ static void note_damage(sprof_batch *batch) {
     batch->script.first_damaged = batch->script.line_count;
 }
 
-/* Whether a line is a weight or a frame, which it then adds to the sample. */
-static bool take_number(parser *self, sprof_batch *batch, sprof_words line, sprof_sample *sample) {
-  uint64_t value;
-  sprof_words digits = line;
-  if (sprof_take_decimal(&digits, &value) && digits.at == digits.end) {
-    batch->script.incomplete += self->stack.size ? sample->weight : 0;
-    self->stack.size = 0;
-    if (value > MAX_WEIGHT)
-      note_damage(batch);
-    sample->weight = value > MAX_WEIGHT ? 0 : value;
-    return true;
-  }
-  sprof_skip_blanks(&line);
-  if (!sprof_take_hex(&line, &value) || line.at != line.end)
-    return false;
-  sprof_put_u64(&self->stack, value);
-  return true;
+static bool give(const reader *in, uint32_t worker, parser *self, const sprof_sample *sample) {
+  self->has_samples = true;
+  return !sample->weight || in->sink->sample(in->sink->context, worker, sample);
 }
 
-/* Finds the branches of any other line, and gives the sample the stack before them. */
+/* Disposes of addresses that no line of branches has claimed. perf starts frames with a tab, and
+ * those are of no use. Each other address is a timer's sample. False without memory. */
+static bool end_addresses(reader *in, uint32_t worker, sprof_batch *batch, sprof_sample *next) {
+  parser *self = &in->parsers[worker];
+  size_t size = self->stack.size;
+  self->stack.size = 0;
+  if (size && self->are_frames)
+    batch->script.incomplete += next->weight;
+  for (size_t at = 0; at < size; at += 8) {
+    sprof_sample lone = {.layout = next->layout,
+                         .weight = next->weight,
+                         .address = sprof_load64(self->stack.data + at)};
+    next->weight = 1;
+    if (!self->are_frames && !give(in, worker, self, &lone))
+      return false;
+  }
+  return !self->stack.failed;
+}
+
+static bool is_weight(sprof_words line, uint64_t *out) {
+  return sprof_take_decimal(&line, out) && line.at == line.end;
+}
+
+/* Finds the branches of a line, and gives them the stack before them unless they have an ip. */
 static bool take_sample(parser *self, sprof_batch *batch, sprof_words line, sprof_sample *sample) {
   enum { SHORTEST_WORD = 6 };
-  size_t frames = self->stack.size / 8;
-  self->stack.size = 0;
   sprof_skip_blanks(&line);
   sprof_words rest = line;
   bool has_address =
@@ -230,46 +245,53 @@ static bool take_sample(parser *self, sprof_batch *batch, sprof_words line, spro
   }
   uint8_t *room = sprof_buffer_reserve(
       &self->branches, ((sprof_words_left(line) / SHORTEST_WORD) + 1) * SPROF_BRANCH_SIZE);
-  if (!room || self->stack.failed)
+  if (!room)
     return false;
-  sample->branches = room;
   bool is_cut = line.end == batch->bytes.data + batch->bytes.size && ends_in_target(line);
+  sample->branches = room;
   sample->branch_count = take_branches(&line, room);
   sample->branch_count -= is_cut && line.at == line.end;
-  bool is_hybrid = sample->branch_count && !has_address && frames;
-  sample->stack = is_hybrid ? self->stack.data : NULL;
-  sample->depth = is_hybrid ? frames : 0;
-  sprof_mapping code = batch->script.mapping;
-  if (is_hybrid && sprof_load64(room + 8) - code.start < code.size)
-    batch->script.stack_fit += sprof_load64(sample->stack) - code.start < code.size ? 1 : -1;
-  /* Before a plain sample, each lone address was a sample without branches. */
-  if (frames && !is_hybrid)
-    batch->script.incomplete += sample->branch_count ? frames : sample->weight;
   if (is_cut || (sample->branch_count ? line.at != line.end : sprof_take_text(&line, "0x")))
     note_damage(batch);
+  sample->stack = self->stack.data;
+  sample->depth = sample->branch_count && !has_address ? self->stack.size / 8 : 0;
+  self->stack.size -= 8 * sample->depth;
+  sprof_mapping code = batch->script.mapping;
+  if (sample->depth && sprof_load64(room + 8) - code.start < code.size)
+    batch->script.stack_fit += sprof_load64(sample->stack) - code.start < code.size ? 1 : -1;
   return true;
 }
 
-static sprof_error *count(void *context, sprof_batch *batch, uint32_t worker) {
-  reader *in = context;
+static bool take_line(reader *in, uint32_t worker, sprof_batch *batch, sprof_words line,
+                      sprof_sample *next) {
   parser *self = &in->parsers[worker];
-  sprof_sample sample = {.layout = {&batch->script.mapping, 1}, .weight = 1};
-  for (sprof_words text = sprof_words_of(batch->bytes); text.at < text.end;) {
-    sprof_words line = sprof_take_line(&text);
-    batch->script.line_count++;
-    if (take_number(self, batch, line, &sample))
-      continue;
-    if (!take_sample(self, batch, line, &sample))
-      return sprof_no_memory();
-    self->has_samples |= sample.branch_count > 0;
-    if (sample.branch_count && sample.weight &&
-        !in->sink->sample(in->sink->context, worker, &sample))
-      return sprof_no_memory();
-    sample.weight = 1;
+  uint64_t value;
+  if (is_weight(line, &value)) {
+    bool ok = end_addresses(in, worker, batch, next);
+    if (value > MAX_WEIGHT)
+      note_damage(batch);
+    next->weight = value > MAX_WEIGHT ? 0 : value;
+    return ok;
   }
-  batch->script.incomplete += self->stack.size ? sample.weight : 0;
-  self->stack.size = 0;
-  return NULL;
+  if (is_number(line, &value)) {
+    self->are_frames = *line.at == '\t';
+    sprof_put_u64(&self->stack, value);
+    return true;
+  }
+  bool ok = take_sample(self, batch, line, next) && end_addresses(in, worker, batch, next) &&
+            (!next->branch_count || give(in, worker, self, next));
+  next->weight = 1;
+  return ok;
+}
+
+static sprof_error *count(void *context, sprof_batch *batch, uint32_t worker) {
+  sprof_sample next = {.layout = {&batch->script.mapping, 1}, .weight = 1};
+  for (sprof_words text = sprof_words_of(batch->bytes); text.at < text.end;) {
+    batch->script.line_count++;
+    if (!take_line(context, worker, batch, sprof_take_line(&text), &next))
+      return sprof_no_memory();
+  }
+  return end_addresses(context, worker, batch, &next) ? NULL : sprof_no_memory();
 }
 
 static void collect(void *context, const sprof_batch *batch) {

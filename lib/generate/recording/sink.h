@@ -69,7 +69,7 @@ typedef struct sprof_sample {
 /* What a recording held that never became a sprof_sample. */
 typedef struct sprof_unread {
   uint64_t other_processes; /* samples that the choice of a pid left out */
-  uint64_t incomplete;      /* samples of text that have addresses but no branches */
+  uint64_t incomplete;      /* samples of text that have a stack but no branches */
   uint64_t lost;            /* records that the kernel could not deliver */
 } sprof_unread;
 

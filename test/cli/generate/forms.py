@@ -84,6 +84,12 @@ write("windows.same", "\ufeff" + text.replace("\n", "\r\n").rstrip())
 write("weights.script", binary.script([]) + "".join(f"3\n{sample.text()}" for sample in samples))
 write("bare-address-first.same", f"{binary.start:16x}\n{text}")
 
+made = Recording(branches=False)
+binary.map_into(made, 7)
+add(made, 7, 0)
+write("timer.data", made.as_file())
+write("timer.script", binary.script([Sample(sample.ip) for sample in samples] * 60))
+
 # Enough for many batches, and for several steps of the reader.
 made = one_process()
 made.records += made.records[1:] * 59
