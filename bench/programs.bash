@@ -33,7 +33,7 @@ program_source() {
   if [[ ! -d $folder ]]; then
     mkdir -p "${folder%/*}"
     download=$(mktemp -d "$folder.XXXXXX")
-    (cd "$download" && debian_apt "$2" source --download-only "${program_packages[$1]}" &&
+    (cd "$download" && debian_apt "$2" source --only-source --download-only "${program_packages[$1]}" &&
       dpkg-source --no-check --skip-patches -x ./*.dsc tree) >"$download/log" 2>&1 ||
       die "cannot fetch $1 of $2: $(cat "$download/log")"
     mv -T "$download/tree" "$folder"

@@ -54,10 +54,13 @@ static void print_summary(const sprof_record_summary *summary, const char *path)
     cli_note("%" PRIu64 " stops of %.0f microseconds each added %.1f%% to that time",
              summary->stops, 1e6 * summary->stopped_seconds / (double)summary->stops,
              100 * summary->stopped_seconds / summary->cpu_seconds);
-    cli_note("%s: %.1f%% of the execution was seen ten times or more%s",
-             summary->is_enough ? "enough for a profile" : "too few for a good profile",
-             100 * summary->coverage,
-             summary->is_enough ? "" : "; record for longer, or raise --overhead");
+    double covered = (int)(1000 * summary->coverage) / 10.0; /* never rounded up to the mark */
+    if (summary->is_enough)
+      cli_note("enough for a profile: %.1f%% of the execution was seen ten times or more", covered);
+    else
+      cli_note("too few for a good profile, which takes 1000 samples and 99%% of the execution "
+               "seen ten times (here %.1f%%); record for longer, or raise --overhead",
+               covered);
   }
   if (summary->short_samples > summary->samples / 2)
     cli_note("%" PRIu64 " samples ended early, as at a system call", summary->short_samples);
