@@ -51,7 +51,9 @@ static void look(sprof_sampler *sampler) {
   sprof_census *census = &sampler->census;
   sprof_thread *thread =
       &census->threads.items[census->active.items[draw(sampler, census->active.count)]];
+  /* One that still waits for a processor after its last stop has nothing new to show. */
   if (thread->asked_at || !sprof_census_read_times(census, thread) ||
+      thread->turns == thread->turns_at_stop ||
       thread->cpu_time - thread->cpu_time_at_stop < thread->respite ||
       time_to_earn(sampler, sampler->cost) > census->cpu_time ||
       sprof_census_read_state(census, thread) != 'R')
@@ -162,6 +164,7 @@ static void settle(sprof_sampler *sampler, sprof_thread *thread, uint64_t let_go
   uint64_t ran = thread->cpu_time - thread->cpu_time_at_stop;
   thread->period = ((thread->period ? thread->period : gap_of(sampler)) * 31 + ran) / 32;
   thread->cpu_time_at_stop = thread->cpu_time;
+  thread->turns_at_stop = thread->turns;
   thread->asked_at = 0;
 }
 

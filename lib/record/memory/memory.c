@@ -44,23 +44,30 @@ static bool fetch(const sprof_memory *memory, uint64_t address, uint8_t *page) {
 void sprof_memory_reset(sprof_memory *memory, pid_t tid, uint64_t vdso) {
   memory->vdso = vdso;
   memory->tid = tid;
+  memory->code_version++;
   memory->page_count = 0;
   memset(memory->slots, 0, sizeof memory->slots);
 }
 
-uint8_t *sprof_memory_at(sprof_memory *memory, uint64_t address) {
-  uint64_t number = address / SPROF_PAGE_SIZE, offset = address % SPROF_PAGE_SIZE;
+static int add_page(sprof_memory *memory, uint64_t number, size_t slot) {
+  uint32_t page = memory->page_count;
+  if (page == SPROF_MEMORY_PAGES || !fetch(memory, number * SPROF_PAGE_SIZE, memory->pages[page]))
+    return -1;
+  memory->numbers[page] = number;
+  memory->holds_code[page] = false;
+  memory->slots[slot] = (uint8_t)++memory->page_count;
+  return (int)page;
+}
+
+/* Its index in the copy, or -1. */
+static inline int page_of(sprof_memory *memory, uint64_t address) {
+  uint64_t number = address / SPROF_PAGE_SIZE;
   size_t slot = number % SPROF_MEMORY_SLOTS;
   for (; memory->slots[slot]; slot = (slot + 1) % SPROF_MEMORY_SLOTS) {
     if (memory->numbers[memory->slots[slot] - 1] == number)
-      return &memory->pages[memory->slots[slot] - 1][offset];
+      return memory->slots[slot] - 1;
   }
-  uint32_t index = memory->page_count;
-  if (index == SPROF_MEMORY_PAGES || !fetch(memory, address - offset, memory->pages[index]))
-    return NULL;
-  memory->numbers[index] = number;
-  memory->slots[slot] = (uint8_t)++memory->page_count;
-  return &memory->pages[index][offset];
+  return add_page(memory, number, slot);
 }
 
 static size_t part_in_page(uint64_t address, size_t size) {
@@ -68,24 +75,50 @@ static size_t part_in_page(uint64_t address, size_t size) {
   return size < room ? size : room;
 }
 
+/* Nearly all operands have one of these sizes, which need no call. */
+static inline void copy(void *to, const void *from, size_t size) {
+  if (size == 8)
+    memcpy(to, from, 8);
+  else if (size == 4)
+    memcpy(to, from, 4);
+  else if (size == 16)
+    memcpy(to, from, 16);
+  else
+    memcpy(to, from, size);
+}
+
 bool sprof_memory_load(sprof_memory *memory, uint64_t address, void *bytes, size_t size) {
-  for (size_t done = 0, part; done < size; done += part) {
-    const uint8_t *at = sprof_memory_at(memory, address + done);
-    if (!at)
+  for (size_t done = 0, part; done < size; done += part, address += part) {
+    int page = page_of(memory, address);
+    if (page < 0)
       return false;
-    part = part_in_page(address + done, size - done);
-    memcpy((uint8_t *)bytes + done, at, part);
+    part = part_in_page(address, size - done);
+    copy((uint8_t *)bytes + done, &memory->pages[page][address % SPROF_PAGE_SIZE], part);
   }
   return true;
 }
 
 bool sprof_memory_store(sprof_memory *memory, uint64_t address, const void *bytes, size_t size) {
-  for (size_t done = 0, part; done < size; done += part) {
-    uint8_t *at = sprof_memory_at(memory, address + done);
-    if (!at)
+  for (size_t done = 0, part; done < size; done += part, address += part) {
+    int page = page_of(memory, address);
+    if (page < 0)
       return false;
-    part = part_in_page(address + done, size - done);
-    memcpy(at, (const uint8_t *)bytes + done, part);
+    memory->code_version += memory->holds_code[page];
+    part = part_in_page(address, size - done);
+    copy(&memory->pages[page][address % SPROF_PAGE_SIZE], (const uint8_t *)bytes + done, part);
   }
   return true;
+}
+
+size_t sprof_memory_load_code(sprof_memory *memory, uint64_t address, uint8_t *bytes, size_t size) {
+  size_t done = 0;
+  for (size_t part; done < size; done += part, address += part) {
+    int page = page_of(memory, address);
+    if (page < 0)
+      break;
+    memory->holds_code[page] = true;
+    part = part_in_page(address, size - done);
+    copy(bytes + done, &memory->pages[page][address % SPROF_PAGE_SIZE], part);
+  }
+  return done;
 }

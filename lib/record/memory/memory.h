@@ -14,9 +14,11 @@ enum { SPROF_PAGE_SIZE = 4096, SPROF_MEMORY_PAGES = 255, SPROF_MEMORY_SLOTS = 10
 typedef struct sprof_memory {
   pid_t tid;
   uint64_t vdso;
+  uint64_t code_version; /* changes whenever the copy of any code may have */
   uint32_t page_count;
   uint8_t slots[SPROF_MEMORY_SLOTS]; /* open addressing: a page's index + 1 */
   uint64_t numbers[SPROF_MEMORY_PAGES];
+  bool holds_code[SPROF_MEMORY_PAGES];
   alignas(64) uint8_t pages[SPROF_MEMORY_PAGES][SPROF_PAGE_SIZE];
 } sprof_memory;
 
@@ -26,10 +28,11 @@ bool sprof_memory_poke(pid_t tid, uint64_t address, const void *bytes, size_t si
 
 /* Forgets the copy, and makes it one of that thread's process. */
 void sprof_memory_reset(sprof_memory *memory, pid_t tid, uint64_t vdso);
-/* These fail if a page cannot be read or is one too many. The first gives the byte's place in the
- * copy, from where the rest of its page follows. */
-uint8_t *sprof_memory_at(sprof_memory *memory, uint64_t address);
+/* These fail if a page cannot be read or is one too many. */
 bool sprof_memory_load(sprof_memory *memory, uint64_t address, void *bytes, size_t size);
 bool sprof_memory_store(sprof_memory *memory, uint64_t address, const void *bytes, size_t size);
+/* Loads as many of the bytes as it can, and gives their number. They stay as they are for as long
+ * as `code_version` does. */
+size_t sprof_memory_load_code(sprof_memory *memory, uint64_t address, uint8_t *bytes, size_t size);
 
 #endif

@@ -51,7 +51,8 @@ bool sprof_census_read_times(sprof_census *census, sprof_thread *thread) {
   if (!*text)
     return false;
   uint64_t cpu_time = strtoull(text, &text, 10);
-  thread->queue_time = strtoull(text, NULL, 10);
+  thread->queue_time = strtoull(text, &text, 10);
+  thread->turns = strtoull(text, NULL, 10);
   if (cpu_time > thread->cpu_time && census->updated_at) {
     census->cpu_time += cpu_time - thread->cpu_time;
     thread->last_ran_at = sprof_now();

@@ -17,12 +17,14 @@ typedef struct sprof_thread {
   bool is_alive;
   uint64_t cpu_time;    /* up to a clock tick behind, while it runs */
   uint64_t queue_time;  /* spent waiting for a processor */
+  uint64_t turns;       /* the times that it was given one */
   uint64_t last_ran_at; /* when it was last seen to have run */
 
   /* These are the sampler's. */
   uint64_t asked_at; /* when it was told to stop, or 0 once it has */
   uint64_t queue_time_when_asked;
   uint64_t cpu_time_at_stop;
+  uint64_t turns_at_stop;
   uint64_t period;  /* its recent CPU time between stops */
   uint64_t respite; /* CPU time for which it is left alone */
 } sprof_thread;

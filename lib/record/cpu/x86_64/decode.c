@@ -130,7 +130,7 @@ static sprof_x86_action classify(sprof_x86_stubs *stubs, const sprof_x86_decoded
   }
 }
 
-static const sprof_x86_instruction *add_instruction(sprof_x86_decoder *decoder, uint32_t *slot,
+static sprof_x86_instruction *add_instruction(sprof_x86_decoder *decoder, uint32_t *slot,
                                                     const uint8_t *bytes, size_t size) {
   sprof_x86_decoded decoded;
   decoded.bytes = bytes;
@@ -157,25 +157,20 @@ static const sprof_x86_instruction *add_instruction(sprof_x86_decoder *decoder, 
   return added;
 }
 
-const sprof_x86_instruction *sprof_x86_decode(sprof_x86_decoder *decoder, sprof_memory *memory,
-                                              uint64_t address) {
-  const uint8_t *bytes = sprof_memory_at(memory, address);
-  if (!bytes)
-    return NULL;
-  uint8_t joined[ZYDIS_MAX_INSTRUCTION_LENGTH];
-  size_t size = SPROF_PAGE_SIZE - address % SPROF_PAGE_SIZE;
-  if (size < sizeof joined && sprof_memory_load(memory, address, joined, sizeof joined)) {
-    bytes = joined;
-    size = sizeof joined;
-  }
+const sprof_x86_instruction *sprof_x86_decode_anew(sprof_x86_decoder *decoder, sprof_memory *memory,
+                                                   uint64_t address) {
+  uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH + 1];
+  size_t size = sprof_memory_load_code(memory, address, bytes, sizeof bytes);
   /* Comparing the bytes makes the cache right for code that is generated, unloaded or replaced. */
   uint32_t *slot = &decoder->slots[address % X86_CACHE_SLOTS];
-  if (*slot) {
-    const sprof_x86_instruction *known = &decoder->instructions[*slot - 1];
-    if (known->length <= size && memcmp(known->bytes, bytes, known->length) == 0)
-      return known;
+  sprof_x86_instruction *found = *slot ? &decoder->instructions[*slot - 1] : NULL;
+  if (!found || found->length > size || memcmp(found->bytes, bytes, found->length) != 0)
+    found = add_instruction(decoder, slot, bytes, size);
+  if (found) {
+    found->seen_at = address;
+    found->seen_in = memory->code_version;
   }
-  return add_instruction(decoder, slot, bytes, size);
+  return found;
 }
 
 sprof_error *sprof_x86_decoder_init(sprof_x86_decoder *decoder, uint32_t vector_size) {

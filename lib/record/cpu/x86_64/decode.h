@@ -24,8 +24,10 @@ typedef enum sprof_x86_action {
   X86_CLEAR_UPPER_VECTORS
 } sprof_x86_action;
 
-/* It says nothing of where it lies, so it holds wherever its bytes are found. */
+/* It holds wherever its bytes are found. */
 typedef struct sprof_x86_instruction {
+  uint64_t seen_at; /* the address and the memory's code_version at which they last were */
+  uint64_t seen_in;
   uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
   uint8_t length;
   sprof_x86_stub stub;
@@ -56,8 +58,17 @@ typedef struct sprof_x86_decoder {
 /* For a zeroed decoder. */
 sprof_error *sprof_x86_decoder_init(sprof_x86_decoder *decoder, uint32_t vector_size);
 void sprof_x86_decoder_free(sprof_x86_decoder *decoder);
+const sprof_x86_instruction *sprof_x86_decode_anew(sprof_x86_decoder *decoder, sprof_memory *memory,
+                                                   uint64_t address);
+
 /* The instruction at `address`, valid until the next call, or NULL if there is none. */
-const sprof_x86_instruction *sprof_x86_decode(sprof_x86_decoder *decoder, sprof_memory *memory,
-                                              uint64_t address);
+static inline const sprof_x86_instruction *
+sprof_x86_decode(sprof_x86_decoder *decoder, sprof_memory *memory, uint64_t address) {
+  uint32_t slot = decoder->slots[address % X86_CACHE_SLOTS];
+  const sprof_x86_instruction *known = slot ? &decoder->instructions[slot - 1] : NULL;
+  return known && known->seen_at == address && known->seen_in == memory->code_version
+             ? known
+             : sprof_x86_decode_anew(decoder, memory, address);
+}
 
 #endif
