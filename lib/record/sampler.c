@@ -15,7 +15,7 @@
 #include <errno.h>
 #include <sys/ptrace.h>
 
-enum { BURST_INSTRUCTIONS = 2000 };
+enum { BURST_INSTRUCTIONS = 4000 };
 
 /* What a thread loses after it is let go, which we cannot time: waking up, and cold caches. */
 #define RESUME_COST (15 * SPROF_MICROSECOND)

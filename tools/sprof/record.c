@@ -155,11 +155,11 @@ static const cli_flag flags[] = {
     {"duration", 0, CLI_NUMBER, FIELD(duration), "SECONDS",
      "Stop sampling after this long (default: when the program ends)", 0},
     {"overhead", 0, CLI_NUMBER, FIELD(overhead), "PERCENT",
-     "The most to add to the program's time (default: 50, or 2 with --pid)", 0},
+     "The most to add to the program's time (default: 75, or 2 with --pid)", 0},
     {"call-stacks", 0, CLI_SWITCH, FIELD(call_stacks), NULL,
      "Follow frame pointers too, for a context-sensitive profile", 0},
     {"branches", 0, CLI_COUNT, FIELD(branches), "N",
-     "Branches in a sample, from 32 to 1024 (default: those of 2,000 instructions)", 0},
+     "Branches in a sample, from 32 to 1024 (default: those of 4,000 instructions)", 0},
     {"max-size", 0, CLI_COUNT, FIELD(max_size), "MIB",
      "Thin the samples evenly to stay near this size (default: 256)", 0},
     {0}};
