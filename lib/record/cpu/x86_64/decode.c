@@ -131,7 +131,7 @@ static sprof_x86_action classify(sprof_x86_stubs *stubs, const sprof_x86_decoded
 }
 
 static sprof_x86_instruction *add_instruction(sprof_x86_decoder *decoder, uint32_t *slot,
-                                                    const uint8_t *bytes, size_t size) {
+                                              const uint8_t *bytes, size_t size) {
   sprof_x86_decoded decoded;
   decoded.bytes = bytes;
   if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder->zydis, bytes, size, &decoded.instruction,
