@@ -94,7 +94,6 @@ program_instructions() {
 
 # Valgrind 3.19 cannot read clang's DWARF 5.
 program_plain_flags=(-O2 -gdwarf-4 -gline-tables-only -fdebug-info-for-profiling)
-program_sample_flags=()
 
 # program_plain NAME SUITE: prints the path of the ordinary optimized build.
 program_plain() {
