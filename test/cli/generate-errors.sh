@@ -52,10 +52,14 @@ printf '1\n10-20:1\n1\n20=>30:1\n' >counts
 bad_recording counts 'counts:4: expected a branch'
 sed '1s/(.*//' script >damaged
 bad_recording damaged 'expected PERF_RECORD_MMAP'
+tr '\n' '\r' <script >damaged
+bad_recording damaged 'lines end in CR alone'
 
 # Text is read past a bad word, as llvm-profgen reads it, but never in silence.
 sed '5s|/0x|/zz|3' script >damaged
 refused 'damaged:5: a branch or weight is damaged' --binary=app damaged --strict
+sed '7s/^/?/' script >damaged
+refused 'damaged:7: a branch or weight is damaged' --binary=app damaged --strict
 sed '$s|./P/-/-/0 $||' script | head -c -1 >damaged
 refused 'damaged:41: a branch or weight is damaged' --binary=app damaged --strict
 

@@ -199,6 +199,10 @@ static bool ends_in_target(sprof_words line) {
   return first_slashes > 1 && slashes == 1;
 }
 
+static bool resembles_branches(sprof_words line) {
+  return sprof_take_text(&line, "0x") || (find(line, "/0x") && !find(line, "PERF_RECORD_"));
+}
+
 static void note_damage(sprof_batch *batch) {
   if (!batch->script.damaged_count++)
     batch->script.first_damaged = batch->script.line_count;
@@ -251,7 +255,7 @@ static bool take_sample(parser *self, sprof_batch *batch, sprof_words line, spro
   sample->branches = room;
   sample->branch_count = take_branches(&line, room);
   sample->branch_count -= is_cut && line.at == line.end;
-  if (is_cut || (sample->branch_count ? line.at != line.end : sprof_take_text(&line, "0x")))
+  if (is_cut || (sample->branch_count ? line.at != line.end : resembles_branches(line)))
     note_damage(batch);
   sample->stack = self->stack.data;
   sample->depth = sample->branch_count && !has_address ? self->stack.size / 8 : 0;
@@ -338,6 +342,9 @@ static sprof_error *check_end(const reader *self, const char *label) {
 
 sprof_error *sprof_perf_script_read(sprof_feed *feed, const char *label, const sprof_sink *sink) {
   static const sprof_batch_reader steps = {scan, NULL, count, collect};
+  size_t start = sprof_min(feed->window.size, SPROF_BATCH_SIZE);
+  if (!memchr(feed->window.data, '\n', start) && memchr(feed->window.data, '\r', start))
+    return sprof_fail(SPROF_ERROR_UNRECOGNIZED, "its lines end in CR alone; save it with LF");
   reader self = {.sink = sink, .feed = feed, .mapping = sink->unmoved};
   sprof_error *error = sprof_batches_read(&steps, &self, feed, sink->host);
   if (!error)
