@@ -4,6 +4,7 @@
 #include "generate/count/keys.h"
 #include "generate/profile/attribute.h"
 #include "generate/profile/finish.h"
+#include "generate/timer/timer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -181,7 +182,9 @@ sprof_error *sprof_subject_settle(sprof_subject *subject, bool addresses) {
     error = add_contexts(subject, &unwound);
   sprof_counters_free(&unwound);
   subject->is_settled = true;
-  return error || sort(counters) ? error : sprof_no_memory();
+  if (!error && !sort(counters))
+    error = sprof_no_memory();
+  return error || !addresses ? error : sprof_timer_estimate(subject->binary, counters);
 }
 
 /* Gives a count of 0 to all the code of each function that ran, or of every function. */

@@ -11,6 +11,7 @@ enum { DECODED = 0x80 };
 typedef struct instruction {
   sprof_instruction_kind kind;
   uint32_t length; /* for what is not code, how far to skip */
+  bool padding;
   bool direct;
   uint64_t distance; /* from its address to its target, if it is direct */
 } instruction;
@@ -39,7 +40,8 @@ static instruction decode_x86(const ZydisDecoder *decoder, const uint8_t *bytes,
   ZydisDecodedInstruction decoded;
   if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(decoder, NULL, bytes, size, &decoded)))
     return (instruction){.kind = SPROF_NOT_CODE, .length = 1};
-  return (instruction){x86_kind(&decoded), decoded.length, decoded.raw.imm[0].is_relative,
+  bool padding = decoded.mnemonic == ZYDIS_MNEMONIC_NOP || decoded.mnemonic == ZYDIS_MNEMONIC_INT3;
+  return (instruction){x86_kind(&decoded), decoded.length, padding, decoded.raw.imm[0].is_relative,
                        decoded.length + decoded.raw.imm[0].value.u};
 }
 
@@ -68,9 +70,9 @@ static instruction decode_aarch64(const uint8_t *bytes, size_t size) {
       continue;
     uint64_t sign = UINT64_C(1) << branches[i].width >> 1;
     uint64_t words = word >> branches[i].shift & ((2 * sign) - 1);
-    return (instruction){branches[i].kind, 4, sign != 0, 4 * ((words ^ sign) - sign)};
+    return (instruction){branches[i].kind, 4, false, sign != 0, 4 * ((words ^ sign) - sign)};
   }
-  return (instruction){.kind = SPROF_PLAIN, .length = 4};
+  return (instruction){.kind = SPROF_PLAIN, .length = 4, .padding = word == 0xd503201f /* nop */};
 }
 
 static ZydisDecoder new_decoder(void) {
@@ -148,13 +150,21 @@ bool sprof_code_runs_through(const sprof_code *code, uint64_t first, uint64_t la
   return true;
 }
 
+/* The address is that of an instruction. */
+static instruction decode_again(const sprof_code *code, uint64_t address) {
+  ZydisDecoder decoder = new_decoder();
+  return decode(code, &decoder, &code->pieces.items[pieces_up_to(code, address) - 1], address);
+}
+
 uint64_t sprof_code_target(const sprof_code *code, uint64_t address) {
   if (sprof_code_kind(code, address) <= SPROF_PLAIN)
     return SPROF_NO_ADDRESS;
-  ZydisDecoder decoder = new_decoder();
-  instruction found =
-      decode(code, &decoder, &code->pieces.items[pieces_up_to(code, address) - 1], address);
+  instruction found = decode_again(code, address);
   return found.direct ? address + found.distance : SPROF_NO_ADDRESS;
+}
+
+bool sprof_code_is_padding(const sprof_code *code, uint64_t address) {
+  return sprof_code_kind(code, address) == SPROF_PLAIN && decode_again(code, address).padding;
 }
 
 /* Adds a piece for each symbol in the section. They are cut short later, at the next. */

@@ -79,5 +79,7 @@ uint64_t sprof_code_call_before(const sprof_code *code, uint64_t address);
 bool sprof_code_runs_through(const sprof_code *code, uint64_t first, uint64_t last);
 /* Where a direct call or jump, conditional or not, leads. SPROF_NO_ADDRESS for anything else. */
 uint64_t sprof_code_target(const sprof_code *code, uint64_t address);
+/* Whether an instruction is one that fills the room before an aligned address. */
+bool sprof_code_is_padding(const sprof_code *code, uint64_t address);
 
 #endif
