@@ -1,5 +1,6 @@
 /* The public calls, and the order in which they may come. */
 #include "generate/count/unsymbolized.h"
+#include "generate/recording/pprof.h"
 #include "generate/recording/recording.h"
 #include "generate/subjects.h"
 
@@ -90,7 +91,7 @@ static sprof_error *read_text(sprof_generator *self, sprof_feed *feed, const cha
     return sprof_fail(SPROF_ERROR_UNRECOGNIZED, "is UTF-16 text; save it as UTF-8");
   if (!subjects->is_named)
     return sprof_fail(SPROF_ERROR_UNSUPPORTED,
-                      "is not perf.data, the only kind of recording that tells which binary each "
+                      "is not perf.data or pprof, the recordings that tell which binary each "
                       "sample is from; name one with --binary");
   sprof_feed_take(feed, feed->window.size - sprof_skip_bom(feed->window).size);
   if (sprof_is_unsymbolized(feed->window)) {
@@ -106,10 +107,11 @@ static sprof_error *read_text(sprof_generator *self, sprof_feed *feed, const cha
 }
 
 static sprof_error *read_recording(sprof_generator *self, sprof_feed *feed, const char *label) {
-  if (!sprof_is_perf_data(feed->window))
+  bool is_perf_data = sprof_is_perf_data(feed->window);
+  if (!is_perf_data && !sprof_is_pprof(feed->window))
     return read_text(self, feed, label);
   sprof_sink sink = sprof_subjects_begin(&self->subjects);
-  SPROF_TRY(sprof_perf_data_read(feed, label, &sink));
+  SPROF_TRY(is_perf_data ? sprof_perf_data_read(feed, label, &sink) : sprof_pprof_read(feed, &sink));
   return sprof_subjects_end(&self->subjects, label, false);
 }
 

@@ -75,6 +75,7 @@ static bool is_none(uint64_t number) { return !number || number == SPROF_NONE; }
 static bool is_empty(sprof_name name) { return !name.size && !name.guid; }
 static bool is_no_frame(sprof_context_frame frame) { return is_empty(frame.name); }
 static bool is_no_symbol(sprof_symbol symbol) { return is_empty(symbol.name); }
+static bool is_nowhere(sprof_position position) { return position.file == SPROF_NONE; }
 
 #define IS_NOTHING(result)                                                                         \
   _Generic((result),                                                                               \
@@ -84,6 +85,7 @@ static bool is_no_symbol(sprof_symbol symbol) { return is_empty(symbol.name); }
       sprof_name: is_empty,                                                                        \
       sprof_context_frame: is_no_frame,                                                            \
       sprof_symbol: is_no_symbol,                                                                  \
+      sprof_position: is_nowhere, \
       default: is_null)(result)
 
 /* Tries each `number` up to one past the end, wherever that is, and then the largest. */

@@ -41,6 +41,8 @@ VALUES = {
     "sprof_function *": "decoded()",
     "sprof_symbols *": "symbols()",
     "sprof_module *": '&(sprof_module){&(sprof_module_function){.name = {"main", 4, 0}}, 1, 0}',
+    "sprof_sources *": "&(sprof_sources){.function_count = 1, .functions = "
+    '&(sprof_source_function){.name = {"main", 4, 0}, .file = SPROF_NONE}}',
     "sprof_tree *": "MADE(sprof_tree, sprof_tree_new(profile(), NULL, &out))",
     "sprof_summary *": "NULL",
     "sprof_name": 'sprof_name_of("main")',
