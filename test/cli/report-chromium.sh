@@ -2,6 +2,6 @@
 # The page of sprof report, as a reader uses it in Chromium. The checks are in report/.
 # shellcheck source=test/cli/lib.bash
 source "$(dirname "$0")/lib.bash"
-require python3 chromium chromedriver
+require python3 chromium chromedriver clang++-22 libsampleprof-debuginfo.so
 
 BROWSER=chromium python3 -B -m unittest discover -s "$root/test/cli/report"

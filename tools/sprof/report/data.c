@@ -3,6 +3,7 @@
  *   profile, base   the facts of each side; `base` may be null
  *   statuses        see statuses.h
  *   names           see names.h
+ *   sources         see sources.h; only with a binary
  *   nodes           [kind, depth, name, offset, discriminator, count, base count], in preorder. The
  *                   name is an index of `names`, or minus the number of siblings that are folded
  *   functions       [index of the node, peak, total, head, base total, status]
@@ -13,6 +14,7 @@
 #include "changes.h"
 #include "facts.h"
 #include "names.h"
+#include "sources.h"
 #include "statuses.h"
 #include "values.h"
 
@@ -23,7 +25,8 @@
 enum {
   FACTS_SIZE = 8 * 1024,
   /* The tree leaves this part of the room to the names that it folds, so that they can be found. */
-  FOLDED_NAMES_PART = 8
+  FOLDED_NAMES_PART = 8,
+  SOURCES_PART = 3 /* at most */
 };
 
 typedef struct writer {
@@ -36,6 +39,8 @@ typedef struct writer {
   name_list *names;
   uint32_t *index_of_name; /* by the tree's id: 1 + its index in `names`, or 0 */
   size_t name_limit;
+  sprof_annotation *annotation;
+  source_list sources;
   sprof_tree *tree;
   uint64_t room;
   uint64_t fold_size; /* of the row of a folded node */
@@ -93,11 +98,7 @@ static void add_node(json *out, const writer *state, const sprof_node *node) {
     json_number(out, NULL, -(double)node->folded);
   else
     json_count(out, NULL, node->name == SPROF_NONE ? 0 : state->index_of_name[node->name] - 1);
-  int64_t offset = sprof_location_offset(node->location, state->flags);
-  if (offset < 0)
-    json_number(out, NULL, (double)offset);
-  else
-    json_count(out, NULL, (uint64_t)offset);
+  add_offset(out, sprof_location_offset(node->location, state->flags));
   json_count(out, NULL, node->location.discriminator);
   for (uint32_t side = 2; side-- > state->first_side;)
     add_count_if(out, node->present[side], node->count[side]);
@@ -146,6 +147,8 @@ static sprof_error *add_data(json *out, const void *context) {
   if (state->diff)
     add_statuses(out, &state->statuses);
   add_names(out, state->names);
+  if (state->annotation)
+    add_sources(out, &state->sources);
   add_tree(out, state);
   json_end_object(out);
   return error;
@@ -182,8 +185,25 @@ static sprof_error *grow_tree(writer *state) {
   return sprof_tree_new(state->shown[SPROF_NEW], &options, &state->tree);
 }
 
+static sprof_error *annotate(writer *state) {
+  const report_request *request = state->request;
+  const sprof_profile *profile = state->shown[SPROF_NEW];
+  sprof_error *error =
+      sprof_annotation_new(profile, request->sources, &request->annotate, &state->annotation);
+  if (error)
+    return error;
+  state->sources = (source_list){profile, state->annotation, state->names, request->demangled, NULL};
+  uint64_t part = state->room / SOURCES_PART;
+  state->room -= part;
+  error = source_list_fill(&state->sources, &part);
+  state->room += part;
+  return error;
+}
+
 static sprof_error *fill_room(writer *state) {
   sprof_error *error = name_list_new(state->shown, state->request->demangled, &state->names);
+  if (!error && state->request->sources)
+    error = annotate(state);
   if (error)
     return error;
   uint64_t kept = state->room / FOLDED_NAMES_PART;
@@ -210,6 +230,8 @@ sprof_error *write_report_data(const report_request *request, uint64_t used, spr
   if (!error)
     error = write_json(output, false, add_data, &state);
   sprof_tree_free(state.tree);
+  free(state.sources.is_kept);
+  sprof_annotation_free(state.annotation);
   free(state.index_of_name);
   name_list_free(state.names);
   status_table_free(&state.statuses);

@@ -1,4 +1,5 @@
 /* sprof report */
+#include "binary_sources.h"
 #include "changes.h"
 #include "commands.h"
 #include "data.h"
@@ -12,6 +13,7 @@ extern const char report_page_end[];
 typedef struct settings {
   const char *output;
   const char *base;
+  binary_settings binary;
   uint64_t max_size;
   bool demangle;
 } settings;
@@ -23,6 +25,8 @@ static const settings defaults = {.output = "-", .max_size = 9000000, .demangle 
 static const cli_flag flags[] = {
     {"output", 'o', CLI_TEXT, AT(output), "FILE", "Write here and not to standard output", 0},
     {"base", 0, CLI_TEXT, AT(base), "OLD", "Rank and colour by the change from this profile", 0},
+    BINARY_FLAGS(settings, "Add the annotated source, by the DWARF of the binary that was profiled"),
+    SOURCE_ROOT_FLAG(settings),
     {"max-size", 0, CLI_COUNT, AT(max_size), "BYTES",
      "Fold the coldest data to stay within this size; 9000000 by default", 0},
     {"demangle", 0, CLI_SWITCH, AT(demangle), NULL,
@@ -60,8 +64,15 @@ static int run(const void *given, cli_list operands) {
   sprof_error *error = set->base ? check_two_paths(set->base, operands.items[0]) : NULL;
   for (uint32_t side = set->base ? SPROF_OLD : SPROF_NEW; side < 2 && !error; side++)
     error = load(&request.inputs[side]);
+  binary_sources binary = {0};
+  if (!error)
+    error = binary_sources_open(set->binary, request.inputs[SPROF_NEW].profile, &binary);
+  request.sources = binary.sources;
+  if (binary.sources)
+    request.annotate = annotate_options(set->binary);
   if (!error)
     error = write_page(&request, set->output);
+  binary_sources_close(&binary);
   for (uint32_t side = 0; side < 2; side++) {
     sprof_profile_release(request.inputs[side].profile);
     sprof_reader_free(request.inputs[side].reader);
@@ -78,6 +89,7 @@ const cli_command command_report = {
                    "lines, the hotness curve and the section sizes. Cold functions and lines are "
                    "folded if the page would grow too large, and it then says so.",
     .example = "sprof report app.afdo -o report.html\n"
+               "sprof report app.afdo --binary=app --source-root=src -o report.html\n"
                "sprof report april.afdo --base=march.afdo -o change.html",
     .flags = flags,
     .settings_size = sizeof(settings),

@@ -12,6 +12,8 @@ typedef struct report_input {
 
 typedef struct report_request {
   report_input inputs[2]; /* by SPROF_OLD and SPROF_NEW */
+  const sprof_sources *sources; /* of the new profile, or NULL */
+  sprof_annotate_options annotate;
   uint64_t max_size;
   bool demangled;
 } report_request;

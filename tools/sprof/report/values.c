@@ -22,6 +22,13 @@ void add_count_if(json *out, bool present, uint64_t count) {
     json_text(out, NULL, NULL);
 }
 
+void add_offset(json *out, int64_t offset) {
+  if (offset < 0)
+    json_number(out, NULL, (double)offset);
+  else
+    json_count(out, NULL, (uint64_t)offset);
+}
+
 uint64_t count_size(uint64_t count) {
   uint64_t size = fits_double(count) ? 2 : 4;
   for (; count >= 10; count /= 10)

@@ -8,6 +8,8 @@
 void add_count(json *out, const char *key, uint64_t count);
 /* An element of an array: the count, or null. */
 void add_count_if(json *out, bool present, uint64_t count);
+/* An element of an array: a line offset. */
+void add_offset(json *out, int64_t offset);
 
 /* Sizes err on the large side, and include a comma. */
 uint64_t count_size(uint64_t count);

@@ -59,7 +59,7 @@ function tabsOf(frame) {
   ];
   if (hasContexts)
     tabs.push(recordsTab("callees", "Callees", frame, ofKind(direct, FUNCTION), "Total"));
-  return tabs;
+  return data.sources ? [sourceTab(frame), ...tabs] : tabs;
 }
 
 function drawDetailHeading(frame) {
@@ -79,7 +79,8 @@ function drawDetail() {
   }
   const { tabs } = detail;
   const chosen = tabs.find(({ key }) => key === view.records);
-  const fitting = view.zoom.kind === TARGET ? tabs[2] : tabs.find(({ count }) => count);
+  const fits = ({ key, rows }) => (view.zoom.kind === TARGET ? key === "calls" : rows.length);
+  const fitting = tabs.find(fits);
   const tab = chosen ?? fitting ?? tabs[0];
   drawChoices("kinds", tabs, tab.key, (records) => go({ records }));
   detail.list.show({

@@ -6,7 +6,7 @@ foreach(name report list flame)
   string(APPEND STYLE "${style}")
 endforeach()
 foreach(name dom text demangled guid model labels search layout view list columns functions matches
-        finder detail colours tooltip flame overview main)
+        finder source detail colours tooltip flame overview main)
   file(READ ${CMAKE_CURRENT_LIST_DIR}/${name}.js script)
   string(APPEND SCRIPT "${script}")
 endforeach()

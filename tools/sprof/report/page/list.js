@@ -6,6 +6,7 @@
 //                   a `hint`, hintOf(row), a `className`, and follow(row) for a link
 //   sort, onSort    a column's id, with "-" before it to descend. `defaultSort` stands in for it
 //   selected        the row to mark and bring into view
+//   start           the row to begin at if none is selected
 //   activate(row)   what a click or Enter does
 //   empty           the words for no rows
 // Arrow keys move a cursor over the rows, and over the links in a row.
@@ -48,6 +49,7 @@ class List {
     this.#drawRows();
     const selected = moves ? this.#rows.indexOf(content.selected) : -1;
     if (selected >= 0) this.#moveTo(selected, true);
+    else if (isNew && content.start) this.#moveTo(this.#rows.indexOf(content.start), true);
   }
 
   // Puts the cursor on a row and scrolls to it, with those around it if it is `far` away.

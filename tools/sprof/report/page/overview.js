@@ -28,6 +28,9 @@ function drawHeader() {
 
 function drawNotices() {
   byId("flattened").hidden = !data.flattened;
+  byId("sourceless").hidden = !data.sources_left_out;
+  byId("sourceless").textContent =
+    `Left out to fit --max-size: the source of ${plural(data.sources_left_out ?? 0, "function")}.`;
   const folded = nodes.filter((node) => node.folded);
   if (!folded.length) return;
   const whole = folded.filter((node) => node.kind === FUNCTION);
