@@ -111,7 +111,8 @@ static sprof_error *read_recording(sprof_generator *self, sprof_feed *feed, cons
   if (!is_perf_data && !sprof_is_pprof(feed->window))
     return read_text(self, feed, label);
   sprof_sink sink = sprof_subjects_begin(&self->subjects);
-  SPROF_TRY(is_perf_data ? sprof_perf_data_read(feed, label, &sink) : sprof_pprof_read(feed, &sink));
+  SPROF_TRY(is_perf_data ? sprof_perf_data_read(feed, label, &sink)
+                         : sprof_pprof_read(feed, &sink));
   return sprof_subjects_end(&self->subjects, label, false);
 }
 

@@ -24,7 +24,7 @@ done
 # compile PROGRAM HEADER...
 compile() {
   python3 -B "$here/generate.py" "${@:2}" >"$1.c"
-  build_cc -O0 -Werror=int-conversion -Werror=incompatible-pointer-types "$1.c" "${flags[@]}" -o "$1"
+  build_cc -O0 -g -Werror=int-conversion -Werror=incompatible-pointer-types "$1.c" "${flags[@]}" -o "$1"
 }
 
 printf 'main\n' >names

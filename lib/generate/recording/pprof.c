@@ -35,7 +35,8 @@ bool sprof_is_pprof(sprof_span start) {
 }
 
 static sprof_name string_at(const reader *self, int64_t index) {
-  if (index < 0 || (uint64_t)index >= self->profile->n_strings || !self->profile->strings[index].len)
+  if (index < 0 || (uint64_t)index >= self->profile->n_strings ||
+      !self->profile->strings[index].len)
     return sprof_name_of("");
   const ProtobufCBinaryData *string = &self->profile->strings[index];
   return (sprof_name){(const char *)string->data, string->len, 0};

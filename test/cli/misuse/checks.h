@@ -85,7 +85,7 @@ static bool is_nowhere(sprof_position position) { return position.file == SPROF_
       sprof_name: is_empty,                                                                        \
       sprof_context_frame: is_no_frame,                                                            \
       sprof_symbol: is_no_symbol,                                                                  \
-      sprof_position: is_nowhere, \
+      sprof_position: is_nowhere,                                                                  \
       default: is_null)(result)
 
 /* Tries each `number` up to one past the end, wherever that is, and then the largest. */

@@ -11,7 +11,7 @@ FLAGS = {"flags", "profile_flags"}
 AMOUNTS = {
     **dict.fromkeys(["count", "input_count", "module_count", "depth", "size", "capacity"], "1"),
     **dict.fromkeys(["total", "head", "samples", "threshold", "checksum", "attributes"], "1"),
-    **dict.fromkeys(["target", "percent", "cutoff", "signal_number"], "1"),
+    **dict.fromkeys(["target", "percent", "cutoff", "signal_number", "value"], "1"),
     "group_size": "2",
     "code": "SPROF_ERROR_LOSS",
     "fd": 'open("first.afdo", O_RDONLY)',

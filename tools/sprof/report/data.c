@@ -192,7 +192,8 @@ static sprof_error *annotate(writer *state) {
       sprof_annotation_new(profile, request->sources, &request->annotate, &state->annotation);
   if (error)
     return error;
-  state->sources = (source_list){profile, state->annotation, state->names, request->demangled, NULL};
+  state->sources =
+      (source_list){profile, state->annotation, state->names, request->demangled, NULL};
   uint64_t part = state->room / SOURCES_PART;
   state->room -= part;
   error = source_list_fill(&state->sources, &part);

@@ -25,7 +25,8 @@ static const settings defaults = {.output = "-", .max_size = 9000000, .demangle 
 static const cli_flag flags[] = {
     {"output", 'o', CLI_TEXT, AT(output), "FILE", "Write here and not to standard output", 0},
     {"base", 0, CLI_TEXT, AT(base), "OLD", "Rank and colour by the change from this profile", 0},
-    BINARY_FLAGS(settings, "Add the annotated source, by the DWARF of the binary that was profiled"),
+    BINARY_FLAGS(settings,
+                 "Add the annotated source, by the DWARF of the binary that was profiled"),
     SOURCE_ROOT_FLAG(settings),
     {"max-size", 0, CLI_COUNT, AT(max_size), "BYTES",
      "Fold the coldest data to stay within this size; 9000000 by default", 0},

@@ -11,7 +11,7 @@ typedef struct report_input {
 } report_input;
 
 typedef struct report_request {
-  report_input inputs[2]; /* by SPROF_OLD and SPROF_NEW */
+  report_input inputs[2];       /* by SPROF_OLD and SPROF_NEW */
   const sprof_sources *sources; /* of the new profile, or NULL */
   sprof_annotate_options annotate;
   uint64_t max_size;
