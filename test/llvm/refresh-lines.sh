@@ -128,6 +128,15 @@ expect_same <(sprof show actual.afdo) <(sprof show expected.afdo)
 edit work.c 9d
 expect_refreshed 1,3d contexts.prof
 
+# An optimizer may give a function a line from far below its end.
+printf 'twice:30:1\n 1: 10\n 12: 20\n' >stray.prof
+sed '4s/.*/#line 14\n  sink(0);\n#line 4\n&/' v1/src/work.c >v1/stray.c
+(cd v1 && sed -i '1i #line 1 "src/work.c"' stray.c && clang-22 -g -Isrc -shared stray.c -o ../stray)
+edit work.c -e '2s/int x/long x/' -e '6a //'
+differ diff -ru v1/src v2/src | sprof refresh stray.prof --binary=stray --diff=- -o - >new.prof
+expect_same new.prof <(sed 's/^ 12:/ 13:/' stray.prof)
+rm v1/stray.c
+
 # Probes are no lines.
 printf 'work:10:1\n 2: 10\n !CFGChecksum: 7\n' >probes.prof
 edit work.c '6a //'

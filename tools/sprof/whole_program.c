@@ -1,33 +1,18 @@
 /* The names of a program's files, the lines of its IR, and those of its binaries' DWARF. */
 #include "whole_program.h"
 
-#include "addon.h"
 #include "demangle.h"
 
-#include <sampleprof/debuginfo.h>
 #include <stdlib.h>
 
-sprof_error *binary_lines_open(const char *path, binary_lines *out) {
-  *out = (binary_lines){0};
-  sprof_error *error = addon_load("debuginfo", "read a binary's DWARF");
-  if (!error && !(error = ADDON(sprof_source_map_open)(path, NULL, cli_host(), &out->map)))
-    out->sources = ADDON(sprof_source_map_sources)(out->map);
-  return error;
-}
-
-void binary_lines_close(binary_lines *lines) {
-  if (lines->map)
-    ADDON(sprof_source_map_free)(lines->map);
-}
-
 static sprof_error *open_file(const char *path, uint32_t policy, bool has_probes, program *file,
-                              binary_lines *lines) {
+                              binary_sources *lines) {
   program_kind kind = program_kind_of(path);
   sprof_error *error =
       program_open(path, kind, policy, has_probes ? IR_PROBES : IR_ALL_SITES, file);
   if (error || kind != PROGRAM_OBJECT)
     return error;
-  error = binary_lines_open(path, lines);
+  error = binary_sources_open((binary_settings){.path = path}, NULL, lines);
   if (!error || sprof_error_code(error) != SPROF_ERROR_UNSUPPORTED)
     return error;
   sprof_error_free(error); /* its names will do */
@@ -60,7 +45,7 @@ sprof_error *whole_program_open(cli_list paths, uint32_t policy, const sprof_pro
 void whole_program_close(whole_program *whole) {
   for (size_t i = 0; i < whole->view.module_count; i++) {
     program_close(&whole->files[i]);
-    binary_lines_close(&whole->lines[i]);
+    binary_sources_close(&whole->lines[i]);
   }
   free(whole->files);
   free(whole->lines);

@@ -2,24 +2,15 @@
 #ifndef SPROF_TOOLS_WHOLE_PROGRAM_H
 #define SPROF_TOOLS_WHOLE_PROGRAM_H
 
-#include "cli.h"
+#include "binary_sources.h"
 #include "program.h"
 
-/* The lines of one binary. A zeroed one may be closed, as must one that failed to open. */
-typedef struct binary_lines {
-  const sprof_sources *sources;
-  struct sprof_source_map *map;
-} binary_lines;
-
-/* A binary without DWARF is SPROF_ERROR_UNSUPPORTED. */
-sprof_error *binary_lines_open(const char *path, binary_lines *out);
-void binary_lines_close(binary_lines *lines);
-
-/* The same holds for this. The arrays have an item for each file. */
+/* A zeroed one may be closed, as must one that failed to open. The arrays have an item for each
+ * file. */
 typedef struct whole_program {
   sprof_program view;
   program *files;
-  binary_lines *lines;
+  binary_sources *lines;
   sprof_module *modules;
   const sprof_sources **sources;
 } whole_program;

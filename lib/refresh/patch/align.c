@@ -46,6 +46,10 @@ static extent guess_extent(const sprof_patch *patch, const sprof_rows *old_rows,
   return result;
 }
 
+static bool is_end(const sprof_rows *rows, sprof_row last, int64_t depth) {
+  return last.is_closing && depth <= 0 && last.indent <= rows->items->indent && rows->count > 1;
+}
+
 /* Braces tell the end for sure only if the diff shows them all. The body's own may be unseen. */
 static bool read_new_rows(const sprof_patch *patch, sprof_spot now, extent bounds,
                           sprof_rows *out) {
@@ -60,11 +64,32 @@ static bool read_new_rows(const sprof_patch *patch, sprof_spot now, extent bound
     is_all_shown &= row.kind != SPROF_ROW_UNSEEN;
     bounds.budget -= row.number > bounds.likely && row.kind != SPROF_ROW_EMPTY;
     bounds.kept -= row.number > bounds.likely && row.kind != SPROF_ROW_EMPTY && row.across;
-    if (row.is_closing && depth <= 0 && row.indent <= out->items->indent &&
-        (is_all_shown || row.number >= bounds.sure) && out->count > 1)
+    if (is_end(out, row, depth) && (is_all_shown || row.number >= bounds.sure))
       break;
   }
   return true;
+}
+
+/* Stops early at the function's closing brace, if the diff shows all that comes before it. */
+static void read_old_rows(const sprof_patch *patch, sprof_spot old, uint32_t count,
+                          sprof_rows *out) {
+  sprof_row_reader reader = sprof_rows_from(patch, old.file, SPROF_OLD, old.line);
+  int64_t depth = 0;
+  for (bool is_all_shown = true; out->count < count;) {
+    sprof_row row = out->items[out->count++] = sprof_row_next(&reader);
+    depth += row.depth;
+    is_all_shown &= row.kind != SPROF_ROW_UNSEEN;
+    if (is_all_shown && is_end(out, row, depth))
+      break;
+  }
+}
+
+/* Where an optimizer merges two instructions, it may give a function a line of its caller's. */
+static uint16_t follow_stray(const sprof_patch *patch, sprof_spot old, sprof_spot now) {
+  uint32_t line = sprof_patch_follow(patch, old);
+  return old.file == now.file && line > now.line && line - now.line <= MAX_OFFSET
+             ? (uint16_t)(line - now.line)
+             : SPROF_LINE_DELETED;
 }
 
 bool sprof_align_function(sprof_aligner *aligner, const sprof_patch *patch, sprof_spot old,
@@ -73,16 +98,16 @@ bool sprof_align_function(sprof_aligner *aligner, const sprof_patch *patch, spro
   rows[SPROF_OLD].count = rows[SPROF_NEW].count = 0;
   if (!SPROF_RESERVE(rows[SPROF_OLD], count))
     return false;
-  sprof_row_reader reader = sprof_rows_from(patch, old.file, SPROF_OLD, old.line);
-  while (rows[SPROF_OLD].count < count)
-    rows[SPROF_OLD].items[rows[SPROF_OLD].count++] = sprof_row_next(&reader);
+  read_old_rows(patch, old, count, &rows[SPROF_OLD]);
   if (!read_new_rows(patch, now, guess_extent(patch, &rows[SPROF_OLD], old, now), &rows[SPROF_NEW]))
     return false;
-  for (uint32_t i = 0; old.file != now.file && i < count; i++)
+  for (uint32_t i = 0; old.file != now.file && i < rows[SPROF_OLD].count; i++)
     rows[SPROF_OLD].items[i].across = 0;
   sprof_pair_rows(aligner);
   for (uint32_t i = 0; i < count; i++)
-    offsets[i] = (uint16_t)sprof_min(rows[SPROF_OLD].items[i].pair, SPROF_LINE_DELETED);
+    offsets[i] = i < rows[SPROF_OLD].count
+                     ? (uint16_t)sprof_min(rows[SPROF_OLD].items[i].pair, SPROF_LINE_DELETED)
+                     : follow_stray(patch, (sprof_spot){old.file, old.line + i}, now);
   return !aligner->failed;
 }
 

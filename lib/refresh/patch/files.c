@@ -159,23 +159,17 @@ static const sprof_patch_line *shown_line(const pairer *self, uint32_t file, uin
              : NULL;
 }
 
-static bool is_empty(const pairer *self, const sprof_patch_line *line) {
-  bool is_in_comment = false;
-  return sprof_row_of(line, self->side, &is_in_comment).kind == SPROF_ROW_EMPTY &&
-         !memchr(line->text, '#', line->size);
-}
-
 static void weigh_function(const pairer *self, const sprof_source_function *function) {
   const sprof_patch_line *head = shown_line(self, function->file, function->first_line);
   if (head && sprof_own_identifier(head, function->name).size)
     self->pairings[function->file].found.fits++;
-  else if (head && (is_empty(self, head) || is_defined_nearby(self, head, function->name)))
+  else if (head && (sprof_line_is_empty(head) || is_defined_nearby(self, head, function->name)))
     count_misfit(&self->pairings[function->file].found, function, head, true);
   for (size_t i = 0; i < function->line_count; i++) {
     const sprof_source_line *code = &function->lines[i];
     const sprof_patch_line *line =
         i && code->line == code[-1].line ? NULL : shown_line(self, code->file, code->line);
-    if (line && is_empty(self, line))
+    if (line && sprof_line_is_empty(line))
       count_misfit(&self->pairings[code->file].found, function, line, false);
     else if (line)
       self->pairings[code->file].found.fits++;

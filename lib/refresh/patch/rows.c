@@ -96,6 +96,11 @@ sprof_row sprof_row_of(const sprof_patch_line *line, int side, bool *is_in_comme
   return row;
 }
 
+bool sprof_line_is_empty(const sprof_patch_line *line) {
+  bool is_in_comment = false;
+  return skip_space(line, 0, &is_in_comment) == line->size;
+}
+
 sprof_row_reader sprof_rows_from(const sprof_patch *patch, uint32_t file, int side,
                                  uint32_t number) {
   return (sprof_row_reader){patch, file, side, number, sprof_patch_seek(patch, file, side, number),

@@ -29,6 +29,9 @@ typedef SPROF_ARRAY(sprof_row) sprof_rows;
 /* `*is_in_comment` carries a block comment from one line to the next. */
 sprof_row sprof_row_of(const sprof_patch_line *line, int side, bool *is_in_comment);
 
+/* Whether it has only blanks and comments. */
+bool sprof_line_is_empty(const sprof_patch_line *line);
+
 /* Reads a file's lines on one side, one after another. */
 typedef struct sprof_row_reader {
   const sprof_patch *patch;

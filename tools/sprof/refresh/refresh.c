@@ -10,7 +10,7 @@
 
 typedef struct refresh_settings {
   const char *output;
-  const char *binary;
+  binary_settings binary;
   const char *diff;
   const char *remapping;
   cli_list programs;
@@ -23,7 +23,7 @@ typedef struct refreshing {
   sprof_profile *profile;
   sprof_write_options write;
   sprof_patch *patch;
-  binary_lines profiled;
+  binary_sources profiled;
   cli_list program_paths;
   whole_program program;
   sprof_llvm_remapping *remapping;
@@ -42,7 +42,7 @@ static const char *find_fault(const refresh_settings *settings, cli_list operand
     return "name the output with -o";
   if (!settings->diff && !settings->programs.count)
     return "give --diff and --binary to move lines, or --program to follow names, or all three";
-  if (settings->diff && !settings->binary)
+  if (settings->diff && !settings->binary.path)
     return "--diff needs --binary, the profiled one, whose DWARF says where each function was";
   if (settings->remapping && !settings->programs.count)
     return "--symbol-remapping needs --program, which has the new names";
@@ -96,8 +96,8 @@ static sprof_error *refresh(refreshing *work, cli_list operands) {
     error = sprof_patch_read(settings->diff, &work->patch);
   if (!error && settings->remapping)
     error = read_remapping(work);
-  if (!error && settings->binary)
-    error = binary_lines_open(settings->binary, &work->profiled);
+  if (!error)
+    error = binary_sources_open(settings->binary, NULL, &work->profiled);
   if (!error && settings->programs.count)
     error = read_program(work, operands);
   if (error)
@@ -129,7 +129,7 @@ static int run(const void *given, cli_list operands) {
     ADDON(sprof_llvm_remapping_free)(work.remapping);
   whole_program_close(&work.program);
   free((void *)work.program_paths.items);
-  binary_lines_close(&work.profiled);
+  binary_sources_close(&work.profiled);
   sprof_patch_free(work.patch);
   sprof_profile_release(work.profile);
   return cli_report(error);
@@ -140,8 +140,7 @@ static int run(const void *given, cli_list operands) {
 static const cli_flag flags[] = {
     {"output", 'o', CLI_TEXT, FIELD(output), "FILE",
      "Write the new profile here, in the old one's format", 0},
-    {"binary", 0, CLI_TEXT, FIELD(binary), "FILE", "The binary that was profiled, with its DWARF",
-     0},
+    BINARY_FLAGS(refresh_settings, "The binary that was profiled, with its DWARF"),
     {"diff", 0, CLI_TEXT, FIELD(diff), "FILE",
      "The unified diff from that binary's source to the new one, or - for standard input", 0},
     {"program", 0, CLI_LIST, FIELD(programs), "FILE...",
