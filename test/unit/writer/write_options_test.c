@@ -58,11 +58,32 @@ static void a_host_without_a_size_is_warned(void **state) {
   sprof_profile_release(profile);
 }
 
+static void each_loss_is_told_by_itself(void **state) {
+  (void)state;
+  static const char *const lossy[] = {"f:1:1\n 1: 1\n !Attributes: 1\n",
+                                      "f:1:1\n 1: g:1\n  1: 1\n  !Attributes: 2\n",
+                                      "f:1:1\n 1: 1\n 1: vtables _ZTV1A:1\n",
+                                      "15822663052811949562:1:1\n 1: 1\n"};
+  static const uint32_t formats[] = {SPROF_FORMAT_EXTBINARY, SPROF_FORMAT_TEXT, SPROF_FORMAT_RAW};
+  for (size_t i = 0; i < LENGTH_OF(lossy); i++) {
+    sprof_profile *profile = parse(lossy[i]);
+    for (size_t k = 0; k < LENGTH_OF(formats); k++) {
+      int warnings = 0;
+      sprof_host host = {.size = sizeof host, .on_warning = count_warning, .context = &warnings};
+      sprof_write_options options = {.size = sizeof options, .host = &host, .format = formats[k]};
+      free(encode_with(profile, &options).data);
+      assert_int_equal(warnings, formats[k] == SPROF_FORMAT_RAW);
+    }
+    sprof_profile_release(profile);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(by_context_prevails_over_contextless),
       cmocka_unit_test(a_slice_keeps_its_summary_unless_a_contextless_one_is_asked_for),
       cmocka_unit_test(a_host_without_a_size_is_warned),
+      cmocka_unit_test(each_loss_is_told_by_itself),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
