@@ -60,10 +60,9 @@ static void a_host_without_a_size_is_warned(void **state) {
 
 static void each_loss_is_told_by_itself(void **state) {
   (void)state;
-  static const char *const lossy[] = {"f:1:1\n 1: 1\n !Attributes: 1\n",
-                                      "f:1:1\n 1: g:1\n  1: 1\n  !Attributes: 2\n",
-                                      "f:1:1\n 1: 1\n 1: vtables _ZTV1A:1\n",
-                                      "15822663052811949562:1:1\n 1: 1\n"};
+  static const char *const lossy[] = {
+      "f:1:1\n 1: 1\n !Attributes: 1\n", "f:1:1\n 1: g:1\n  1: 1\n  !Attributes: 2\n",
+      "f:1:1\n 1: 1\n 1: vtables _ZTV1A:1\n", "15822663052811949562:1:1\n 1: 1\n"};
   static const uint32_t formats[] = {SPROF_FORMAT_EXTBINARY, SPROF_FORMAT_TEXT, SPROF_FORMAT_RAW};
   for (size_t i = 0; i < LENGTH_OF(lossy); i++) {
     sprof_profile *profile = parse(lossy[i]);
