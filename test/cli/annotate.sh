@@ -2,7 +2,7 @@
 # sprof annotate
 # shellcheck source=test/cli/lib.bash
 source "$(dirname "$0")/lib.bash"
-require clang++-22 g++ jq libsampleprof-debuginfo.so
+require clang++-22 gcc g++ jq libsampleprof-debuginfo.so
 
 mkdir src
 cp "$inputs"/annotate/{shop.cc,tax.h} src
@@ -104,3 +104,19 @@ expect_status 0 sprof annotate probe.prof --binary=odd
 expect_contains stdout '       3      3 |                 return 4;'
 expect_contains stdout '|         if (n > 1) // \x1b[2J'
 expect_error 'probes' annotate probe.prof
+
+# Two static functions of one name, in files of one name; and a body that includes another file.
+mkdir -p twins/{a,b} only
+printf 'static inline int pick(int n) {\n  return n * 7; // of a\n}\nint a(int n) { return pick(n); }\n' >twins/a/part.c
+printf '\nstatic inline int pick(int n) {\n  return n / 9; // of b\n}\nint b(int n) { return pick(n); }\n' >twins/b/part.c
+printf 'int a(int), b(int);\nint main(int n) {\n#include "step.inc"\n  return b(n);\n}\n' >twins/main.c
+printf '\n\n\n\n\n\nn = a(n);\n' >twins/step.inc
+gcc -O1 -g -fdebug-prefix-map="$PWD"=/build twins/{a/part,b/part,main}.c -o twin
+printf 'a:5:1\n 0: pick:5\n  1: 5\nb:3:1\n 0: pick:3\n  1: 3\nmain:2:1\n 5: 2 a:2\npick:1:1\n 1: 1\n' >twin.prof
+expect_status 0 sprof annotate twin.prof --binary=twin --source-root=twins
+expect_contains stdout '       5      2 |   return n * 7; // of a'
+expect_contains stdout '       3      3 |   return n / 9; // of b'
+expect_contains stdout 'no source, as several functions have this name'
+expect_contains <(grep -A1 '^twins/step.inc' stdout) '       2      7 | n = a(n);'
+cp twins/b/part.c only
+expect_lacks <(sprof annotate twin.prof --binary=twin --source-root=only 2>stderr) '// of'

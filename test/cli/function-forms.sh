@@ -27,6 +27,21 @@ for profile in plain indexed; do
 done
 finds "$guid" md5 _ZN2ns4workEPPc "$guid"
 
+# Scopes, template arguments and tags may be left out, but no part of a word.
+printf '%s:1:1\n 1: 1\n' _ZN2ns3BoxIiE3getIcEEvT_ _Z3geti _ZN2ns6forgetB5cxx11Ev _ZN2ns3BoxIiEcviEv \
+  _Z3putIN2ns3getEEvv _ZN2ns3BoxIiEixEi >short
+shown() { sprof show --json --function="$1" short 2>notes | jq -r '.[].name' | xargs; }
+expect_equal "$(shown get)" '_Z3geti _ZN2ns3BoxIiE3getIcEEvT_'
+expect_equal "$(shown ::get)" _Z3geti
+for text in Box::get 'Box<int>::get<char>' 'ns::Box::get(char)'; do
+  expect_equal "$(shown "$text")" _ZN2ns3BoxIiE3getIcEEvT_
+done
+expect_equal "$(shown forget)" _ZN2ns6forgetB5cxx11Ev
+expect_equal "$(shown 'operator[]')" _ZN2ns3BoxIiEixEi
+for text in et Box int operator 'Box<char>::get'; do
+  expect_equal "$(shown "$text")" ''
+done
+
 printf '[main:3 @ _Z1fi]:9:1\n 1: 9\n[main:64780 @ g]:5:1\n 1: 5\n[main:4 @ h]:2:1\n 1: 2\n' >contexts
 finds _Z1fi contexts 'f(int)' 'main:3 @ _Z1fi' 'main:3.0 @ _Z1fi' '[main:3 @ _Z1fi]' 'main:3 @ f(int)'
 finds g contexts 'main:64780 @ g' 'main:-756 @ g'

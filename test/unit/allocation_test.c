@@ -480,6 +480,42 @@ static void collecting(void **state) {
   sweep(collect, PLAIN, 3);
 }
 
+static sprof_error *annotate(const subject *with) {
+  static const sprof_source_file file = {"/src/annotated.c", "/src", NULL};
+  static const sprof_source_line line = {.location = {1, 0}, .line = 2, .callee = SPROF_NONE};
+  const sprof_source_function function = {.name = sprof_name_of("f"),
+                                          .first_line = 1,
+                                          .namesake = SPROF_NONE,
+                                          .lines = &line,
+                                          .line_count = 1};
+  sprof_sources sources = {
+      .files = &file, .functions = &function, .file_count = 1, .function_count = 1};
+  sprof_annotate_options options = {
+      .size = sizeof options,
+      .query = with->variant ? &(sprof_query){.size = sizeof(sprof_query), .text = "f"} : NULL,
+      .roots = (const char *const[]){"."},
+      .root_count = 1};
+  sprof_annotation *annotation;
+  sprof_error *error = sprof_annotation_new(with->profile, &sources, &options, &annotation);
+  for (size_t i = 0; !error && i < sprof_annotation_count(annotation); i++) {
+    const sprof_listing *listing = sprof_annotation_listing(annotation, i);
+    for (size_t at = 0; at < listing->line_count; at++)
+      THEN(record(with, listing->lines[at].count + listing->lines[at].text_size));
+  }
+  sprof_annotation_free(annotation);
+  return error;
+}
+
+static void annotating(void **state) {
+  (void)state;
+  save_string("annotated.c", "int f() {\n  return g();\n}\n");
+  subject with = {.profile =
+                      parse("f:9:1\n 1: 4 g:4\nh:5:0\n 2: f:5\n  1: 2\n  2: k:3\n   1: 3\n")};
+  for (; with.variant < 2; with.variant++)
+    sweep_one(annotate, with);
+  sprof_profile_release(with.profile);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(building),   cmocka_unit_test(writing_and_reading),
@@ -487,7 +523,7 @@ int main(void) {
       cmocka_unit_test(merging),    cmocka_unit_test(editing),
       cmocka_unit_test(comparing),  cmocka_unit_test(opening_a_set),
       cmocka_unit_test(collecting), cmocka_unit_test(slicing_and_matching),
-      cmocka_unit_test(refreshing),
+      cmocka_unit_test(refreshing), cmocka_unit_test(annotating),
   };
   return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }

@@ -64,22 +64,59 @@ static size_t skip_blanks(sprof_name name, size_t at) {
   return at;
 }
 
-/* Demanglers differ in their blanks, as in "char*" and "char *", and so do people. */
-static bool same_but_for_blanks(sprof_name a, sprof_name b) {
-  for (size_t i = 0, j = 0;; i++, j++) {
-    i = skip_blanks(a, i);
-    j = skip_blanks(b, j);
-    if (i == a.size || j == b.size || a.text[i] != b.text[j])
-      return i == a.size && j == b.size;
+/* Past the template arguments or the tag in square brackets that start at `at`; 0 if none do. */
+static size_t skip_brackets(sprof_name name, size_t at) {
+  char open = name.text[at], close = open == '<' ? '>' : ']';
+  if (open != '<' && (open != '[' || (at + 1 < name.size && name.text[at + 1] == ']')))
+    return 0;
+  for (size_t depth = 0; at < name.size; at++) {
+    depth += name.text[at] == open;
+    if (name.text[at] == close && !--depth)
+      return at + 1;
   }
+  return 0;
+}
+
+/* Whether `typed` is the rest of `whole` from `i` on, perhaps without what is in brackets.
+ * Demanglers differ in their blanks, as in "char*" and "char *", and so do people. */
+static bool reads_as(sprof_name whole, size_t i, sprof_name typed, size_t j) {
+  for (;;) {
+    i = skip_blanks(whole, i);
+    j = skip_blanks(typed, j);
+    if (i == whole.size)
+      return j == typed.size;
+    if (j < typed.size && whole.text[i] == typed.text[j]) {
+      i++;
+      j++;
+    } else if (!(i = skip_brackets(whole, i))) {
+      return false;
+    }
+  }
+}
+
+/* As in a debugger, outer scopes may be left out, unless `typed` starts with "::". So may the
+ * return type that a template's name starts with. */
+static bool is_short_for(sprof_name whole, sprof_name typed) {
+  if (typed.size > 2 && memcmp(typed.text, "::", 2) == 0)
+    return reads_as(whole, 0, typed, 2);
+  int depth = 0;
+  for (size_t at = 0; at < whole.size; at++) {
+    bool follows_operator = at >= 9 && memcmp(whole.text + at - 9, "operator ", 9) == 0;
+    bool starts_name = !at || whole.text[at - 1] == ':' || whole.text[at - 1] == ' ';
+    if (!depth && starts_name && !follows_operator && reads_as(whole, at, typed, 0))
+      return true;
+    char here = whole.text[at];
+    depth += (here == '<' || here == '(') - (here == '>' || here == ')');
+  }
+  return false;
 }
 
 bool demangles_to(void *context, const sprof_name *stored, const sprof_name *typed) {
   (void)context;
-  if (!stored->text || !typed->text)
+  if (!stored->text || !typed->text || !typed->size)
     return false;
   bool may_be_whole =
       memchr(typed->text, '(', typed->size) || memchr(typed->text, '[', typed->size);
-  return same_but_for_blanks(demangle_with(*stored, DMGL_NO_OPTS), *typed) ||
-         (may_be_whole && same_but_for_blanks(demangle(*stored), *typed));
+  return is_short_for(demangle_with(*stored, DMGL_NO_OPTS), *typed) ||
+         (may_be_whole && is_short_for(demangle(*stored), *typed));
 }

@@ -13,7 +13,7 @@ size_t demangle_base_name(void *context, const char *mangled, size_t size, char 
                           size_t capacity);
 
 /* The `is_alias` of every --function: whether `typed` is the demangled form of `stored`, with or
- * without its parameters. Blanks do not count. */
+ * without its parameters, template arguments and outer scopes. Blanks do not count. */
 bool demangles_to(void *context, const sprof_name *stored, const sprof_name *typed);
 
 /* What --function=TEXT asks for: a name as stored or demangled, a GUID, or a context of those. */

@@ -104,7 +104,7 @@ static void print_line(const printer *self, const sprof_listing_line *line) {
   else if (line->number)
     printf("%*" PRIu32 " |", self->number_width, line->number);
   else
-    printf("%*s | (code of no one line)", self->number_width, "-");
+    printf("%*s | (code without a line number)", self->number_width, "-");
   if (line->text_size) {
     putchar(' ');
     print_source(line->text, line->text_size);
@@ -113,7 +113,9 @@ static void print_line(const printer *self, const sprof_listing_line *line) {
   print_calls(self, line);
 }
 
-static bool has_samples(const sprof_listing_line *line) { return line->count || line->call_count; }
+static bool has_samples(const sprof_listing_line *line) {
+  return line->count || (line->call_count && line->calls[0].count);
+}
 
 static void print_lines(const printer *self) {
   const sprof_listing_line *lines = self->listing->lines, *last = NULL;

@@ -41,7 +41,7 @@ function sourceCell(row) {
     return [span("file", row.file), span(isSound ? "aside" : "hot", FILE_NOTES[row.state])];
   }
   if (row.call === undefined)
-    return row.number ? span("code", row.text) : span("muted", "(code of no one line)");
+    return row.number ? span("code", row.text) : span("muted", "(code without a line number)");
   const words = row.isInlined ? `${formatCount(row.count)} in inlined` : plural(row.count, "call");
   return [
     span("muted", `    → ${words}${row.isInlined ? "" : " to"} `),
