@@ -52,11 +52,21 @@ if(SAMPLEPROF_CMOCKA)
     set_tests_properties(${name} PROPERTIES LABELS llvm)
   endforeach()
 
-  target_link_options(allocation_test PRIVATE
-                      LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc
-                      LINKER:--wrap=strdup,--wrap=strndup,--wrap=libdeflate_alloc_compressor
-                      LINKER:--wrap=libdeflate_alloc_decompressor,--wrap=ZSTD_createCCtx
-                      LINKER:--wrap=ZSTD_createDCtx)
+  # For the programs that include support/failing.h.
+  set(wraps
+      LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc
+      LINKER:--wrap=strdup,--wrap=strndup,--wrap=libdeflate_alloc_compressor
+      LINKER:--wrap=libdeflate_alloc_decompressor,--wrap=ZSTD_createCCtx
+      LINKER:--wrap=ZSTD_createDCtx)
+  target_link_options(allocation_test PRIVATE ${wraps})
+
+  if(TARGET sampleprof_generate_static)
+    add_executable(generate_library cli/generate/library.c)
+    set_target_properties(generate_library PROPERTIES
+                          RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(generate_library PRIVATE test_helpers sampleprof_generate_static)
+    target_link_options(generate_library PRIVATE ${wraps})
+  endif()
 else()
   message(STATUS "cmocka is not installed: leaving out the unit tests")
 endif()

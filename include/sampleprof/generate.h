@@ -29,9 +29,9 @@ SPROF_API void sprof_generator_free(sprof_generator *generator);
 SPROF_API sprof_error *sprof_generator_set(sprof_generator *generator, const char *name,
                                            int64_t value);
 
-/* Counts the samples of perf.data, the text of `perf script`, or unsymbolized counts. The path "-"
- * is standard input. Nothing can be added once a result was taken, and after a failure the
- * generator gives no results. */
+/* Counts the samples of perf.data, the text of `perf script`, unsymbolized counts, or a pprof CPU
+ * profile with addresses. The path "-" is standard input. Nothing can be added once a result was
+ * taken, and after a failure the generator gives no results. */
 SPROF_API sprof_error *sprof_generator_add(sprof_generator *generator, const char *path);
 
 /* What became of the samples. Only the library makes this struct and the next; later versions may

@@ -203,7 +203,7 @@ sprof_error *sprof_places_read(sprof_places *places, sprof_dwarf *dwarf,
     free(all.workers[i].scope_of_copy.items);
   }
   for (size_t i = 0; all.units && i < unit_count; i++) {
-    sprof_places_free(&all.units[i].own);
+    sprof_places_release(&all.units[i].own);
     free((void *)all.units[i].names.items);
   }
   free(wanted);
@@ -213,12 +213,12 @@ sprof_error *sprof_places_read(sprof_places *places, sprof_dwarf *dwarf,
   return error;
 }
 
-void sprof_places_free(sprof_places *places) {
+void sprof_places_release(sprof_places *places) {
   free(places->scopes.items);
   free(places->places.items);
 }
 
-const sprof_place *sprof_places_find(const sprof_places *places, uint64_t address) {
+const sprof_place *sprof_place_at(const sprof_places *places, uint64_t address) {
   const sprof_place *all = places->places.items;
   return &all[SPROF_COUNT_UP_TO(all, places->places.count, start, address) - 1];
 }

@@ -46,10 +46,10 @@ struct sprof_dwarf;
 sprof_error *sprof_places_read(sprof_places *places, struct sprof_dwarf *dwarf,
                                const sprof_described_extent *extents, size_t count,
                                sprof_string_set *names);
-void sprof_places_free(sprof_places *places);
+void sprof_places_release(sprof_places *places);
 
 /* The place that holds an address. Never NULL. */
-const sprof_place *sprof_places_find(const sprof_places *places, uint64_t address);
+const sprof_place *sprof_place_at(const sprof_places *places, uint64_t address);
 
 /* The same in a sweep, from a place that starts at or before the address. */
 static inline const sprof_place *sprof_place_advance(const sprof_place *place, uint64_t address) {

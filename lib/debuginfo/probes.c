@@ -59,8 +59,8 @@ static uint32_t add_record(decoder *d, uint64_t guid, uint32_t enclosing, uint32
   sprof_probes *probes = d->probes;
   uint32_t index = (uint32_t)probes->records.count;
   sprof_probe_record record = {.guid = guid,
-                               .parent = site ? enclosing : SPROF_NONE,
-                               .depth = site ? probes->records.items[enclosing].depth + 1 : 0,
+                               .parent = enclosing,
+                               .depth = enclosing == SPROF_NONE ? 0 : probes->records.items[enclosing].depth + 1,
                                .site = site,
                                .top = index,
                                .first_probe = (uint32_t)probes->in_file_order.count};

@@ -22,9 +22,9 @@ typedef struct sprof_probe_record {
   uint64_t guid;
   uint64_t checksum;
   uint32_t name;        /* an id, of the descriptor's name */
-  uint32_t parent;      /* SPROF_NONE at the top level, and where the site is 0 */
+  uint32_t parent;      /* SPROF_NONE at the top level */
   uint32_t depth;       /* how many parents it has; below SPROF_MAX_INLINE_DEPTH */
-  uint32_t site;        /* the index of the parent's call probe */
+  uint32_t site;        /* the index of the parent's call probe, or 0 if that is unknown */
   uint32_t top;         /* the top-level record that it lies in, whatever the sites */
   uint32_t first_probe; /* its own probes, in `in_file_order` */
   uint32_t probe_count;

@@ -185,7 +185,7 @@ sprof_error *sprof_generator_profile(sprof_generator *generator, uint32_t index,
   SPROF_TRY(choose(generator, index, &subject));
   sprof_error *error = sprof_subject_settle(subject, generator->totals.timer);
   if (!error)
-    error = sprof_subject_profile(subject, generator->totals.timer, out);
+    error = sprof_subject_profile(subject, out);
   return give_up_on(generator, subject, error);
 }
 

@@ -24,7 +24,7 @@ sprof_subject *sprof_subject_new(const char *path, const sprof_settings *setting
 
 static void free_tallies(sprof_subject *subject) {
   for (size_t i = 0; i < SPROF_COUNT_OF(subject->tallies); i++) {
-    sprof_tally_free(subject->tallies[i]);
+    sprof_tally_release(subject->tallies[i]);
     subject->tallies[i] = NULL;
   }
 }
@@ -218,10 +218,9 @@ static sprof_error *load(sprof_subject *subject, bool has_contexts) {
                                                                        : NULL;
 }
 
-static sprof_error *prepare(sprof_subject *subject, bool addresses) {
+static sprof_error *prepare(sprof_subject *subject) {
   const sprof_binary *binary = subject->binary;
   sprof_counters *counters = &subject->counters;
-  (void)addresses;
   SPROF_TRY(sprof_subject_check_debug_info(subject));
   if (!(subject->profiled = sprof_bits_new(binary->functions.count)))
     return sprof_no_memory();
@@ -233,7 +232,7 @@ static sprof_error *prepare(sprof_subject *subject, bool addresses) {
   return NULL;
 }
 
-sprof_error *sprof_subject_profile(sprof_subject *subject, bool addresses, sprof_profile **out) {
+sprof_error *sprof_subject_profile(sprof_subject *subject, sprof_profile **out) {
   static sprof_error *(*const attribute[2][2])(sprof_draft *, const sprof_counters *,
                                                const sprof_settings *) = {
       {sprof_attribute_lines, sprof_attribute_line_contexts},
@@ -241,7 +240,7 @@ sprof_error *sprof_subject_profile(sprof_subject *subject, bool addresses, sprof
   const sprof_binary *binary = subject->binary;
   const sprof_counters *counters = &subject->counters;
   if (!subject->is_prepared)
-    SPROF_TRY(prepare(subject, addresses));
+    SPROF_TRY(prepare(subject));
   sprof_draft draft;
   sprof_profile *counted = NULL;
   sprof_error *error = sprof_draft_init(&draft, binary, counters->has_contexts);
@@ -249,8 +248,8 @@ sprof_error *sprof_subject_profile(sprof_subject *subject, bool addresses, sprof
     error =
         attribute[binary->uses_probes][counters->has_contexts](&draft, counters, subject->settings);
   if (!error)
-    error = sprof_draft_finish(&draft, subject->host, &counted);
-  sprof_draft_free(&draft);
+    error = sprof_draft_build(&draft, subject->host, &counted);
+  sprof_draft_release(&draft);
   if (!error)
     error = sprof_finish(counted, binary, subject->profiled, subject->settings, subject->host, out);
   sprof_profile_release(counted);

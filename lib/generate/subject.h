@@ -38,7 +38,7 @@ sprof_error *sprof_subject_load_functions(sprof_subject *subject);
 /* Turns the tallies into sorted counters: of their branches, or else of their `addresses`. */
 sprof_error *sprof_subject_settle(sprof_subject *subject, bool addresses);
 /* Makes the profile of a settled subject. */
-sprof_error *sprof_subject_profile(sprof_subject *subject, bool addresses, sprof_profile **out);
+sprof_error *sprof_subject_profile(sprof_subject *subject, sprof_profile **out);
 sprof_error *sprof_subject_refine(sprof_subject *subject, const sprof_profile *profile,
                                   sprof_profile **out);
 

@@ -217,9 +217,9 @@ SPROF_INLINE sprof_fate offer(sprof_subjects *self, uint32_t worker, sprof_layou
   if (!subject->binary)
     return SPROF_FATE_ELSEWHERE;
   if (!*tally &&
-      !(*tally = sprof_tally_new(subject->binary, mapping->binary, self->settings->ignore_stacks)))
+      !(*tally = sprof_tally_start(subject->binary, mapping->binary, self->settings->ignore_stacks)))
     return SPROF_FATE_NO_MEMORY;
-  return sprof_tally_add(*tally, layout, sample);
+  return sprof_tally_sample(*tally, layout, sample);
 }
 
 static sprof_fate offer_all(sprof_subjects *self, uint32_t worker, sprof_layout layout,

@@ -27,6 +27,9 @@ for binary in lines probes fs gcc; do
   expect_contains ours ' @ leaf]:'
 done
 
+llvm-profgen-22 --binary=probes --show-disassembly-only --show-pseudo-probe -o none >listing
+expect_contains listing '@ merged:0'
+
 # each_flag KIND: tries each line of standard input on both kinds of location.
 each_flag() {
   local flags binary

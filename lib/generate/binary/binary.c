@@ -58,7 +58,7 @@ void sprof_binary_free(sprof_binary *binary) {
   free(sources->extents);
   free(sources);
   sprof_code_free(&binary->code);
-  sprof_places_free(&binary->places);
+  sprof_places_release(&binary->places);
   sprof_probes_free(&binary->probes);
   sprof_string_set_free(&binary->names);
   free(binary->functions.items);

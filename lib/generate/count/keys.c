@@ -74,7 +74,7 @@ static bool enter_stack(keyer *self, uint32_t stack) {
   for (sprof_trie_node *node; stack != SPROF_ROOT; stack = node->parent) {
     node = &self->stacks->nodes.items[stack];
     if (node->value == SPROF_NONE)
-      node->value = (uint32_t)(sprof_places_find(places, node->edge.site) - places->places.items);
+      node->value = (uint32_t)(sprof_place_at(places, node->edge.site) - places->places.items);
     const sprof_place *place = &places->places.items[node->value];
     self->is_known &= place->scope != SPROF_NONE;
     if (!push_scopes(self->binary, place->scope, place->location, &self->calls))
@@ -124,7 +124,7 @@ static bool have_same_callers(const sprof_binary *binary, uint32_t a, uint32_t b
 /* Cuts a range wherever it enters or leaves inlined code. */
 static bool put_range(keyer *self, sprof_counter range) {
   const sprof_binary *binary = self->binary;
-  const sprof_place *place = sprof_places_find(&binary->places, range.from);
+  const sprof_place *place = sprof_place_at(&binary->places, range.from);
   sprof_counter part = range;
   uint32_t first_scope = place->scope;
   for (part.to = part.from; part.to < range.to;) {
@@ -154,7 +154,7 @@ bool sprof_keys_of_lines(sprof_counters *unwound, const sprof_binary *binary,
       ok = put_range(&self, ranges.items[i]);
     for (size_t i = 0; ok && i < branches.count; i++)
       ok = put(&self, &out->branches, branches.items[i],
-               sprof_places_find(&binary->places, branches.items[i].from)->scope);
+               sprof_place_at(&binary->places, branches.items[i].from)->scope);
     sprof_table_free(&self.by_scope);
   }
   free(self.calls.items);

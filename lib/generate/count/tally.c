@@ -15,18 +15,18 @@
 /* perf's marks between the kernel's and the user's part of a stack start here. */
 #define FIRST_MARK ((uint64_t)-4095)
 
-sprof_tally *sprof_tally_new(const sprof_binary *binary, uint32_t index, bool ignore_stacks) {
+sprof_tally *sprof_tally_start(const sprof_binary *binary, uint32_t index, bool ignore_stacks) {
   sprof_tally *tally = malloc(sizeof *tally);
   if (!tally)
     return NULL;
   *tally = (sprof_tally){.binary = binary, .index = index, .ignore_stacks = ignore_stacks};
   if (sprof_trie_init(&tally->stacks) && sprof_table_grow(&tally->steps))
     return tally;
-  sprof_tally_free(tally);
+  sprof_tally_release(tally);
   return NULL;
 }
 
-void sprof_tally_free(sprof_tally *tally) {
+void sprof_tally_release(sprof_tally *tally) {
   if (!tally)
     return;
   sprof_table_free(&tally->steps);
@@ -205,7 +205,7 @@ static sprof_fate count_address(sprof_tally *tally, uint32_t offset, uint64_t we
   return SPROF_FATE_USED;
 }
 
-sprof_fate sprof_tally_add(sprof_tally *tally, sprof_layout layout, const sprof_sample *sample) {
+sprof_fate sprof_tally_sample(sprof_tally *tally, sprof_layout layout, const sprof_sample *sample) {
   if (!sample->branch_count)
     return count_address(tally, offset_of(tally, layout, sample->address), sample->weight);
   uint32_t callers = NO_STACK;

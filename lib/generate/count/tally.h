@@ -27,8 +27,8 @@ typedef struct sprof_tally {
 } sprof_tally;
 
 /* NULL without memory. The binary's functions must be loaded before a sample with a stack comes. */
-sprof_tally *sprof_tally_new(const sprof_binary *binary, uint32_t index, bool ignore_stacks);
-void sprof_tally_free(sprof_tally *tally);
+sprof_tally *sprof_tally_start(const sprof_binary *binary, uint32_t index, bool ignore_stacks);
+void sprof_tally_release(sprof_tally *tally);
 
 /* What became of a sample. Of several binaries' answers, the greatest holds. */
 typedef enum sprof_fate {
@@ -38,7 +38,7 @@ typedef enum sprof_fate {
   SPROF_FATE_NO_MEMORY
 } sprof_fate;
 
-sprof_fate sprof_tally_add(sprof_tally *tally, sprof_layout layout, const sprof_sample *sample);
+sprof_fate sprof_tally_sample(sprof_tally *tally, sprof_layout layout, const sprof_sample *sample);
 
 /* The mapping that holds an address, or NULL. */
 const sprof_mapping *sprof_layout_find(sprof_layout layout, uint64_t address);

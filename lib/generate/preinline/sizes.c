@@ -52,7 +52,7 @@ static void add_scope(measurer *self, uint32_t index, uint32_t size) {
 }
 
 static void measure_extent(const sprof_binary *binary, sprof_extent extent, uint32_t *by_scope) {
-  const sprof_place *place = sprof_places_find(&binary->places, extent.start);
+  const sprof_place *place = sprof_place_at(&binary->places, extent.start);
   for (uint64_t at = sprof_code_from(&binary->code, extent.start); at < extent.end;
        at = sprof_code_next(&binary->code, at)) {
     place = sprof_place_advance(place, at);

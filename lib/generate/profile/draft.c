@@ -9,7 +9,7 @@ sprof_error *sprof_draft_init(sprof_draft *draft, const sprof_binary *binary, bo
   return sprof_trie_init(&draft->tree) ? NULL : sprof_no_memory();
 }
 
-void sprof_draft_free(sprof_draft *draft) {
+void sprof_draft_release(sprof_draft *draft) {
   sprof_trie_free(&draft->tree);
   free(draft->nodes.items);
   sprof_table_free(&draft->lines);
@@ -171,7 +171,7 @@ static sprof_error *emit(emitter *self) {
   return NULL;
 }
 
-sprof_error *sprof_draft_finish(sprof_draft *draft, const sprof_host *host, sprof_profile **out) {
+sprof_error *sprof_draft_build(sprof_draft *draft, const sprof_host *host, sprof_profile **out) {
   const sprof_binary *binary = draft->binary;
   uint32_t flags = (binary->uses_probes ? SPROF_PROFILE_PROBE : 0U) |
                    (binary->fs ? SPROF_PROFILE_FS : 0U) |

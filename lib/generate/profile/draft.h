@@ -29,7 +29,7 @@ typedef struct sprof_draft {
 
 /* Free the draft after a failure too. */
 sprof_error *sprof_draft_init(sprof_draft *draft, const sprof_binary *binary, bool has_contexts);
-void sprof_draft_free(sprof_draft *draft);
+void sprof_draft_release(sprof_draft *draft);
 
 /* Each of these makes what it is asked for. The pointer is valid until the next call. */
 sprof_draft_node *sprof_draft_at(sprof_draft *draft, uint32_t node);
@@ -50,6 +50,6 @@ void sprof_draft_recount_totals(sprof_draft *draft);
 /* Raises the lines of functions and contexts, but not of inlinees, to the sum of their targets. */
 void sprof_draft_raise_to_targets(sprof_draft *draft);
 
-sprof_error *sprof_draft_finish(sprof_draft *draft, const sprof_host *host, sprof_profile **out);
+sprof_error *sprof_draft_build(sprof_draft *draft, const sprof_host *host, sprof_profile **out);
 
 #endif

@@ -28,7 +28,7 @@ static walk walk_of(const sprof_binary *binary, sprof_stretch stretch) {
   return (walk){.binary = binary,
                 .next = sprof_code_from(&binary->code, stretch.start),
                 .end = stretch.end,
-                .place = sprof_places_find(&binary->places, stretch.start)};
+                .place = sprof_place_at(&binary->places, stretch.start)};
 }
 
 /* Goes to the next place that has both instructions and a scope. */
@@ -86,7 +86,7 @@ sprof_error *sprof_attribute_lines(sprof_draft *draft, const sprof_counters *cou
       continue;
     uint32_t function = sprof_trie_child(&draft->tree, SPROF_ROOT, (sprof_edge){0, callee});
     sprof_count_up(&sprof_draft_at(draft, function)->head, branch.count);
-    const sprof_place *place = sprof_places_find(&binary->places, branch.from);
+    const sprof_place *place = sprof_place_at(&binary->places, branch.from);
     if (place->scope != SPROF_NONE)
       sprof_draft_add_target(draft, node_of(draft, nodes, place->scope),
                              site_of(binary, place->location), callee, branch.count);
@@ -105,7 +105,7 @@ static void count_call(sprof_draft *draft, uint32_t node, sprof_counter branch) 
   sprof_edge call = {0, sprof_binary_callee(binary, branch.to)};
   if (call.name == SPROF_NONE)
     return;
-  const sprof_place *place = sprof_places_find(&binary->places, branch.from);
+  const sprof_place *place = sprof_place_at(&binary->places, branch.from);
   if (node != SPROF_ROOT && place->scope != SPROF_NONE) {
     sprof_draft_add_target(draft, node, site_of(binary, place->location), call.name, branch.count);
     /* LLVM leaves the discriminator packed here, so the head may miss the node with the body. */

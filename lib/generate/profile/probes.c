@@ -17,12 +17,18 @@ static uint64_t site_of(const sprof_probe *probe) {
   return sprof_pack(probe->index, probe->discriminator);
 }
 
+/* Whether the call that a record was inlined at is known. Merging the code of two calls leaves a
+ * site of 0, and the record then has no callers at all. */
+static bool has_caller(const sprof_probe_record *record) {
+  return record->parent != SPROF_NONE && record->site;
+}
+
 /* `nodes` remembers the node of each record, and has the root for those that have none yet. */
 static uint32_t node_of(sprof_draft *draft, uint32_t *nodes, uint32_t record) {
   if (nodes[record] != SPROF_ROOT)
     return nodes[record];
   const sprof_probe_record *one = record_at(draft, record);
-  bool is_top = one->parent == SPROF_NONE;
+  bool is_top = !has_caller(one);
   uint32_t node =
       sprof_trie_child(&draft->tree, is_top ? SPROF_ROOT : node_of(draft, nodes, one->parent),
                        (sprof_edge){is_top ? 0 : sprof_pack(one->site, 0), one->name});
@@ -88,15 +94,19 @@ typedef struct attributor {
   sprof_path frames;
 } attributor;
 
-/* Appends the functions that a record is inlined into, leaf first, each with its call. */
+static void push_frame(attributor *self, uint64_t site, uint32_t name) {
+  self->draft->tree.failed |= !SPROF_PUSH(self->frames, (sprof_edge){site, name});
+}
+
+/* Appends the functions that a record is inlined into, leaf first, each with its call. Returns
+ * whether they lead to the function that holds the code, so that its callers may follow. */
 static bool push_callers(attributor *self, const sprof_probe_record *record) {
-  while (record->parent != SPROF_NONE) {
+  while (has_caller(record)) {
     uint64_t site = sprof_pack(record->site, 0);
     record = record_at(self->draft, record->parent);
-    if (!SPROF_PUSH(self->frames, (sprof_edge){site, record->name}))
-      return false;
+    push_frame(self, site, record->name);
   }
-  return true;
+  return record->parent == SPROF_NONE;
 }
 
 static uint32_t make_node(attributor *self, const sprof_probe *probe) {
@@ -104,16 +114,16 @@ static uint32_t make_node(attributor *self, const sprof_probe *probe) {
   const sprof_probe_record *record = record_at(draft, probe->record);
   const sprof_path *calls = self->tail_calls ? &self->calls : &self->key;
   self->frames.count = 0;
-  bool ok = push_callers(self, record) &&
-            (!self->tail_calls ||
-             sprof_tail_calls_insert(self->tail_calls, &self->key, probe->address, &self->calls));
-  for (size_t i = calls->count; ok && i-- > 0;) {
+  bool ok = !self->tail_calls ||
+            sprof_tail_calls_insert(self->tail_calls, &self->key, probe->address, &self->calls);
+  bool goes_on = ok && push_callers(self, record);
+  for (size_t i = calls->count; goes_on && i-- > 0;) {
     const sprof_probe *call = sprof_probes_call_at(&draft->binary->probes, calls->items[i].site);
     if (!call)
       break;
     const sprof_probe_record *caller = record_at(draft, call->record);
-    ok = SPROF_PUSH(self->frames, (sprof_edge){sprof_pack(call->index, 0), caller->name}) &&
-         push_callers(self, caller);
+    push_frame(self, sprof_pack(call->index, 0), caller->name);
+    goes_on = push_callers(self, caller);
   }
   draft->tree.failed |= !ok;
   sprof_path_reverse(&self->frames, 0);

@@ -30,6 +30,18 @@ APART int odd(int n) { return n ? even(n - 1) * 5 + sink : leaf(5); }
 APART int second_hop(int x) { return leaf(x + sink); }
 APART int first_hop(int x) { return x & 1 ? second_hop(x + 1) : even(x & 7); }
 
+/* The two inlined copies become one, whose call has no place. */
+__attribute__((always_inline)) static inline int twice(int (*work)(int), int x) {
+  sink = work(x);
+  return sink ? leaf(x) + 1 : 0;
+}
+
+APART int merged(int x) {
+  if (x & 1)
+    return twice(sink ? even : odd, x);
+  return twice(sink ? leaf : fibonacci, x);
+}
+
 APART static int unrolled(const int *values, int count) {
   int sum = 0;
   for (int i = 0; i < count; i++)
@@ -47,7 +59,7 @@ APART int dispatch(int which, int x) {
   case 0:
     return blend(x, x) + 1;
   case 1:
-    return first_hop(x) + 2;
+    return first_hop(x) + merged(x & 7);
   case 2:
     return fibonacci(x & 7) + 3;
   case 3:
