@@ -35,7 +35,7 @@ static double density_of_hot(weighed *functions, size_t count, uint64_t cutoff) 
     all += functions[i].samples;
   double density = 0;
   double seen = 0;
-  for (size_t i = 0; i < count && seen * MILLION < all * (double)cutoff; i++) {
+  for (size_t i = 0; i < count && seen * (double)MILLION < all * (double)cutoff; i++) {
     seen += functions[i].samples;
     density = functions[i].density;
   }
@@ -46,7 +46,7 @@ static double density_of_hot(weighed *functions, size_t count, uint64_t cutoff) 
 static sprof_error *describe(double density) {
   if (density == 0)
     return sprof_fail(SPROF_ERROR_LOSS, "the profile holds no samples");
-  double factor = SPROF_DENSITY_ENOUGH / density;
+  double factor = (double)SPROF_DENSITY_ENOUGH / density;
   unsigned long long tenths = (unsigned long long)(factor * 10 + 0.5);
   return sprof_fail(SPROF_ERROR_LOSS,
                     "the profile has too few samples to optimize well: it needs about %llu.%llu "
@@ -74,5 +74,5 @@ sprof_error *sprof_profile_check_density(const sprof_profile *profile, const spr
   sprof_error *error = sprof_profile_density(profile, SPROF_CUTOFF_HOT, host, &found);
   if (density)
     *density = found;
-  return error || found >= SPROF_DENSITY_ENOUGH ? error : sprof_warn(host, describe(found));
+  return error || found >= (double)SPROF_DENSITY_ENOUGH ? error : sprof_warn(host, describe(found));
 }

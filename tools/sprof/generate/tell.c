@@ -46,10 +46,10 @@ static sprof_error *warn(sprof_error *warning) {
 
 static sprof_error *judge_fit(const generate_settings *settings,
                               const sprof_sampled_binary *binary) {
-  enum { SUSPECT_PERCENT = 10 };
+  const double suspect_percent = 10;
   double invalid = percent(binary->invalid_ranges, binary->ranges);
   double stray = percent(binary->stray_ranges, binary->ranges);
-  if (invalid + stray >= SUSPECT_PERCENT)
+  if (invalid + stray >= suspect_percent)
     return warn(cli_error(SPROF_ERROR_LOSS,
                           "%s: of the ranges between branches, %.1f%% cannot have run and are "
                           "dropped, and %.1f%% end on no branch or leave the known functions; is "
