@@ -41,17 +41,12 @@ static void *work(void *argument) {
 /* glibc sets 64 MiB of address space aside for each thread that allocates, and twice that for a
  * moment. Under `ulimit -v` or `-d`, threads get a quarter of the limit, and the work the rest. */
 static uint64_t affordable_threads(void) {
-  static const struct {
-    int resource;
-    uint64_t cost;
-  } limits[] = {{RLIMIT_AS, STACK_SIZE + (128 << 20)}, {RLIMIT_DATA, 8 * STACK_SIZE}};
-  uint64_t most = SPROF_MAX_THREADS;
-  for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
-    struct rlimit limit;
-    if (getrlimit(limits[i].resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-      most = sprof_min(most, 1 + (limit.rlim_cur / 4 / limits[i].cost));
-  }
-  return most;
+  struct rlimit space, data;
+  if (getrlimit(RLIMIT_AS, &space) || getrlimit(RLIMIT_DATA, &data))
+    return SPROF_MAX_THREADS;
+  /* RLIM_INFINITY is a very large number. */
+  return 1 + sprof_min(space.rlim_cur / 4 / (STACK_SIZE + (128 << 20)),
+                       data.rlim_cur / 4 / (8 * (rlim_t)STACK_SIZE));
 }
 
 /* Starts workers from 1 on, and returns how many there are, the caller included. */

@@ -58,12 +58,13 @@ static void read_probe(decoder *d, uint32_t record) {
 static uint32_t add_record(decoder *d, uint64_t guid, uint32_t enclosing, uint32_t site) {
   sprof_probes *probes = d->probes;
   uint32_t index = (uint32_t)probes->records.count;
-  sprof_probe_record record = {.guid = guid,
-                               .parent = enclosing,
-                               .depth = enclosing == SPROF_NONE ? 0 : probes->records.items[enclosing].depth + 1,
-                               .site = site,
-                               .top = index,
-                               .first_probe = (uint32_t)probes->in_file_order.count};
+  sprof_probe_record record = {
+      .guid = guid,
+      .parent = enclosing,
+      .depth = enclosing == SPROF_NONE ? 0 : probes->records.items[enclosing].depth + 1,
+      .site = site,
+      .top = index,
+      .first_probe = (uint32_t)probes->in_file_order.count};
   if (enclosing != SPROF_NONE)
     record.top = probes->records.items[enclosing].top;
   if (index != SPROF_NONE && SPROF_PUSH(probes->records, record))

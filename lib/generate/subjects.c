@@ -216,8 +216,8 @@ SPROF_INLINE sprof_fate offer(sprof_subjects *self, uint32_t worker, sprof_layou
   sprof_tally **tally = &subject->tallies[worker];
   if (!subject->binary)
     return SPROF_FATE_ELSEWHERE;
-  if (!*tally &&
-      !(*tally = sprof_tally_start(subject->binary, mapping->binary, self->settings->ignore_stacks)))
+  if (!*tally && !(*tally = sprof_tally_start(subject->binary, mapping->binary,
+                                              self->settings->ignore_stacks)))
     return SPROF_FATE_NO_MEMORY;
   return sprof_tally_sample(*tally, layout, sample);
 }

@@ -162,7 +162,10 @@ static sprof_error *bad_sample(const sprof_perf_event *event) {
 static sprof_error *walk(reader *in, sprof_feed *feed, sprof_batches *batches) {
   enum { RECORDS_AHEAD = 16 };
   const sprof_span window = feed->window;
-  sprof_batch batch = {.data = {.offset = feed->offset, .section = section_of(in, feed), .position = in->position, .oldest = UINT64_MAX}};
+  sprof_batch batch = {.data = {.offset = feed->offset,
+                                .section = section_of(in, feed),
+                                .position = in->position,
+                                .oldest = UINT64_MAX}};
   size_t at = 0;
   for (bool stop = false;
        !stop && at < SPROF_BATCH_SIZE && window.size - at >= SPROF_RECORD_HEADER_SIZE;) {

@@ -81,8 +81,9 @@ static void sweep(const char *binary, const char *recording) {
       expected = result;
       continue;
     }
-    if (error ? sprof_error_code(error) != SPROF_ERROR_NO_MEMORY
-              : result.size != expected.size || memcmp(result.data, expected.data, result.size) != 0)
+    if (error
+            ? sprof_error_code(error) != SPROF_ERROR_NO_MEMORY
+            : result.size != expected.size || memcmp(result.data, expected.data, result.size) != 0)
       fail_msg("%s, allocation %ld: %s", recording, allowed,
                error ? sprof_error_message(error) : "a different result and no error");
     assert_true(allowed || error);

@@ -109,7 +109,8 @@ const cli_command command_generate = {
     .summary = "Make a profile from a perf recording and the binary that ran",
     .usage = "[FLAG...] RECORDING... (--binary=FILE -o FILE | --output-dir=DIR)",
     .description =
-        "A recording is perf.data, the text of `perf script`, unsymbolized counts, or a pprof CPU profile; - is "
+        "A recording is perf.data, the text of `perf script`, unsymbolized counts, or a pprof CPU "
+        "profile; - is "
         "standard input, and several add up. Samples with call stacks give a context-sensitive "
         "profile, and a binary with pseudo probes gives a profile of those.\n\n"
         "The flags and the profile are llvm-profgen's. A switch that is on by default is turned "
