@@ -24,6 +24,8 @@ typedef struct layout {
   uint64_t last_line;
 } layout;
 
+enum { MAX_TAIL_LINES = 100 }; /* of a body, after its last line with code */
+
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Marks of one row compare equal. Without a source, each offset has a row. */
@@ -115,15 +117,16 @@ static bool add_row(layout *self, const sprof_mark *marks, size_t count) {
   return SPROF_PUSH(self->lines, line);
 }
 
-static bool is_closing_brace(sprof_span line) {
+static size_t indent_of(sprof_span line) {
   size_t at = 0;
   while (at < line.size && (line.data[at] == ' ' || line.data[at] == '\t'))
     at++;
-  return at < line.size && line.data[at] == '}';
+  return at;
 }
 
-/* DWARF does not say where a function ends. Its body goes to its last line with code, and on over
- * the braces that close it. */
+/* DWARF does not say where a function ends. Its body goes to its last line with code, and on until
+ * its braces are closed. One in a string or a comment may mislead, so a closing brace that is as
+ * far out as the first line ends it too. */
 static void find_body(layout *self, const sprof_source_function *source) {
   const sprof_span *text = self->own_text->lines.items;
   size_t count = self->own_text->lines.count;
@@ -132,12 +135,16 @@ static void find_body(layout *self, const sprof_source_function *source) {
     if (source->lines[i].file == source->file)
       last = sprof_max(last, source->lines[i].line);
   int64_t depth = 0;
-  for (uint64_t line = source->first_line - 1; line < count; line++) {
-    if (line >= last && (depth <= 0 || !is_closing_brace(text[line])))
-      break;
-    for (size_t at = 0; at < text[line].size; at++)
+  uint64_t first = source->first_line - 1;
+  for (uint64_t line = first; line < sprof_min(count, last + MAX_TAIL_LINES); line++) {
+    size_t indent = indent_of(text[line]);
+    for (size_t at = indent; at < text[line].size; at++)
       depth += (text[line].data[at] == '{') - (text[line].data[at] == '}');
     self->last_line = line + 1;
+    bool closes = indent < text[line].size && text[line].data[indent] == '}' &&
+                  indent <= indent_of(text[first]);
+    if (self->last_line >= last && (depth <= 0 || closes))
+      break;
   }
   self->next_line = source->first_line;
 }

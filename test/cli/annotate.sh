@@ -105,6 +105,13 @@ expect_contains stdout '       3      3 |                 return 4;'
 expect_contains stdout '|         if (n > 1) // \x1b[2J'
 expect_error 'probes' annotate probe.prof
 
+# A body is whole, though its last statements have no code and a brace is quoted.
+printf 'int main(void) {\n  return *"{";\n  // not reached\n}\nint after;\n' >tail.c
+gcc -O1 -g tail.c -o tail
+printf 'main:1:1\n 1: 1\n' >tail.prof
+expect_equal "$(sprof annotate tail.prof --binary=tail --json | jq -c '[.functions[].lines[].line]')" \
+  '[1,2,3,4]'
+
 # Two static functions of one name, in files of one name; and a body that includes another file.
 mkdir -p twins/{a,b} only
 printf 'static inline int pick(int n) {\n  return n * 7; // of a\n}\nint a(int n) { return pick(n); }\n' >twins/a/part.c
