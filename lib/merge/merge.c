@@ -15,7 +15,7 @@
 enum {
   /* A batch has at least this many inputs, and as many bytes as the sum, so that rewriting the sum
    * costs no more than reading the inputs. */
-  BATCH_MIN_INPUTS = SPROF_MOST_AHEAD,
+  BATCH_MIN_INPUTS = 8,
   /* Each input may be a mapping, of which a process has only so many. */
   BATCH_MAX_INPUTS = 4096,
   INPUT_OVERHEAD = 16 * 1024,
@@ -47,7 +47,6 @@ typedef struct merger {
   const source *model; /* the first input with functions, which sets the kind */
   sprof_profile kind;  /* its flags and function count alone */
   bool warned_of_fs;
-  sprof_profile *ahead[SPROF_MOST_AHEAD]; /* of the inputs from a multiple of that number on */
 } merger;
 
 static const char *label_of(const source *input) {
@@ -113,20 +112,12 @@ static sprof_error *skip_or_fail(merger *merge, source *input, sprof_error *erro
   return sprof_warn(merge->options.host, error);
 }
 
-/* Inputs are loaded in order. Leaves the profile NULL if the input is skipped. */
+/* Leaves the profile NULL if the input is skipped. */
 static sprof_error *load(merger *merge, size_t index, const sprof_host *host) {
   source *input = &merge->sources[index];
-  sprof_profile **ahead = &merge->ahead[index % SPROF_MOST_AHEAD];
-  if (ahead == merge->ahead && !input->profile)
-    sprof_open_ahead(input->input, (size_t)sprof_min(merge->count - index, SPROF_MOST_AHEAD),
-                     &merge->read, sprof_host_threads(host), ahead);
-  sprof_profile *opened = *ahead;
-  *ahead = NULL;
-  if (input->profile || input->skipped) {
-    sprof_profile_release(opened);
+  if (input->profile || input->skipped)
     return NULL;
-  }
-  input->profile = opened ? opened : sprof_profile_retain(input->input->profile);
+  input->profile = sprof_profile_retain(input->input->profile);
   if (!input->profile) {
     sprof_read_options read = merge->read;
     read.host = host;
@@ -293,10 +284,10 @@ static sprof_error *conform(const merger *merge, sprof_profile **profile) {
   return NULL;
 }
 
-static sprof_error *fold(merger *merge, source *batch, size_t count) {
+static sprof_error *fold(merger *merge, source *inputs, size_t count) {
   SPROF_TRY(conform(merge, &merge->sum));
   for (size_t i = 0; i < count; i++)
-    SPROF_TRY(conform(merge, &batch[i].profile));
+    SPROF_TRY(conform(merge, &inputs[i].profile));
   sprof_part *parts = sprof_allocate(count + 1, sizeof *parts);
   if (!parts)
     return sprof_no_memory();
@@ -304,32 +295,109 @@ static sprof_error *fold(merger *merge, source *batch, size_t count) {
   if (merge->sum)
     parts[part_count++] = (sprof_part){merge->sum, {1, 1}, NULL, merge->unit};
   for (size_t i = 0; i < count; i++)
-    if (batch[i].profile)
+    if (inputs[i].profile)
       parts[part_count++] =
-          (sprof_part){batch[i].profile, batch[i].weight, batch[i].input->path, merge->unit};
+          (sprof_part){inputs[i].profile, inputs[i].weight, inputs[i].input->path, merge->unit};
   sprof_error *error = part_count ? replace_sum(merge, parts, part_count) : NULL;
   free(parts);
   for (size_t i = 0; i < count; i++)
-    unload(&batch[i]);
+    unload(&inputs[i]);
   return error;
 }
 
-static sprof_error *fold_all(merger *merge, const sprof_host *reading_host) {
-  for (size_t next = 0; next < merge->count;) {
-    size_t first = next;
-    uint64_t size = 0, wanted = merge->sum ? encoded_size(merge->sum) : 0;
-    for (; next < merge->count && next - first < BATCH_MAX_INPUTS &&
-           (next - first < BATCH_MIN_INPUTS || size < wanted);
-         next++) {
-      source *input = &merge->sources[next];
-      sprof_progress(merge->options.host, "merging", next, merge->count);
-      SPROF_TRY(load(merge, next, reading_host));
-      if (input->profile && merge->count > BATCH_MIN_INPUTS)
-        size += encoded_size(input->profile) + INPUT_OVERHEAD;
+/* The inputs from `first` up to `end`, which are loaded. */
+typedef struct batch {
+  size_t first;
+  size_t end;
+  uint64_t size;
+  uint64_t wanted_size;
+} batch;
+
+static bool has_room(const merger *merge, const batch *inputs) {
+  size_t count = inputs->end - inputs->first;
+  return inputs->end < merge->count && count < BATCH_MAX_INPUTS &&
+         (count < BATCH_MIN_INPUTS || inputs->size < inputs->wanted_size);
+}
+
+static void take_input(const merger *merge, batch *inputs) {
+  const sprof_profile *profile = merge->sources[inputs->end++].profile;
+  if (profile && merge->count > BATCH_MIN_INPUTS)
+    inputs->size += encoded_size(profile) + INPUT_OVERHEAD;
+}
+
+/* False unless every input opens without a word and is of the kind of all before it. */
+static bool load_unchecked(merger *merge, batch *inputs) {
+  bool usable = true;
+  while (usable && has_room(merge, inputs)) {
+    sprof_profile *profiles[BATCH_MIN_INPUTS] = {0};
+    size_t count = (size_t)sprof_min(merge->count - inputs->end, BATCH_MIN_INPUTS);
+    usable = sprof_open_ahead(merge->sources[inputs->end].input, count, &merge->read,
+                              sprof_host_threads(merge->options.host), profiles);
+    for (size_t i = 0; i < count; i++) {
+      merge->sources[inputs->end].profile = profiles[i];
+      take_input(merge, inputs);
+      const sprof_profile *model =
+          merge->model ? &merge->kind : merge->sources[inputs->first].profile;
+      usable =
+          usable && profiles[i]->entry_count && !((profiles[i]->flags ^ model->flags) & KIND_FLAGS);
     }
-    SPROF_TRY(fold(merge, &merge->sources[first], next - first));
   }
-  sprof_progress(merge->options.host, "merging", merge->count, merge->count);
+  return usable;
+}
+
+/* Adding up decodes every body, so it can check them too, which spares a pass over each input. If
+ * anything is amiss, the batch is left empty and the sum as it was, so that fold_checked() can
+ * say what and where. */
+static sprof_error *fold_unchecked(merger *merge, batch *inputs) {
+  batch trial = *inputs;
+  source *first = &merge->sources[trial.first];
+  bool has_model = merge->model;
+  if (!load_unchecked(merge, &trial)) {
+    for (size_t i = trial.first; i < trial.end; i++)
+      unload(&merge->sources[i]);
+    return NULL;
+  }
+  for (size_t i = trial.first; i < trial.end; i++)
+    SPROF_TRY(check_kind(merge, &merge->sources[i]));
+  sprof_error *error = fold(merge, first, trial.end - trial.first);
+  if (error && (sprof_error_code(error) == SPROF_ERROR_MALFORMED ||
+                sprof_error_code(error) == SPROF_ERROR_LIMIT)) {
+    sprof_error_free(error);
+    if (!has_model) {
+      merge->model = NULL;
+      merge->kind.flags = 0;
+    }
+    return NULL;
+  }
+  *inputs = trial;
+  return error;
+}
+
+static sprof_error *fold_checked(merger *merge, batch *inputs, const sprof_host *reading_host) {
+  while (has_room(merge, inputs)) {
+    sprof_progress(merge->options.host, "merging", inputs->end, merge->count);
+    SPROF_TRY(load(merge, inputs->end, reading_host));
+    take_input(merge, inputs);
+  }
+  return fold(merge, &merge->sources[inputs->first], inputs->end - inputs->first);
+}
+
+/* A survey has loaded some inputs, and given the warnings of all. */
+static sprof_error *fold_all(merger *merge) {
+  const sprof_host *host = merge->options.host;
+  sprof_host silent = {.size = sizeof silent, .threads = sprof_host_threads(host)};
+  bool surveyed = merge->model || merge->skipped_count;
+  bool only_adds = merge->count > 1 && !surveyed && !merge->options.remapping;
+  for (size_t next = 0; next < merge->count;) {
+    batch inputs = {next, next, 0, merge->sum ? encoded_size(merge->sum) : 0};
+    sprof_progress(host, "merging", next, merge->count);
+    if (only_adds && (merge->model || !next))
+      SPROF_TRY(fold_unchecked(merge, &inputs));
+    if (inputs.end == next)
+      SPROF_TRY(fold_checked(merge, &inputs, surveyed ? &silent : host));
+    next = inputs.end;
+  }
+  sprof_progress(host, "merging", merge->count, merge->count);
   return NULL;
 }
 
@@ -356,10 +424,7 @@ static sprof_error *prepare(merger *merge, const sprof_input *inputs) {
 static sprof_error *run(merger *merge, const sprof_input *inputs) {
   SPROF_TRY(prepare(merge, inputs));
   SPROF_TRY(plan_weights(merge));
-  /* A survey has given the inputs' warnings already. */
-  bool surveyed = merge->model || merge->skipped_count;
-  sprof_host silent = {.size = sizeof silent, .threads = sprof_host_threads(merge->options.host)};
-  SPROF_TRY(fold_all(merge, surveyed ? &silent : merge->options.host));
+  SPROF_TRY(fold_all(merge));
   if (!merge->sum)
     return sprof_draft_finish(&(sprof_draft){0}, NULL, &merge->sum);
   SPROF_TRY(replace_sum(merge, &(sprof_part){merge->sum, {1, merge->unit}, NULL, 1}, 1));
@@ -377,8 +442,6 @@ sprof_error *sprof_merge(const sprof_input *inputs, size_t count,
   sprof_error *error = run(&merge, inputs);
   for (size_t i = 0; i < count; i++)
     unload(&merge.sources[i]);
-  for (size_t i = 0; i < SPROF_MOST_AHEAD; i++)
-    sprof_profile_release(merge.ahead[i]);
   free(merge.sources);
   if (error)
     sprof_profile_release(merge.sum);

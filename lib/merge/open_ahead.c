@@ -2,12 +2,12 @@
 #include "merge/open_ahead.h"
 
 #include "base/parallel.h"
+#include "reader/reader.h"
 
 #include <sys/stat.h>
 
 typedef struct job {
   const sprof_input *inputs;
-  uint64_t sizes[SPROF_MOST_AHEAD];
   sprof_read_options read;
   sprof_profile **profiles;
 } job;
@@ -28,28 +28,29 @@ static bool stop(void *context, const sprof_error *warning) {
 static sprof_error *open_one(void *context, size_t item, uint32_t worker) {
   (void)worker;
   const job *self = context;
-  if (self->sizes[item])
-    sprof_error_free(
-        sprof_profile_open(self->inputs[item].path, &self->read, NULL, &self->profiles[item]));
-  return NULL;
+  const sprof_input *input = &self->inputs[item];
+  self->profiles[item] = sprof_profile_retain(input->profile);
+  return input->profile
+             ? NULL
+             : sprof_profile_open_unchecked(input->path, &self->read, &self->profiles[item]);
 }
 
-void sprof_open_ahead(const sprof_input *inputs, size_t count, const sprof_read_options *read,
+bool sprof_open_ahead(const sprof_input *inputs, size_t count, const sprof_read_options *read,
                       uint32_t threads, sprof_profile **profiles) {
-  assert(count <= SPROF_MOST_AHEAD);
   job self = {.inputs = inputs, .read = *read, .profiles = profiles};
   uint64_t total = 0;
   uint64_t largest = 1;
   for (size_t i = 0; i < count; i++) {
-    profiles[i] = NULL;
-    self.sizes[i] = sprof_input_file_size(&inputs[i]);
-    total += self.sizes[i];
-    largest = sprof_max(largest, self.sizes[i]);
+    uint64_t size = sprof_input_file_size(&inputs[i]);
+    if (!size && !inputs[i].profile)
+      return false;
+    total += size;
+    largest = sprof_max(largest, size);
   }
-  uint32_t at_once = (uint32_t)sprof_min(threads, (total + largest / 2) / largest);
-  if (at_once < 2)
-    return;
+  uint32_t at_once = (uint32_t)sprof_max(sprof_min(threads, (total + largest / 2) / largest), 1);
   sprof_host host = {.size = sizeof host, .threads = threads / at_once, .on_warning = stop};
   self.read.host = &host;
-  (void)sprof_parallel_for(at_once, count, open_one, &self);
+  sprof_error *error = sprof_parallel_for(at_once, count, open_one, &self);
+  sprof_error_free(error);
+  return !error;
 }

@@ -5,11 +5,10 @@
 
 #include <sampleprof/merge.h>
 
-enum { SPROF_MOST_AHEAD = 8 };
-
-/* Opens those of at most SPROF_MOST_AHEAD inputs that gain by it, and leaves the other profiles
- * NULL. So it does that of a file with a fault or a warning, which the caller meets in its turn. */
-void sprof_open_ahead(const sprof_input *inputs, size_t count, const sprof_read_options *read,
+/* Opens the inputs with sprof_profile_open_unchecked(). False if one has a fault or a warning, or
+ * could not be read again to report it. The caller zeroes `profiles`, and releases them either
+ * way. */
+bool sprof_open_ahead(const sprof_input *inputs, size_t count, const sprof_read_options *read,
                       uint32_t threads, sprof_profile **profiles);
 
 /* The size of an input that is a regular file, and so can be read again, or else 0. */

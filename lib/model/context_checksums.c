@@ -15,7 +15,9 @@ static uint64_t *find_suspects(const sprof_profile *profile) {
   uint64_t *suspects = checksums ? sprof_bits_new(profile->names.count) : NULL;
   for (uint32_t i = 0; suspects && i < profile->entry_count; i++) {
     const sprof_entry *entry = &profile->entries[i];
-    sprof_prefetch(profile->entries[sprof_min(i + AHEAD, profile->entry_count - 1)].metadata);
+    const sprof_entry *soon = &profile->entries[sprof_min(i + AHEAD, profile->entry_count - 1)];
+    sprof_prefetch(soon->metadata);
+    sprof_prefetch(&checksums[soon->leaf]);
     uint64_t checksum = sprof_decode_root_metadata(entry).checksum;
     uint64_t *first = &checksums[entry->leaf];
     *first = *first ? *first : checksum;

@@ -129,13 +129,16 @@ static sprof_error *mask_function(void *context, uint32_t index, sprof_function 
   return sprof_store_add(out, function);
 }
 
+static bool has_mask(const sprof_reader *reader) {
+  return reader->options.discriminator_mask && reader->options.discriminator_mask != UINT32_MAX;
+}
+
 /* Applies the options to a profile that has just been read, which a failure releases. */
 static sprof_error *apply_options(sprof_reader *reader, sprof_profile **profile) {
   sprof_profile *read = *profile;
   if (reader->options.flags & SPROF_READ_ASSUME_FS && reader->format != SPROF_FORMAT_EXTBINARY)
     read->flags |= SPROF_PROFILE_FS;
-  uint32_t mask = reader->options.discriminator_mask;
-  if (!(read->flags & SPROF_PROFILE_FS) || mask == 0 || mask == UINT32_MAX)
+  if (!(read->flags & SPROF_PROFILE_FS) || !has_mask(reader))
     return NULL;
   sprof_rewrite rewrite = {.edit = mask_function, .context = reader, .flags = read->flags};
   sprof_error *error = sprof_profile_rewrite(read, &rewrite, &reader->host, profile);
@@ -234,6 +237,19 @@ sprof_error *sprof_profile_open(const char *path, const sprof_read_options *opti
   sprof_reader *reader;
   SPROF_TRY(sprof_reader_open(path, options, &reader));
   sprof_error *error = sprof_reader_load(reader, selection, out);
+  sprof_reader_free(reader);
+  return error;
+}
+
+sprof_error *sprof_profile_open_unchecked(const char *path, const sprof_read_options *options,
+                                          sprof_profile **out) {
+  *out = NULL;
+  sprof_reader *reader;
+  SPROF_TRY(sprof_reader_open(path, options, &reader));
+  reader->trusts_bodies = !has_mask(reader);
+  sprof_error *error = read_file(reader, NULL, out);
+  if (!error)
+    error = apply_options(reader, out);
   sprof_reader_free(reader);
   return error;
 }

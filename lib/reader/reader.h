@@ -26,6 +26,7 @@ struct sprof_reader {
   sprof_layout layout;
   uint64_t function_count;
   sprof_profile *whole; /* kept once it is loaded */
+  bool trusts_bodies;   /* see sprof_profile_open_unchecked() */
   bool has_skipped;     /* a load has passed over the functions of a text or raw file */
 };
 
@@ -37,6 +38,12 @@ sprof_error *sprof_reader_open_damaged(const char *path, const sprof_read_option
 sprof_error *sprof_reader_open_damaged_memory(const void *bytes, size_t size, const char *label,
                                               const sprof_read_options *options, sprof_reader **out,
                                               sprof_error **damage);
+
+/* As sprof_profile_open() of a whole file, for a caller that will give the profile to
+ * sprof_combine() and do nothing else with it. That decodes every body, and so can check it: the
+ * profile may be `unchecked`. A file without functions gives no warning. */
+sprof_error *sprof_profile_open_unchecked(const char *path, const sprof_read_options *options,
+                                          sprof_profile **out);
 
 /* A section in a form that only LLVM's development branch reads, or NULL. */
 const sprof_section *sprof_reader_unreleased_section(const sprof_reader *reader);

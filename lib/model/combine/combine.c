@@ -52,14 +52,18 @@ static sprof_error *log_incidents(sprof_sum *sum, uint32_t key, const char *labe
   return NULL;
 }
 
+/* Repeats within an unchecked file add up as they do when it is read alone. */
 static sprof_error *add_member(const job *self, const sprof_group_member *member, sprof_sum *sum) {
   const sprof_part *part = &self->parts[member->part];
   const sprof_id_maps *maps = &self->maps[member->part];
+  bool unchecked = part->profile->unchecked;
+  if (unchecked && sum->terms && member[-1].part == member->part)
+    return sprof_fail(SPROF_ERROR_MALFORMED, "a function is listed twice");
   sprof_function *term = sprof_sum_next(sum);
   SPROF_TRY(sprof_decode_entry(part->profile, member->entry, term));
   sprof_function_map_names(term, maps->names);
-  if (!maps->keeps_order)
-    SPROF_TRY(sprof_function_tidy(term, sum->rules, &sum->conflict));
+  if (!maps->keeps_order || term->disordered)
+    SPROF_TRY(sprof_function_tidy(term, unchecked ? (sprof_rules){0} : sum->rules, &sum->conflict));
   if (part->weight.numerator != part->weight.denominator)
     SPROF_TRY(sprof_function_scale(term, part->weight));
   return sprof_sum_add(sum);
@@ -74,7 +78,8 @@ static sprof_error *combine_batch(void *context, size_t batch, uint32_t number) 
     uint32_t key = groups->members[groups->starts[g]].group;
     for (uint32_t m = groups->starts[g]; m < groups->starts[g + 1]; m++) {
       const char *label = self->parts[groups->members[m].part].label;
-      sprof_groups_prefetch(groups, m);
+      const sprof_group_member *soon = sprof_groups_prefetch(groups, m);
+      sprof_prefetch(&self->maps[soon->part].names[soon->entry->leaf]);
       SPROF_TRY(sprof_error_in_file(add_member(self, &groups->members[m], sum), label));
       SPROF_TRY(log_incidents(sum, key, label, log));
     }

@@ -16,7 +16,8 @@ typedef struct sprof_part {
 /* The parts must agree on SPROF_PROFILE_CONTEXT. Functions combine in the order of the parts, and
  * of the entries within one. Flags and symbol lists are united, and there is no stored summary.
  * The host is warned of each overflow and checksum conflict. The result shares nothing with the
- * parts. */
+ * parts. If an `unchecked` part is not as it should be, the error is SPROF_ERROR_MALFORMED or
+ * SPROF_ERROR_LIMIT, and comes before any warning. */
 sprof_error *sprof_combine(const sprof_part *parts, size_t count, sprof_rules rules,
                            const sprof_host *host, sprof_profile **out);
 

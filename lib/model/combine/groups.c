@@ -28,6 +28,7 @@ static bool lay_out(tally *tallies, sprof_groups *out) {
 
 bool sprof_groups_plan(const sprof_group_member *members, size_t member_count, uint32_t group_count,
                        sprof_groups *out) {
+  enum { AHEAD = 16 };
   size_t most = (size_t)sprof_min(group_count, member_count);
   *out = (sprof_groups){.members = sprof_allocate(member_count, sizeof *out->members),
                         .starts = sprof_allocate(most + 1, sizeof *out->starts)};
@@ -36,6 +37,7 @@ bool sprof_groups_plan(const sprof_group_member *members, size_t member_count, u
   bool fits = places && tallies && out->members && out->starts && member_count <= INT32_MAX;
   uint32_t count = 0;
   for (size_t i = 0; fits && i < member_count; i++) {
+    sprof_prefetch(&places[members[sprof_min(i + AHEAD, member_count - 1)].group]);
     uint32_t *place = &places[members[i].group];
     count += !*place;
     *place = *place ? *place : count;

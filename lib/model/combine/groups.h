@@ -22,15 +22,18 @@ bool sprof_groups_plan(const sprof_group_member *members, size_t member_count, u
                        sprof_groups *out);
 void sprof_groups_free(sprof_groups *groups);
 
-/* Bodies may lie all over their files, so they are fetched a few members ahead of their turn. */
-static inline void sprof_groups_prefetch(const sprof_groups *groups, uint32_t member) {
+/* Bodies may lie all over their files, so they are fetched a few members ahead of their turn.
+ * Returns the member whose body was asked for. */
+static inline const sprof_group_member *sprof_groups_prefetch(const sprof_groups *groups,
+                                                              uint32_t member) {
   enum { AHEAD = 8 };
   if (groups->starts[groups->count] - member <= 2 * AHEAD)
-    return;
+    return &groups->members[member];
   const sprof_entry *later = groups->members[member + 2 * AHEAD].entry;
   sprof_prefetch(later);
   sprof_prefetch(&later->flags);
   sprof_entry_prefetch(groups->members[member + AHEAD].entry);
+  return &groups->members[member + AHEAD];
 }
 
 #endif

@@ -39,8 +39,7 @@ static sprof_error *merge_names(job *self) {
                               &self->profile->pool, &self->profile->names));
   for (size_t p = 0; p < self->count; p++)
     self->maps[p] = (sprof_id_maps){self->places[p], self->places[p],
-                                    !self->parts[p].profile->loose &&
-                                        ascends(self->places[p], self->tables[p].count)};
+                                    ascends(self->places[p], self->tables[p].count)};
   return NULL;
 }
 

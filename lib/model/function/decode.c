@@ -154,6 +154,8 @@ sprof_error *sprof_decode_entry(const sprof_profile *profile, const sprof_entry 
                                 sprof_function *function) {
   sprof_cursor in = sprof_cursor_of((sprof_span){entry->body, entry->body_size}, NULL, 0);
   sprof_decode_body(&in, true, sprof_profile_bounds(profile), entry->flags, function);
+  if (profile->unchecked && (sprof_cursor_left(&in) || function->key != entry->key))
+    sprof_cursor_fail(&in, "the offset table does not match the function bodies");
   if (entry->metadata && !in.error) {
     in = sprof_cursor_of((sprof_span){entry->metadata, entry->metadata_size}, NULL, 0);
     sprof_decode_metadata(&in, profile->names.count, entry->flags, function);

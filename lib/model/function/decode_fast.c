@@ -30,6 +30,7 @@ typedef struct numbers {
   const uint64_t *end;
   uint64_t wide;     /* has a bit above 31 if a location is out of range */
   uint64_t top_name; /* the highest name id */
+  bool disordered;
 } numbers;
 
 /* A number takes at least a byte, so there are no more numbers than bytes. */
@@ -42,7 +43,7 @@ SPROF_INLINE bool unpack(sprof_span bytes, sprof_function *function, numbers *ou
     return false;
   assert(count <= bytes.size);
   memset(items + count, 0, PADDING * sizeof *items);
-  *out = (numbers){items, items + count, 0, 0};
+  *out = (numbers){items, items + count, 0, 0, false};
   return true;
 }
 
@@ -72,7 +73,10 @@ SPROF_INLINE bool take_lines(numbers *in, size_t size, sprof_function *function,
   sprof_line *line = function->lines.items + function->lines.count;
   uint32_t first = (uint32_t)function->targets.count;
   function->lines.count += count;
-  for (; count; count--, line++) {
+  for (uint64_t least = 0; count; count--, line++) {
+    uint64_t key = in->at[0] << 32 | in->at[1];
+    in->disordered |= key < least;
+    least = key + 1;
     sprof_location location = take_location(in, 16);
     *line = (sprof_line){location, *in->at++, first, 0, frame, 0};
     uint64_t target_count = *in->at++;
@@ -87,6 +91,9 @@ SPROF_INLINE bool take_lines(numbers *in, size_t size, sprof_function *function,
         uint32_t name = take_name(in);
         function->targets.items[first++] = (sprof_target){.count = *in->at++, .name = name};
       }
+      if (line->target_count > 1)
+        in->disordered |= !sprof_targets_are_ordered(function->targets.items + line->first_target,
+                                                     line->target_count);
     }
     if (size > LINE_NUMBERS)
       line->flags = (uint32_t)*in->at++;
@@ -138,6 +145,7 @@ SPROF_INLINE bool take_frames(numbers *in, uint32_t encoding, sprof_function *fu
                                   .inlinee_count = (uint32_t)inlinees,
                                   .first_line = first_line,
                                   .line_count = (uint32_t)lines};
+    const sprof_frame *sibling = NULL;
     while (!frames[index].end) {
       frames[index].end = count;
       if (encoding & SPROF_ENTRY_VTABLES && !take_vtables(in, function, index))
@@ -146,6 +154,7 @@ SPROF_INLINE bool take_frames(numbers *in, uint32_t encoding, sprof_function *fu
         function->frames.count = count;
         return true;
       }
+      sibling = &frames[index];
       index = frames[index].parent;
     }
     frames[index].end--;
@@ -153,6 +162,8 @@ SPROF_INLINE bool take_frames(numbers *in, uint32_t encoding, sprof_function *fu
     next.depth = frames[index].depth + 1;
     next.site = take_location(in, 32);
     next.name = take_name(in);
+    if (sibling)
+      in->disordered |= sprof_frame_key(sibling) >= sprof_frame_key(&next);
   }
   return false;
 }
@@ -178,6 +189,8 @@ static size_t take_body(numbers in, sprof_bounds bounds, uint32_t encoding,
   assert(function->frames.count <= function->frames.capacity &&
          function->lines.count <= function->lines.capacity &&
          function->targets.count <= function->targets.capacity);
+  function->disordered =
+      function->vtables.count ? !sprof_function_is_ordered(function) : in.disordered;
   return in.wide >> 32 || in.top_name >= bounds.names ? 0 : (size_t)(in.at - first);
 }
 

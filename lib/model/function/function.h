@@ -34,6 +34,7 @@ struct sprof_function {
   uint32_t key;    /* the id of its name or, in a context-sensitive profile, of its context */
   bool flat;       /* from the flat part of a split layout, or marked !Flat */
   bool overflowed; /* a count was cut to UINT64_MAX */
+  bool disordered; /* as it was decoded, it may be a draft; see sprof_function_tidy() */
   const sprof_profile *profile;  /* whose ids these are; borrowed, and NULL while building */
   SPROF_ARRAY(uint64_t) numbers; /* the decoder's own */
   struct sprof_scratch *scratch;
@@ -46,7 +47,7 @@ static inline void sprof_function_clear(sprof_function *function) {
   function->targets.count = function->vtables.count = 0;
   function->head = 0;
   function->key = 0;
-  function->flat = function->overflowed = false;
+  function->flat = function->overflowed = function->disordered = false;
 }
 void sprof_function_destroy(sprof_function *function);
 
@@ -97,6 +98,9 @@ typedef struct sprof_conflict {
 /* Whether a draft that is laid out in preorder, as decoding leaves one, is in order and has no
  * repeats, and so is canonical. */
 bool sprof_function_is_ordered(const sprof_function *function);
+
+/* Whether the targets of one line are so. It may say no to a long list that is. */
+bool sprof_targets_are_ordered(const sprof_target *targets, uint32_t count);
 
 /* Makes a draft with at least one root canonical. `conflict`, which may be NULL, is added to. */
 sprof_error *sprof_function_normalize(sprof_function *function, sprof_rules rules,

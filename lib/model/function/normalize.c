@@ -5,7 +5,7 @@
 /* Long lists of targets are left to the sort, which finds repeats without comparing all pairs. */
 enum { CHECKED_TARGETS = 16 };
 
-static bool targets_are_ordered(const sprof_target *targets, uint32_t count) {
+static bool targets_descend(const sprof_target *targets, uint32_t count) {
   bool ordered = true;
   for (uint32_t i = 1; i < count; i++) {
     ordered &= sprof_target_precedes(&targets[i - 1], &targets[i]);
@@ -33,6 +33,11 @@ static bool names_are_distinct(const sprof_target *targets, uint32_t count) {
   return true;
 }
 
+bool sprof_targets_are_ordered(const sprof_target *targets, uint32_t count) {
+  return targets_descend(targets, count) &&
+         (count <= CHECKED_TARGETS || names_are_distinct(targets, count));
+}
+
 bool sprof_function_is_ordered(const sprof_function *function) {
   bool ordered = true;
   const sprof_line *lines = function->lines.items;
@@ -43,12 +48,9 @@ bool sprof_function_is_ordered(const sprof_function *function) {
     ordered &= (lines[i].frame != frame) | (key > previous);
     frame = lines[i].frame;
     previous = key;
-    uint32_t count = lines[i].target_count;
-    if (count > 1) {
-      const sprof_target *targets = function->targets.items + lines[i].first_target;
-      ordered &= targets_are_ordered(targets, count) &&
-                 (count <= CHECKED_TARGETS || names_are_distinct(targets, count));
-    }
+    if (lines[i].target_count > 1)
+      ordered &= sprof_targets_are_ordered(function->targets.items + lines[i].first_target,
+                                           lines[i].target_count);
   }
   const sprof_frame *frames = function->frames.items;
   for (size_t i = 1; i < function->frames.count; i++) {

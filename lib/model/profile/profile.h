@@ -60,6 +60,8 @@ struct sprof_profile {
   atomic_size_t references;
   uint32_t flags;
   bool loose;
+  bool unchecked; /* loose, and nobody has looked at its bodies; see sprof_profile_open_unchecked()
+                   */
   bool keeps_uniq;
   bool has_symbol_list; /* a selection may have a list of which no name is left */
   bool is_slice;        /* selected by module: its names, summary and flags are written as is */

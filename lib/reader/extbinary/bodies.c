@@ -22,6 +22,7 @@ sprof_error *sprof_walk_bodies(sprof_cursor *in, const sprof_profile *profile, u
     sprof_entry entry = {.body = body,
                          .body_size = (uint32_t)(in->at - body),
                          .key = function.key,
+                         .leaf = function.key,
                          .flags = encoding};
     if (!in->error && (entries->count >= INT32_MAX || !SPROF_PUSH(*entries, entry)))
       sprof_cursor_fail_with(in, sprof_no_memory());
@@ -59,7 +60,7 @@ static sprof_error *check_entry(const job *self, sprof_entry *entry, uint32_t nu
     mine->disagreement = true;
     return NULL;
   }
-  mine->disorder |= !regular || !sprof_function_is_ordered(function);
+  mine->disorder |= !regular || function->disordered;
   size_t frames = function->frames.count;
   entry->total = function->frames.items[0].total;
   entry->head = function->head;
@@ -83,11 +84,8 @@ static sprof_error *check_batch(void *context, size_t item, uint32_t number) {
     return NULL;
   }
   enum { AHEAD = 4 };
-  sprof_profile *profile = self->profile;
-  sprof_entry *entries = profile->entries;
+  sprof_entry *entries = self->profile->entries;
   uint32_t end = self->batches.items[item];
-  for (uint32_t i = self->batches.items[item - 1]; i < end; i++)
-    entries[i].leaf = sprof_profile_leaf(profile, entries[i].key);
   for (uint32_t i = self->batches.items[item - 1]; i < end && !self->workers[number].disagreement;
        i++) {
     if (end - i > AHEAD)
@@ -128,9 +126,9 @@ sprof_error *sprof_settle_file(const sprof_reader *reader, sprof_profile *profil
                                sprof_profile **out) {
   bool restored = false;
   sprof_error *error = sprof_names_restore_guids(&profile->names, &profile->pool, &restored);
-  if (error)
+  profile->loose |= restored || profile->unchecked;
+  if (error || profile->unchecked)
     return sprof_profile_deliver(profile, error, out);
-  profile->loose |= restored;
   return sprof_settle_part(reader, profile, out);
 }
 

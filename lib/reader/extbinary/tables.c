@@ -2,6 +2,7 @@
 #include "reader/extbinary/tables.h"
 
 #include "base/simd/cpu.h"
+#include "base/simd/find_nuls.h"
 #include "base/simd/unpack.h"
 #include "format/context.h"
 #include "format/extbinary.h"
@@ -52,13 +53,35 @@ static void read_guids(sprof_cursor *in, uint32_t count, bool fixed, sprof_pool 
     sprof_guid_table_set(out, id, fixed ? sprof_cursor_u64(in) : sprof_cursor_uleb(in));
 }
 
+typedef SPROF_ARRAY(uint64_t) string_offsets;
+
+/* Takes the strings that end within the next window, up to `most` in all. False without memory. */
+static bool take_short_strings(sprof_cursor *in, const uint8_t *first, uint32_t most,
+                               string_offsets *offsets) {
+  static_assert(SPROF_MAX_NAME_SIZE / SPROF_SCAN_SIZE, "none of them is too long");
+  uint16_t ends[SPROF_SCAN_SIZE + SPROF_SCAN_SLACK];
+  sprof_span window = {in->at, (size_t)sprof_min(sprof_cursor_left(in), SPROF_SCAN_SIZE)};
+  size_t count = (size_t)sprof_min(sprof_find_nuls(sprof_cpu_level(), window, ends),
+                                   (size_t)most + 1 - offsets->count);
+  if (!SPROF_RESERVE(*offsets, count))
+    return false;
+  for (size_t i = 0; i < count; i++)
+    offsets->items[offsets->count++] = (uint64_t)(window.data - first) + ends[i] + 1;
+  in->at = first + offsets->items[offsets->count - 1];
+  return true;
+}
+
 /* Reads up to `most` strings; with `exact`, no fewer. */
 static void read_strings(sprof_cursor *in, uint32_t most, bool exact, sprof_pool *pool,
                          sprof_strings *out) {
   const uint8_t *first = in->at;
-  SPROF_ARRAY(uint64_t) offsets = {0};
+  string_offsets offsets = {0};
   bool fits = SPROF_RESERVE(offsets, exact ? (size_t)most + 1 : 1) && SPROF_PUSH(offsets, 0);
   while (fits && offsets.count <= most && (exact || in->at != in->end) && !in->error) {
+    const uint8_t *start = in->at;
+    fits = take_short_strings(in, first, most, &offsets);
+    if (!fits || in->at != start)
+      continue;
     const uint8_t *end = memchr(in->at, 0, sprof_cursor_left(in));
     if (!end)
       sprof_cursor_fail(in, "name %zu has no end: the table is truncated", offsets.count - 1);

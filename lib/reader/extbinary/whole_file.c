@@ -2,6 +2,7 @@
  * checked in parallel. If that fails, the bodies are read in sequence, as LLVM reads them, to find
  * out whether they or the table are wrong. */
 #include "base/sort.h"
+#include "format/context.h"
 #include "format/context_text.h"
 #include "format/extbinary.h"
 #include "reader/extbinary/bodies.h"
@@ -139,10 +140,6 @@ static sprof_error *walk_and_compare(job *self, int half) {
 static sprof_error *attach_metadata(job *self) {
   enum { RUN = 64 };
   sprof_profile *profile = self->profile;
-  profile->entries = self->entries.items;
-  profile->entry_count = (uint32_t)self->entries.count;
-  if (!self->roles.metadata)
-    return NULL;
   SPROF_TRY(sprof_section_open(self->reader, self->roles.metadata, &self->metadata));
   uint32_t key_count = sprof_profile_keys(profile)->count;
   uint32_t *places = sprof_allocate_zeroed(key_count, sizeof *places);
@@ -170,6 +167,28 @@ static sprof_error *attach_metadata(job *self) {
   return sprof_cursor_error(&in);
 }
 
+/* The contexts are read in their own order, since the entries' would miss the cache twice each. */
+static sprof_error *find_leaves(sprof_profile *profile) {
+  uint32_t *leaves = sprof_allocate(profile->contexts.count, sizeof *leaves);
+  if (!leaves)
+    return sprof_no_memory();
+  for (uint32_t key = 0; key < profile->contexts.count; key++)
+    leaves[key] = sprof_context_leaf(sprof_strings_at(&profile->contexts, key));
+  bool has_contexts = sprof_profile_has_contexts(profile);
+  for (sprof_entry *entry = profile->entries; entry < profile->entries + profile->entry_count;
+       entry++)
+    entry->leaf = has_contexts ? leaves[entry->key] : entry->key;
+  free(leaves);
+  return NULL;
+}
+
+static sprof_error *complete_entries(job *self) {
+  self->profile->entries = self->entries.items;
+  self->profile->entry_count = (uint32_t)self->entries.count;
+  SPROF_TRY(find_leaves(self->profile));
+  return self->roles.metadata ? attach_metadata(self) : NULL;
+}
+
 static sprof_error *read_functions(job *self) {
   for (int half = 0; half < SPROF_HALVES; half++)
     SPROF_TRY(read_offsets(self, half));
@@ -178,15 +197,17 @@ static sprof_error *read_functions(job *self) {
     return sprof_no_memory();
   bool agree = trust_offsets(self, 0) && trust_offsets(self, 1);
   if (agree) {
-    SPROF_TRY(attach_metadata(self));
-    SPROF_TRY(sprof_check_bodies(self->reader, self->profile, &self->metadata, &agree));
+    SPROF_TRY(complete_entries(self));
+    self->profile->unchecked = self->reader->trusts_bodies;
+    if (!self->profile->unchecked)
+      SPROF_TRY(sprof_check_bodies(self->reader, self->profile, &self->metadata, &agree));
   }
   if (agree)
     return NULL;
   self->entries.count = 0;
   for (int half = 0; half < SPROF_HALVES; half++)
     SPROF_TRY(walk_and_compare(self, half));
-  SPROF_TRY(attach_metadata(self));
+  SPROF_TRY(complete_entries(self));
   return sprof_check_bodies(self->reader, self->profile, &self->metadata, &agree);
 }
 

@@ -118,6 +118,7 @@ static sprof_error *fill_bodies(sprof_image *image) {
 
 /* In function order; but contexts are in their own order, which module loads rely on. */
 static void fill_offsets(sprof_image *image, bool flat) {
+  enum { AHEAD = 16 };
   const sprof_profile *profile = image->profile;
   bool ordered = sprof_profile_has_contexts(profile);
   uint32_t count = 0;
@@ -128,6 +129,9 @@ static void fill_offsets(sprof_image *image, bool flat) {
   if (at) {
     at = sprof_write_uleb(at, count);
     for (uint32_t i = 0; i < (ordered ? profile->contexts.count : profile->entry_count); i++) {
+      if (ordered && i + AHEAD < profile->contexts.count &&
+          profile->entry_of_key[i + AHEAD] != SPROF_NONE)
+        sprof_prefetch(&image->placements[profile->entry_of_key[i + AHEAD]]);
       uint32_t index = ordered ? profile->entry_of_key[i] : i;
       if (index != SPROF_NONE && image->placements[index].flat == flat)
         at = sprof_write_any_uleb(sprof_write_any_uleb(at, ordered ? i : profile->entries[i].key),
@@ -280,7 +284,29 @@ static sprof_error *check_scattered_names(const sprof_strings *names) {
   return NULL;
 }
 
+enum { TASK_BODIES, TASK_CONTEXTS, TASK_NAMES, TASK_COUNT };
+
+/* Each task has its own slots. */
+static sprof_error *fill_some(void *context, size_t task, uint32_t worker) {
+  (void)worker;
+  sprof_image *image = context;
+  if (task == TASK_BODIES) {
+    SPROF_TRY(fill_bodies(image));
+    fill_offsets(image, false);
+    if (image->split)
+      fill_offsets(image, true);
+  } else if (task == TASK_NAMES) {
+    fill_names(image);
+    fill_symbols(image);
+  } else if (!image->split || sprof_profile_has_contexts(image->profile)) {
+    /* LLVM's split layout has no context table, and so makes an unreadable file of contexts. */
+    fill_contexts(image);
+  }
+  return NULL;
+}
+
 sprof_error *sprof_image_fill(sprof_image *image) {
+  enum { WORTH_A_THREAD = 10000 };
   const sprof_profile *profile = image->profile;
   image->md5 = image->options->flags & (SPROF_WRITE_MD5 | SPROF_WRITE_MD5_ULEB) ||
                profile->flags & SPROF_PROFILE_MD5;
@@ -293,15 +319,9 @@ sprof_error *sprof_image_fill(sprof_image *image) {
 
   SPROF_TRY(check_scattered_names(&profile->names));
   fill_summary(image);
-  fill_names(image);
-  /* LLVM's split layout has no context table, and so makes an unreadable file of contexts. */
-  if (!image->split || sprof_profile_has_contexts(profile))
-    fill_contexts(image);
-  SPROF_TRY(fill_bodies(image));
-  fill_offsets(image, false);
-  if (image->split)
-    fill_offsets(image, true);
-  fill_symbols(image);
+  uint32_t threads =
+      profile->entry_count < WORTH_A_THREAD ? 1 : sprof_host_threads(image->options->host);
+  SPROF_TRY(sprof_parallel_for(threads, TASK_COUNT, fill_some, image));
   SPROF_TRY(fill_metadata(image));
   for (int slot = 0; slot < SPROF_SLOT_COUNT; slot++)
     if (image->slots[slot].content.failed)

@@ -35,6 +35,7 @@ static bool decodes_alike(sprof_span bytes, bool exact, sprof_bounds bounds, uin
     sprof_decode_body_plain(&in, bounds, encoding, &plain);
     assert_ok(sprof_cursor_error(&in));
     assert_int_equal(sprof_cursor_offset(&in), size);
+    assert_int_equal(fast.disordered, !sprof_function_is_ordered(&fast));
     assert_ok(sprof_function_tidy(&fast, (sprof_rules){0}, NULL));
     assert_same_blob(bytes_of(&fast), bytes_of(&plain));
   }
