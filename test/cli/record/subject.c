@@ -63,6 +63,14 @@ WORK(after_exec)
 WORK(in_handler)
 WORK(in_library)
 
+/* The signal to end would be a true interruption of a system call. */
+static void mask_ending(int how) {
+  sigset_t ending;
+  sigemptyset(&ending);
+  sigaddset(&ending, SIGUSR2);
+  pthread_sigmask(how, &ending, NULL);
+}
+
 /* These calls fail with EINTR after any stop. Short waits spend much of their time running. */
 static void waits(void) {
   static int poller, ends[2];
@@ -75,10 +83,7 @@ static void waits(void) {
   }
   sigset_t none;
   sigemptyset(&none);
-  /* The signal to end would be a true interruption. */
-  sigset_t ending = none;
-  sigaddset(&ending, SIGUSR2);
-  sigprocmask(SIG_BLOCK, &ending, NULL);
+  mask_ending(SIG_BLOCK);
   for (int i = 0; i < 20; i++) {
     compute();
     CHECK(sigtimedwait(&none, NULL, &moment) < 0 && errno == EAGAIN);
@@ -88,7 +93,7 @@ static void waits(void) {
   double start = now();
   CHECK(epoll_wait(poller, &(struct epoll_event){0}, 1, 1) == 0 && now() - start >= 0.001);
   CHECK(recv(ends[0], &(char){0}, 1, 0) < 0 && errno == EAGAIN);
-  sigprocmask(SIG_UNBLOCK, &ending, NULL);
+  mask_ending(SIG_UNBLOCK);
 }
 
 enum { TRANSFER = 1 << 21, HALF = TRANSFER / 2, PIECES = 512 };
@@ -111,6 +116,7 @@ static void *receive(void *ends) {
 /* These calls return a short count after any stop. */
 static void transfers(void) {
   int ends[4], zeros = open("/dev/zero", O_RDONLY);
+  mask_ending(SIG_BLOCK);
   CHECK(read(zeros, sent, TRANSFER) == TRANSFER && close(zeros) == 0);
   CHECK(getrandom(sent, HALF, 0) == HALF);
   CHECK(pipe(ends) == 0 && socketpair(AF_UNIX, SOCK_STREAM, 0, ends + 2) == 0);
@@ -127,6 +133,7 @@ static void transfers(void) {
   pthread_join(reader, NULL);
   for (int i = 0; i < 4; i++)
     close(ends[i]);
+  mask_ending(SIG_UNBLOCK);
 }
 
 static void *work_briefly(void *unused) {
