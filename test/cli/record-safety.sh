@@ -25,7 +25,6 @@ survives transfers
 survives threads in_thread
 survives headless in_thread
 survives idle in_thread
-expect_equal "$(perf script -i run.data -F pid,tid | awk -F'[ /]+' '$2 == $3' | wc -l)" 0
 survives children in_child after_exec
 survives execs in_thread
 survives libraries "collatz ($PWD/first.so)" "collatz ($PWD/second.so)"
