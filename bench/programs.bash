@@ -8,6 +8,7 @@
 
 program_inputs=$(realpath "$(dirname "${BASH_SOURCE[0]}")/programs")
 declare -A program_packages=([lua]=lua5.4 [pugixml]=pugixml [opus]=opus)
+declare -A program_rounds=([lua]=12 [pugixml]=12 [opus]=36) # of training
 
 # debian_apt SUITE ARGUMENT...: apt-get on that suite's sources, from the mirror that the machine
 # uses, with lists of its own.
@@ -76,7 +77,7 @@ program_build() {
 # differ in seed, size and mix. Training takes a few seconds, and the other a fraction of one.
 program_run() {
   local arguments=(2 1)
-  [[ $2 == train ]] && arguments=(1 12)
+  [[ $2 == train ]] && arguments=(1 "${program_rounds[$1]}")
   [[ $1 == lua ]] && arguments=("$program_inputs/tasks.lua" "${arguments[@]}")
   "${@:4}" "$3" "${arguments[@]}"
 }

@@ -15,7 +15,7 @@ typedef struct sprof_record_options {
   const char *const *command; /* arguments up to a NULL; the first is sought on the PATH */
   int32_t pid;
   uint32_t flags;
-  double overhead;   /* percent that may be added to the program's time: 2, or 75 for a command */
+  double overhead;   /* percent that may be added to the program's time: 2, or 60 for a command */
   double duration;   /* seconds to sample for; by default, until the program ends */
   uint64_t branches; /* in each sample; by default, those of about 4,000 instructions */
   uint64_t max_size; /* bytes of samples, past which they are thinned evenly: 256 MiB */

@@ -32,7 +32,7 @@ static sprof_error *settle_options(sprof_record_options *options) {
     return sprof_fail(SPROF_ERROR_ARGUMENT, "a sample holds from %d to %d branches",
                       SPROF_RECORD_MIN_BRANCHES, SPROF_RECORD_MAX_BRANCHES);
   if (options->overhead == 0)
-    options->overhead = options->command ? 75 : 2;
+    options->overhead = options->command ? 60 : 2;
   options->max_size = options->max_size ? sprof_max(options->max_size, 1 << 20) : 256 << 20;
   return NULL;
 }

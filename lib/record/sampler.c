@@ -18,7 +18,9 @@
 enum { BURST_INSTRUCTIONS = 4000 };
 
 /* What a thread loses after it is let go, which we cannot time: waking up, and cold caches. */
-#define RESUME_COST (15 * SPROF_MICROSECOND)
+#define RESUME_COST (35 * SPROF_MICROSECOND)
+/* A thread that has run for less since its last stop would give the same sample again. */
+#define MIN_RUN (15 * SPROF_MICROSECOND)
 /* Stands in for the first stops, so that the pace is steady from the start. */
 #define LIKELY_COST (100 * SPROF_MICROSECOND)
 #define LOOK_COST (10 * SPROF_MICROSECOND)
@@ -188,8 +190,7 @@ sprof_error *sprof_sampler_take(sprof_sampler *sampler, const siginfo_t *stop) {
   bool is_known = thread && thread->asked_at && sprof_census_read_times(&sampler->census, thread);
   sprof_burst_sample sample = {0};
   sprof_error *error = NULL;
-  /* A thread that has hardly run since its last stop would give the same sample again. */
-  if (is_known && !was_waiting && thread->cpu_time - thread->cpu_time_at_stop > RESUME_COST)
+  if (is_known && !was_waiting && thread->cpu_time - thread->cpu_time_at_stop > MIN_RUN)
     error = run_ahead(sampler, thread, is_in_call ? &call : NULL, &sample);
   /* A signal of its own may have stopped it first, and is handed back. */
   long signal_number = stop->si_status >> 8 == PTRACE_EVENT_STOP ? 0 : stop->si_status;

@@ -155,7 +155,7 @@ static const cli_flag flags[] = {
     {"duration", 0, CLI_NUMBER, FIELD(duration), "SECONDS",
      "Stop sampling after this long (default: when the program ends)", 0},
     {"overhead", 0, CLI_NUMBER, FIELD(overhead), "PERCENT",
-     "The most to add to the program's time (default: 75, or 2 with --pid)", 0},
+     "The most to add to the program's time (default: 60, or 2 with --pid)", 0},
     {"call-stacks", 0, CLI_SWITCH, FIELD(call_stacks), NULL,
      "Follow frame pointers too, for a context-sensitive profile", 0},
     {"branches", 0, CLI_COUNT, FIELD(branches), "N",
