@@ -26,14 +26,18 @@ END
 "$pprof" -symbolize=none -proto -output=real.pb.gz legacy 2>pprof.stderr
 
 generate() { sprof generate --binary=shop --text -o out.prof "$@"; }
-# hottest: the functions and counts of the two hottest lines.
-hottest() {
-  sprof show --hot-lines --topn=2 out.prof | awk '/%  / { sub(/:.*/, "", $3); print $3, $1 }' | xargs
-}
 expect_status 0 generate real.pb.gz
 expect_contains stderr 'Used 90 of 100 samples'
-expect_equal "$(hottest)" '_Z8log_salei 70 main 20'
+expect_equal "$(grep -o '^[^ :]\+' out.prof | xargs)" '_Z8log_salei main'
 cp out.prof real.prof
+# The same samples from perf give the same profile.
+{
+  printf 'PERF_RECORD_MMAP2 7/7: [%#x(0x1000) @ %#x 00:23 1 1]: r-xp /bin/shop\n' $((base + start)) "$offset"
+  for _ in {1..70}; do printf '%16x\n' "$sale"; done
+  for _ in {1..20}; do printf '%16x\n' "$main"; done
+} >perf.txt
+expect_status 0 generate perf.txt
+expect_same out.prof real.prof
 expect_status 0 generate - < <(gzip -dc real.pb.gz)
 expect_same out.prof real.prof
 expect_status 0 sprof generate real.pb.gz --text --output-dir=all
