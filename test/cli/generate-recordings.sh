@@ -42,7 +42,7 @@ times() { awk -F: -v OFS=: -v factor="$1" '/^ *[0-9a-f]+->?[0-9a-f]+:/ { $2 *= f
 counts file.same plain.script --unsymbolized-profile=expected | expect_same - <(times 3 <expected)
 counts weights.script | expect_same - <(times 3 <expected)
 
-counts timer.script | expect_same - <(counts timer.data | times 60)
+counts timer.script | expect_same - <(counts timer.data)
 
 for threads in 1 2 7; do
   for form in long.data long.script; do

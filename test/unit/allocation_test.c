@@ -1,40 +1,9 @@
 /* Fails each allocation of each operation in turn. The result must be an out-of-memory error, or
  * else exactly what it is with memory to spare. LeakSanitizer sees to the leaks. */
+#include "failing.h"
 #include "generate.h"
 #include "stale_example.h"
 #include "testing.h"
-
-#include <errno.h>
-#include <stdatomic.h>
-
-/* Allocations are counted down, and the one that finds 0 fails. */
-static atomic_long countdown = -1;
-static bool stays_failed;
-static atomic_bool refused;
-
-static bool refuses(void) {
-  if (!(stays_failed && refused) && countdown-- != 0)
-    return false;
-  refused = true;
-  errno = ENOMEM;
-  return true;
-}
-
-/* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): the linker's names */
-#define WRAP(name, parameters, arguments)                                                          \
-  void *__real_##name parameters;                                                                  \
-  void *__wrap_##name parameters { return refuses() ? NULL : __real_##name arguments; }
-WRAP(malloc, (size_t size), (size))
-WRAP(calloc, (size_t count, size_t size), (count, size))
-WRAP(realloc, (void *block, size_t size), (block, size))
-WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
-WRAP(strdup, (const char *text), (text))
-WRAP(strndup, (const char *text, size_t size), (text, size))
-WRAP(libdeflate_alloc_compressor, (int level), (level))
-WRAP(libdeflate_alloc_decompressor, (void), ())
-WRAP(ZSTD_createCCtx, (void), ())
-WRAP(ZSTD_createDCtx, (void), ())
-/* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */
 
 typedef struct subject {
   profile_shape shape;
@@ -74,12 +43,9 @@ static sprof_error *attempt(operation_fn operation, subject with, long allowed, 
   assert_ok(sprof_output_open_memory(&with.output));
   with.symbols =
       symbols_of(generate_name(&with.shape, 0).text, generate_name(&with.shape, 1).text, NULL);
-  refused = false;
-  stays_failed = (allowed + with.variant) % 3 == 0;
-  countdown = allowed;
+  fail_allocation(allowed, (allowed + with.variant) % 3 == 0);
   sprof_error *error = operation(&with);
-  countdown = -1;
-  stays_failed = false;
+  stop_failing_allocations();
   *result = blob_of_output(with.output);
   sprof_symbols_free(with.symbols);
   sprof_profile_release(with.profile);
@@ -93,7 +59,7 @@ static void sweep_one(operation_fn operation, subject with) {
   for (bool more = true; more; allowed++) {
     blob result;
     sprof_error *error = attempt(operation, with, allowed, &result);
-    more = refused;
+    more = allocation_has_failed();
     if (error
             ? sprof_error_code(error) != SPROF_ERROR_NO_MEMORY
             : result.size != expected.size || memcmp(result.data, expected.data, result.size) != 0)

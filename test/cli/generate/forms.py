@@ -86,7 +86,7 @@ write("bare-address-first.same", f"{binary.start:16x}\n{text}")
 
 made = Recording(branches=False)
 binary.map_into(made, 7)
-add(made, 7, 0)
+add(made, 7, 0, samples * 60)
 write("timer.data", made.as_file())
 write("timer.script", binary.script([Sample(sample.ip) for sample in samples] * 60))
 
