@@ -2,6 +2,9 @@
 # since only that needs LLVM.
 find_package(Threads REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
+if(NOT generate IN_LIST SAMPLEPROF_ADDONS_BUILT)
+  list(FILTER sources EXCLUDE REGEX /records.c$) # it needs the kernel's headers
+endif()
 foreach(source ${sources})
   cmake_path(GET source STEM name)
   add_executable(bench_${name} ${source})
