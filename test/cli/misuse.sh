@@ -28,6 +28,7 @@ compile() {
 }
 
 printf 'main\n' >names
+sprof convert "$inputs/seeds/plain.prof" -o lines.afdo
 compile api "${headers[@]}"
 for pair in plain,plain plain,probe context,plain; do
   sprof convert "$inputs/seeds/${pair%,*}.prof" --prof-sym-list=names -o first.afdo

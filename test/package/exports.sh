@@ -30,9 +30,10 @@ cd "$scratch"
 check_exports "$core" "$root/lib/exports.map" "${headers[@]}"
 for map in "$root"/lib/*/exports.map; do
   name=$(basename "${map%/*}")
-  headers+=("$root/include/sampleprof/$name.h")
+  mapfile -t own < <(find "$root/include/sampleprof" -name "$name.h" -o -name "${name}_*.h")
+  headers+=("${own[@]}")
   if have "libsampleprof-$name.so"; then
-    check_exports "$build/lib/libsampleprof-$name.so" "$map" "${headers[-1]}"
+    check_exports "$build/lib/libsampleprof-$name.so" "$map" "${own[@]}"
   fi
 done
 expect_same <(printf '%s\n' "${headers[@]}" "$root/include/sampleprof/sampleprof.h" | sort) \

@@ -15,7 +15,7 @@ from pathlib import Path
 FEATURES = "merge edit compare slice match refresh show inspect annotate set synth collect"
 CORE = ["base", "format canon", "model", "reader writer", FEATURES]
 FLOOR = {f"lib/{name}": floor for floor, names in enumerate(CORE) for name in names.split()}
-# Each add-on, and the others that it may use.
+# Each add-on, and the others whose archives it links, and so may use whole.
 ADDONS = {f"lib/{name}": [] for name in ("llvm", "debuginfo", "record", "pprof")}
 ADDONS["lib/generate"] = ["lib/debuginfo"]
 
@@ -38,7 +38,9 @@ def objection(user, provider, is_public):
             return "is on a higher floor"
         return "is its peer" if {user, provider} == {"lib/reader", "lib/writer"} else None
     if user in ADDONS:
-        if provider not in FLOOR and provider not in ADDONS[user]:
+        if provider in ADDONS[user]:
+            return None
+        if provider not in FLOOR:
             return "is not below it"
         return None if is_public or provider == "lib/base" else "is private"
     return None if is_public or provider == "tools/common" else "is private"

@@ -31,5 +31,5 @@ done
 for page in "$root"/README.md "$root"/docs/*.md; do
   while read -r link; do
     [[ -e ${page%/*}/$link ]] || fail "$page links to $link, which is not there"
-  done < <(grep -oP '\]\(\K[\w./-]+(?=[)#])' "$page")
+  done < <(grep -oP '\]\(\K[\w./-]+(?=[)#])' "$page" || (($? == 1)))
 done

@@ -24,6 +24,7 @@ REQUIRED = {"path", "cause"}
 
 # By "FUNCTION PARAMETER", "TYPE PARAMETER" or "TYPE", without const; the first that fits.
 SECOND = 'MADE(sprof_profile, sprof_profile_open("second.afdo", NULL, NULL, &out))'
+LINES = SECOND.replace("second.afdo", "lines.afdo")  # the sources below have no probes
 VALUES = {
     "sprof_output_open path": '"written"',
     "sprof_profile_save path": '"written"',
@@ -34,8 +35,10 @@ VALUES = {
     "sprof_list_read path": '"names"',
     "sprof_module_read_list path": '"names"',
     "sprof_source_map_open path": '"/proc/self/exe"',
+    "sprof_overlap_new test": "profile()",  # the second may be of another kind
+    "sprof_annotation_new profile": LINES,
+    "sprof_locator_new profile": LINES,
     "sprof_profile * new_profile": SECOND,
-    "sprof_profile * test": SECOND,
     "sprof_profile *": 'MADE(sprof_profile, sprof_profile_open("first.afdo", NULL, NULL, &out))',
     "sprof_output *": "MADE(sprof_output, sprof_output_open_memory(&out))",
     "sprof_function *": "decoded()",
@@ -59,7 +62,7 @@ VALUES = {
 FIELDS = {
     "sprof_input": '.path = "first.afdo"',
     "sprof_set_module": ".symbols = symbols()",
-    "sprof_write_options": ".format = SPROF_FORMAT_RAW",
+    "sprof_write_options": ".format = SPROF_FORMAT_TEXT",
     "sprof_record_options": '.command = (const char *const[]){"true", NULL}',
 }
 
