@@ -128,6 +128,12 @@ expect_same <(sprof show actual.afdo) <(sprof show expected.afdo)
 edit work.c 9d
 expect_refreshed 1,3d contexts.prof
 
+# Of the two arms of an #else, the program says which is compiled.
+edit work.c -e '6a #ifdef CHECKED' -e '8a #else\n  sink(n + 2);\n  sink(n - 8);\n#endif'
+(cd v2 && clang-22 -g -shared src/work.c src/other.c -o ../arms)
+differ diff -ru v1 v2 | sprof refresh old.prof --binary=app --diff=- --program=arms -o - >new.prof
+expect_equal "$(grep sink new.prof | xargs)" '5: 100 sink:100 6: 200 sink:200'
+
 # An optimizer may give a function a line from far below its end.
 printf 'twice:30:1\n 1: 10\n 12: 20\n' >stray.prof
 sed '4s/.*/#line 14\n  sink(0);\n#line 4\n&/' v1/src/work.c >v1/stray.c

@@ -92,6 +92,37 @@ static uint16_t follow_stray(const sprof_patch *patch, sprof_spot old, sprof_spo
              : SPROF_LINE_DELETED;
 }
 
+/* One arm of an #else, as far as it is shown: the row at which it ends, going by `step`. */
+static uint32_t end_of_arm(const sprof_rows *rows, uint32_t at, uint32_t step, bool *has_code) {
+  *has_code = false;
+  for (at += step; at && at < rows->count; at += step) {
+    if (rows->items[at].directive || rows->items[at].kind == SPROF_ROW_UNSEEN)
+      break;
+    *has_code |= rows->items[at].has_code;
+  }
+  return at;
+}
+
+/* The arms of an #else look alike. If the program has code in one only, the other is no place for
+ * counts, whatever the diff pairs. */
+static void blank_dead_arms(sprof_rows rows[2], sprof_site_run code) {
+  sprof_rows *now = &rows[SPROF_NEW];
+  for (; code.at != code.end && sprof_site_location(code.at).line < now->count; code.at++)
+    now->items[sprof_site_location(code.at).line].has_code = true;
+  for (uint32_t i = 1; i < now->count; i++) {
+    if (now->items[i].directive != SPROF_ROW_ELSE)
+      continue;
+    bool is_above, is_below;
+    uint32_t top = end_of_arm(now, i, UINT32_MAX, &is_above), bottom = end_of_arm(now, i, 1, &is_below);
+    for (uint32_t j = (is_above ? i : top) + 1; is_above != is_below && j < (is_above ? bottom : i); j++) {
+      uint32_t old = now->items[j].across - rows[SPROF_OLD].items->number;
+      if (old < rows[SPROF_OLD].count)
+        rows[SPROF_OLD].items[old].across = 0;
+      now->items[j].kind = SPROF_ROW_EMPTY;
+    }
+  }
+}
+
 bool sprof_align_function(sprof_aligner *aligner, const sprof_patch *patch, sprof_spot old,
                           sprof_spot now, uint32_t count, uint16_t *offsets) {
   sprof_rows *rows = aligner->rows;
@@ -103,6 +134,7 @@ bool sprof_align_function(sprof_aligner *aligner, const sprof_patch *patch, spro
     return false;
   for (uint32_t i = 0; old.file != now.file && i < rows[SPROF_OLD].count; i++)
     rows[SPROF_OLD].items[i].across = 0;
+  blank_dead_arms(rows, aligner->code);
   sprof_pair_rows(aligner);
   for (uint32_t i = 0; i < count; i++)
     offsets[i] = i < rows[SPROF_OLD].count

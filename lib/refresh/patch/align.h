@@ -3,6 +3,7 @@
 #ifndef SPROF_REFRESH_PATCH_ALIGN_H
 #define SPROF_REFRESH_PATCH_ALIGN_H
 
+#include "match/sites.h"
 #include "refresh/patch/rows.h"
 
 /* A line of one of the patch's files. */
@@ -13,6 +14,7 @@ typedef struct sprof_spot {
 
 /* Memory for one alignment after another. A zeroed one is ready. */
 typedef struct sprof_aligner {
+  sprof_site_run code; /* the caller's: where the new version has code, if that is known */
   sprof_rows rows[2];
   SPROF_ARRAY(uint32_t) scores;
   bool failed;

@@ -75,6 +75,16 @@ static void add_token(sprof_row *row, sprof_name token) {
     sprof_bits_add(row->tokens, hash >> 50 & 127);
 }
 
+/* `at` is after the '#'. Two letters tell "if", "ifdef", "else", "elif" and "endif" from the rest. */
+static uint8_t read_directive(const sprof_patch_line *line, size_t at, bool *is_in_comment) {
+  static const char *const starts[] = {[SPROF_ROW_IF] = "if", "el", "en"};
+  at = skip_space(line, at, is_in_comment);
+  for (size_t kind = SPROF_ROW_IF; at + 2 <= line->size && kind < SPROF_COUNT_OF(starts); kind++)
+    if (memcmp(line->text + at, starts[kind], 2) == 0)
+      return (uint8_t)kind;
+  return 0;
+}
+
 sprof_row sprof_row_of(const sprof_patch_line *line, int side, bool *is_in_comment) {
   enum { TAB_WIDTH = 8 };
   sprof_row row = {.hash = FNV_BASIS,
@@ -84,8 +94,12 @@ sprof_row sprof_row_of(const sprof_patch_line *line, int side, bool *is_in_comme
   for (size_t at = 0; at < line->size && at < UINT8_MAX && is_blank(line->text[at]); at++)
     row.indent = (uint16_t)(row.indent + (line->text[at] == '\t' ? TAB_WIDTH : 1));
   size_t at = skip_space(line, 0, is_in_comment);
-  if (at == line->size || line->text[at] == '#')
+  if (at == line->size)
     return row;
+  if (line->text[at] == '#') {
+    row.directive = read_directive(line, at + 1, is_in_comment);
+    return row;
+  }
   row.kind = SPROF_ROW_BRACE;
   row.is_closing = line->text[at] == '}';
   while (at < line->size) {

@@ -12,6 +12,9 @@ enum {
   SPROF_ROW_UNSEEN /* unchanged, and not shown */
 };
 
+/* The directives of conditional compilation. */
+enum { SPROF_ROW_IF = 1, SPROF_ROW_ELSE, SPROF_ROW_ENDIF };
+
 typedef struct sprof_row {
   uint64_t hash;      /* of the text without blanks and comments */
   uint64_t tokens[2]; /* a Bloom filter */
@@ -21,6 +24,8 @@ typedef struct sprof_row {
   int32_t depth;   /* opening braces less closing ones */
   uint16_t indent;
   uint8_t kind;
+  uint8_t directive; /* or 0 */
+  bool has_code; /* in the new program, if its lines are known */
   bool is_closing; /* it starts with a closing brace */
 } sprof_row;
 
