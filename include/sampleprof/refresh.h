@@ -14,6 +14,8 @@ SPROF_API sprof_error *sprof_patch_read(const char *path, sprof_patch **out);
 SPROF_API sprof_error *sprof_patch_parse(const char *text, size_t size, const char *label,
                                          sprof_patch **out);
 SPROF_API void sprof_patch_free(sprof_patch *patch);
+/* The files that it changes, adds, deletes or renames. */
+SPROF_API size_t sprof_patch_file_count(const sprof_patch *patch);
 
 /* Each part may be left out, but a patch needs `profiled`, and `name_class` needs `program`. */
 typedef struct sprof_refresh_options {

@@ -65,7 +65,8 @@ expect_refreshed() {
 edit work.c ''
 expect_refreshed ''
 sprof convert old.prof -o old.afdo
-sprof refresh old.afdo --binary=app --diff=/dev/null --program=app -o same.afdo
+expect_status 0 sprof refresh old.afdo --binary=app --diff=/dev/null --program=app -o same.afdo
+expect_contains stderr 'the diff is empty'
 cmp old.afdo same.afdo
 
 # Lines come and go: in a function, in an inlinee, and in a file that a body includes.
@@ -127,6 +128,14 @@ sprof refresh old.prof --binary=app --diff=changes -o - | sprof convert - --use-
 expect_same <(sprof show actual.afdo) <(sprof show expected.afdo)
 edit work.c 9d
 expect_refreshed 1,3d contexts.prof
+
+# Lines that are split off into a new function lose their counts, and that is said.
+mkdir long
+{ echo 'void sink(int); void tall(void) {'; printf '  sink(%s);\n' {1..30}; echo '}'; } >long/tall.c
+clang-22 -g -shared long/tall.c -o tall
+sed '11a }\n\nvoid rest(void) {' long/tall.c | differ diff -u long/tall.c - |
+  sprof refresh <(printf 'tall:9:1\n 1: 4\n 25: 5\n') --binary=tall --diff=- -o new.prof >report
+expect_same new.prof <(printf 'tall:4:1\n 1: 4\n')
 
 # Of the two arms of an #else, the program says which is compiled.
 edit work.c -e '6a #ifdef CHECKED' -e '8a #else\n  sink(n + 2);\n  sink(n - 8);\n#endif'

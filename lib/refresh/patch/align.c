@@ -50,16 +50,27 @@ static bool is_end(const sprof_rows *rows, sprof_row last, int64_t depth) {
   return last.is_closing && depth <= 0 && last.indent <= rows->items->indent && rows->count > 1;
 }
 
+/* Whether the row, after a closing brace, starts a new function that takes the rest of this one. */
+static bool is_split(const sprof_patch *patch, uint32_t file, const sprof_rows *rows, sprof_row row) {
+  if (row.across || row.kind != SPROF_ROW_CODE || row.indent > rows->items->indent)
+    return false;
+  const sprof_patch_line *line = sprof_patch_line_at(patch, file, SPROF_NEW, row.number);
+  return line && memchr(line->text, '(', line->size) && sprof_may_be_new_head(patch, line);
+}
+
 /* Braces tell the end for sure only if the diff shows them all. The body's own may be unseen. */
 static bool read_new_rows(const sprof_patch *patch, sprof_spot now, extent bounds,
                           sprof_rows *out) {
   sprof_row_reader reader = sprof_rows_from(patch, now.file, SPROF_NEW, now.line);
   int64_t depth = 0;
-  bool is_all_shown = true;
+  bool is_all_shown = true, is_after_brace = false;
   while (bounds.budget && bounds.kept && out->count <= MAX_OFFSET) {
     sprof_row row = sprof_row_next(&reader);
+    if (is_after_brace && is_split(patch, now.file, out, row))
+      break;
     if (!SPROF_PUSH(*out, row))
       return false;
+    is_after_brace = row.kind == SPROF_ROW_EMPTY ? is_after_brace : is_end(out, row, 0);
     depth += row.depth + (is_all_shown && !depth && row.kind == SPROF_ROW_UNSEEN);
     is_all_shown &= row.kind != SPROF_ROW_UNSEEN;
     bounds.budget -= row.number > bounds.likely && row.kind != SPROF_ROW_EMPTY;

@@ -4,47 +4,13 @@
 
 enum {
   MAX_WORDS = 32,      /* of a head, before the name */
-  MAX_HEAD_LINES = 24, /* from the name to the brace */
   REACH = 24,          /* candidates on either side, of each kind */
   SAMPLE = 12          /* rows of a body that are compared */
 };
 
-static bool is_word(sprof_name word, const char *text) {
-  return word.size == strlen(text) && memcmp(word.text, text, word.size) == 0;
-}
-
-static bool starts_statement(sprof_name word) {
-  static const char *const keywords[] = {"if",   "else", "for",    "while", "do",
-                                         "case", "let",  "switch", "match", "return"};
-  for (size_t i = 0; i < SPROF_COUNT_OF(keywords); i++)
-    if (is_word(word, keywords[i]))
-      return true;
-  return false;
-}
-
-/* Whether a brace comes before the semicolon that would end a call or a declaration. */
-static bool opens_body(const sprof_patch *patch, const sprof_patch_line *line) {
-  for (int i = 0; line && i < MAX_HEAD_LINES; i++) {
-    if (memchr(line->text, '{', line->size))
-      return true;
-    if (memchr(line->text, ';', line->size))
-      return false;
-    line = sprof_patch_line_at(patch, line->file, SPROF_NEW, line->number[SPROF_NEW] + 1);
-  }
-  return !line;
-}
-
 static sprof_row row_of(const sprof_patch_line *line, int side) {
   bool is_in_comment = false;
   return sprof_row_of(line, side, &is_in_comment);
-}
-
-static bool may_be_head(const sprof_patch *patch, const sprof_patch_line *line) {
-  size_t at = 0;
-  bool is_called;
-  return !line->number[SPROF_OLD] && opens_body(patch, line) &&
-         !starts_statement(sprof_next_identifier(line, &at, &is_called)) &&
-         row_of(line, SPROF_NEW).kind == SPROF_ROW_CODE;
 }
 
 /* The next name that a parenthesis follows, or an empty one. */
@@ -61,7 +27,7 @@ sprof_error *sprof_heads_index(const sprof_patch *patch, sprof_heads *out) {
   *out = (sprof_heads){.patch = patch};
   for (size_t i = 0; i < patch->lines.count; i++) {
     const sprof_patch_line *line = &patch->lines.items[i];
-    if (!may_be_head(patch, line))
+    if (!sprof_may_be_new_head(patch, line))
       continue;
     sprof_sites_add(&out->index, row_of(line, SPROF_NEW).hash, i);
     size_t at = 0;
@@ -163,7 +129,7 @@ static void consider_block(search *self, uint32_t level) {
     else if (number > level + REACH && number + REACH < end)
       number = end - REACH;
     const sprof_patch_line *line = sprof_patch_line_at(patch, self->line->file, SPROF_NEW, number);
-    if (line && may_be_head(patch, line))
+    if (line && sprof_may_be_new_head(patch, line))
       consider(self, line, false);
   }
 }

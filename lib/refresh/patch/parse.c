@@ -327,3 +327,5 @@ void sprof_patch_free(sprof_patch *patch) {
   sprof_pool_free(&patch->pool);
   free(patch);
 }
+
+size_t sprof_patch_file_count(const sprof_patch *patch) { return patch->files.count; }

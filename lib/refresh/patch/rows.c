@@ -222,3 +222,37 @@ bool sprof_may_define(const sprof_patch_line *line) {
     last = at;
   return first < line->size && is_word(line->text[first]) && line->text[last] != ';';
 }
+
+static bool is_spelled(sprof_name word, const char *text) {
+  return word.size == strlen(text) && memcmp(word.text, text, word.size) == 0;
+}
+
+static bool starts_statement(sprof_name word) {
+  static const char *const keywords[] = {"if",   "else", "for",    "while", "do",
+                                         "case", "let",  "switch", "match", "return"};
+  for (size_t i = 0; i < SPROF_COUNT_OF(keywords); i++)
+    if (is_spelled(word, keywords[i]))
+      return true;
+  return false;
+}
+
+/* Whether a brace comes before the semicolon that would end a call or a declaration. */
+static bool opens_body(const sprof_patch *patch, const sprof_patch_line *line) {
+  enum { MAX_HEAD_LINES = 24 };
+  for (int i = 0; line && i < MAX_HEAD_LINES; i++) {
+    if (memchr(line->text, '{', line->size))
+      return true;
+    if (memchr(line->text, ';', line->size))
+      return false;
+    line = sprof_patch_line_at(patch, line->file, SPROF_NEW, line->number[SPROF_NEW] + 1);
+  }
+  return !line;
+}
+
+bool sprof_may_be_new_head(const sprof_patch *patch, const sprof_patch_line *line) {
+  size_t at = 0;
+  bool is_called, is_in_comment = false;
+  return !line->number[SPROF_OLD] && opens_body(patch, line) &&
+         !starts_statement(sprof_next_identifier(line, &at, &is_called)) &&
+         sprof_row_of(line, SPROF_NEW, &is_in_comment).kind == SPROF_ROW_CODE;
+}

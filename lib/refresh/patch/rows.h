@@ -66,6 +66,8 @@ sprof_name sprof_find_identifier(sprof_name name, sprof_name identifier);
 sprof_name sprof_own_identifier(const sprof_patch_line *line, sprof_name function);
 /* Whether the line may be the head of a definition, and is no statement or declaration. */
 bool sprof_may_define(const sprof_patch_line *line);
+/* The same for a line that the diff adds, by the lines below it too. */
+bool sprof_may_be_new_head(const sprof_patch *patch, const sprof_patch_line *line);
 
 uint64_t sprof_identifier_hash(sprof_name identifier);
 

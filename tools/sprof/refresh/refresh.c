@@ -102,6 +102,8 @@ static sprof_error *refresh(refreshing *work, cli_list operands) {
     error = read_program(work, operands);
   if (error)
     return error;
+  if (work->patch && !sprof_patch_file_count(work->patch))
+    cli_note("the diff is empty, so no line moves"); /* as when git has failed in a pipe */
   sprof_refresh_options options = {.size = sizeof options,
                                    .host = cli_host(),
                                    .profiled = work->profiled.sources,
