@@ -100,7 +100,9 @@ static sprof_move follow_function(follower *self, uint32_t id, const sprof_sourc
   sprof_spot now = old.file == SPROF_NONE ? head->now : spot_in_program(self, later);
   now = now.line ? now : head->now;
   const sprof_code *code = later ? self->renames->code : NULL;
-  self->aligner.code = code ? sprof_sites_of(&code->sites, (uint32_t)(later - code->functions.items)) : (sprof_site_run){0};
+  self->aligner.code = code
+                           ? sprof_sites_of(&code->sites, (uint32_t)(later - code->functions.items))
+                           : (sprof_site_run){0};
   sprof_move move = {source, {old.line, now.line}, .state = SPROF_MOVE_KNOWN};
   bool may_live = later || head->is_ambiguous || (!self->renames && moves->patch->hidden_place) ||
                   (self->renames && self->renames->items[id].state == SPROF_RENAME_IS_AMBIGUOUS);

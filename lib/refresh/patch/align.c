@@ -51,7 +51,8 @@ static bool is_end(const sprof_rows *rows, sprof_row last, int64_t depth) {
 }
 
 /* Whether the row, after a closing brace, starts a new function that takes the rest of this one. */
-static bool is_split(const sprof_patch *patch, uint32_t file, const sprof_rows *rows, sprof_row row) {
+static bool is_split(const sprof_patch *patch, uint32_t file, const sprof_rows *rows,
+                     sprof_row row) {
   if (row.across || row.kind != SPROF_ROW_CODE || row.indent > rows->items->indent)
     return false;
   const sprof_patch_line *line = sprof_patch_line_at(patch, file, SPROF_NEW, row.number);
@@ -124,8 +125,10 @@ static void blank_dead_arms(sprof_rows rows[2], sprof_site_run code) {
     if (now->items[i].directive != SPROF_ROW_ELSE)
       continue;
     bool is_above, is_below;
-    uint32_t top = end_of_arm(now, i, UINT32_MAX, &is_above), bottom = end_of_arm(now, i, 1, &is_below);
-    for (uint32_t j = (is_above ? i : top) + 1; is_above != is_below && j < (is_above ? bottom : i); j++) {
+    uint32_t top = end_of_arm(now, i, UINT32_MAX, &is_above),
+             bottom = end_of_arm(now, i, 1, &is_below);
+    for (uint32_t j = (is_above ? i : top) + 1; is_above != is_below && j < (is_above ? bottom : i);
+         j++) {
       uint32_t old = now->items[j].across - rows[SPROF_OLD].items->number;
       if (old < rows[SPROF_OLD].count)
         rows[SPROF_OLD].items[old].across = 0;

@@ -3,9 +3,9 @@
 #include "refresh/patch/heads.h"
 
 enum {
-  MAX_WORDS = 32,      /* of a head, before the name */
-  REACH = 24,          /* candidates on either side, of each kind */
-  SAMPLE = 12          /* rows of a body that are compared */
+  MAX_WORDS = 32, /* of a head, before the name */
+  REACH = 24,     /* candidates on either side, of each kind */
+  SAMPLE = 12     /* rows of a body that are compared */
 };
 
 static sprof_row row_of(const sprof_patch_line *line, int side) {

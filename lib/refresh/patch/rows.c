@@ -75,7 +75,8 @@ static void add_token(sprof_row *row, sprof_name token) {
     sprof_bits_add(row->tokens, hash >> 50 & 127);
 }
 
-/* `at` is after the '#'. Two letters tell "if", "ifdef", "else", "elif" and "endif" from the rest. */
+/* `at` is after the '#'. Two letters tell "if", "ifdef", "else", "elif" and "endif" from the rest.
+ */
 static uint8_t read_directive(const sprof_patch_line *line, size_t at, bool *is_in_comment) {
   static const char *const starts[] = {[SPROF_ROW_IF] = "if", "el", "en"};
   at = skip_space(line, at, is_in_comment);

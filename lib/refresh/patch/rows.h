@@ -25,8 +25,8 @@ typedef struct sprof_row {
   uint16_t indent;
   uint8_t kind;
   uint8_t directive; /* or 0 */
-  bool has_code; /* in the new program, if its lines are known */
-  bool is_closing; /* it starts with a closing brace */
+  bool has_code;     /* in the new program, if its lines are known */
+  bool is_closing;   /* it starts with a closing brace */
 } sprof_row;
 
 typedef SPROF_ARRAY(sprof_row) sprof_rows;
