@@ -39,7 +39,7 @@ static sprof_error *open_readers(sprof_dwarf *dwarf, sprof_debug_files *files) {
     return sprof_fail(SPROF_ERROR_UNSUPPORTED,
                       "its DWARF is in the obsolete .zdebug sections; objcopy "
                       "--decompress-debug-sections converts them");
-  SPROF_TRY(sprof_inflate_dwarf_sections(files->dwarf, threads));
+  SPROF_TRY(sprof_inflate_dwarf_sections(files->dwarf, "", threads));
   if (!(dwarf->readers = calloc(threads, sizeof *dwarf->readers)))
     return sprof_no_memory();
   const sprof_segment *code = sprof_elf_first_code(&files->binary);
@@ -52,72 +52,121 @@ static sprof_error *open_readers(sprof_dwarf *dwarf, sprof_debug_files *files) {
     if (dwarf->reader_count == 1)
       SPROF_TRY(list_units(dwarf, reader->handle, sprof_elf_section(elf, ".debug_info").size));
   } while (dwarf->reader_count < sprof_min(threads, dwarf->roots.count));
-  dwarf->missing = (char **)sprof_allocate_zeroed(dwarf->roots.count, sizeof *dwarf->missing);
-  return dwarf->missing ? NULL : sprof_no_memory();
+  dwarf->shared = (sprof_skeleton_sections){sprof_elf_section(elf, ".debug_addr"),
+                                            sprof_elf_section(elf, ".debug_ranges")};
+  dwarf->splits = sprof_allocate_zeroed(dwarf->roots.count, sizeof *dwarf->splits);
+  return dwarf->splits ? NULL : sprof_no_memory();
+}
+
+static sprof_error *open_package(sprof_dwarf *dwarf, const sprof_debug_files *files) {
+  uint32_t threads = sprof_host_threads(dwarf->host);
+  if (files->package)
+    return sprof_split_file_open(&dwarf->package, files->package, threads);
+  const char *stems[] = {files->binary.path, dwarf->path};
+  for (size_t i = 0; i < SPROF_COUNT_OF(stems); i++) {
+    char path[PATH_MAX + sizeof ".dwp"];
+    (void)snprintf(path, sizeof path, "%s.dwp", stems[i]);
+    if (!access(path, F_OK))
+      return sprof_split_file_open(&dwarf->package, path, threads);
+  }
+  return NULL;
 }
 
 sprof_error *sprof_dwarf_open(sprof_dwarf *dwarf, sprof_debug_files *files,
                               const sprof_host *host) {
   *dwarf = (sprof_dwarf){.path = files->dwarf->path, .host = host};
-  return sprof_error_in_file(open_readers(dwarf, files), dwarf->path);
+  SPROF_TRY(sprof_error_in_file(open_readers(dwarf, files), dwarf->path));
+  return open_package(dwarf, files);
+}
+
+static void close_split(sprof_split_source *source) {
+  if (source->file)
+    sprof_split_file_close(source->file);
+  free(source->file);
+  source->file = NULL;
 }
 
 void sprof_dwarf_close(sprof_dwarf *dwarf) {
   for (uint32_t i = 0; i < dwarf->reader_count; i++)
     sprof_unit_free(&dwarf->readers[i]);
-  for (size_t i = 0; dwarf->missing && i < dwarf->roots.count; i++)
-    free(dwarf->missing[i]);
-  free((void *)dwarf->missing);
+  for (size_t i = 0; dwarf->splits && i < dwarf->roots.count; i++) {
+    close_split(&dwarf->splits[i]);
+    free(dwarf->splits[i].missing);
+  }
+  free(dwarf->splits);
+  sprof_split_file_close(&dwarf->package);
   free(dwarf->readers);
   free(dwarf->roots.items);
 }
 
+/* Puts where the skeleton says its file is, and then the same beside the binary, for a build that
+ * has moved or that keeps its paths relative. Each has a NUL after it. */
+static void list_split_paths(const char *binary, Dwarf_Die *skeleton, sprof_buffer *paths) {
+  const char *name = sprof_entry_text(skeleton, DW_AT_dwo_name);
+  if (!*name)
+    name = sprof_entry_text(skeleton, DW_AT_GNU_dwo_name);
+  const char *folder = *name == '/' ? "" : sprof_entry_text(skeleton, DW_AT_comp_dir);
+  const char *slash = strrchr(binary, '/');
+  int beside = slash ? (int)(slash + 1 - binary) : 0;
+  sprof_put_format(paths, "%s%s%s%c", folder, *folder ? "/" : "", name, 0);
+  if (*folder && *folder != '/')
+    sprof_put_format(paths, "%.*s%s/%s%c", beside, binary, folder, name, 0);
+  sprof_put_format(paths, "%.*s%s%c", beside, binary, *name == '/' ? strrchr(name, '/') + 1 : name, 0);
+}
+
+static sprof_error *try_split(const sprof_dwarf *dwarf, sprof_unit *unit, sprof_split_source *source,
+                              const char *path) {
+  if (!(source->file = malloc(sizeof *source->file)))
+    return sprof_no_memory();
+  sprof_error *error = sprof_split_file_open(source->file, path, 1);
+  if (!error)
+    error = sprof_unit_enter_split(unit, &dwarf->shared, source->file);
+  if (error)
+    close_split(source);
+  return error;
+}
+
 /* A split unit that is there but cannot be read is an error, as the result would differ from what
  * other tools make of the same files. */
-static sprof_error *note_missing(sprof_dwarf *dwarf, sprof_unit *unit, size_t index) {
-  const char *name = sprof_entry_text(&unit->main_root, DW_AT_dwo_name);
-  if (!*name)
-    name = sprof_entry_text(&unit->main_root, DW_AT_GNU_dwo_name);
-  const char *folder = *name == '/' ? "" : sprof_entry_text(&unit->main_root, DW_AT_comp_dir);
-  char *path;
-  if (asprintf(&path, "%s%s%s", folder, *folder ? "/" : "", name) < 0)
-    return sprof_no_memory();
-  dwarf->missing[index] = path;
-  if (access(path, F_OK))
-    return NULL;
-  return sprof_error_in_file(
-      sprof_fail(SPROF_ERROR_UNSUPPORTED,
-                 "cannot read this part of the DWARF of %s: it is damaged, from another build, or "
-                 "made by -gsplit-dwarf=single, for which plain -gsplit-dwarf can stand",
-                 dwarf->path),
-      path);
+static sprof_error *find_split(const sprof_dwarf *dwarf, sprof_unit *unit,
+                               sprof_split_source *source) {
+  sprof_buffer paths = {0};
+  list_split_paths(dwarf->path, &unit->main_root, &paths);
+  sprof_error *first = sprof_buffer_error(&paths);
+  for (size_t at = 0, end = first ? 0 : paths.size; at < end && !source->file;) {
+    const char *path = (const char *)paths.data + at;
+    sprof_error *error = access(path, F_OK) ? NULL : try_split(dwarf, unit, source, path);
+    if (first)
+      sprof_error_free(error);
+    else
+      first = error;
+    at += strlen(path) + 1;
+  }
+  if (source->file) {
+    sprof_error_free(first);
+    first = NULL;
+  } else if (!first && !(source->missing = strdup((const char *)paths.data))) {
+    first = sprof_no_memory();
+  }
+  sprof_buffer_free(&paths);
+  return first;
 }
 
 static sprof_error *report_missing(sprof_dwarf *dwarf) {
   size_t count = 0;
   const char *first = NULL;
   for (size_t i = dwarf->roots.count; i--;) {
-    count += dwarf->missing[i] != NULL;
-    first = dwarf->missing[i] ? dwarf->missing[i] : first;
+    count += dwarf->splits[i].missing != NULL;
+    first = dwarf->splits[i].missing ? dwarf->splits[i].missing : first;
   }
   if (!count || dwarf->warned)
     return NULL;
   dwarf->warned = true;
-  char package[PATH_MAX];
-  (void)snprintf(package, sizeof package, "%s.dwp", dwarf->path);
-  if (!access(package, F_OK))
-    return sprof_error_in_file(sprof_refuse_package(), package);
   sprof_error *warning = sprof_fail(SPROF_ERROR_LOSS,
                                     "%zu of its split DWARF files cannot be found, such as %s; "
                                     "their functions are left out",
                                     count, first);
   return sprof_warn(dwarf->host, sprof_error_in_file(warning, dwarf->path));
-}
-
-sprof_error *sprof_refuse_package(void) {
-  return sprof_fail(SPROF_ERROR_UNSUPPORTED,
-                    "cannot read this DWARF package; keep the .dwo files, or use libdw 0.191 or "
-                    "later, which reads BINARY.dwp of the same build");
 }
 
 typedef struct visit_job {
@@ -133,9 +182,15 @@ static sprof_error *visit_unit(void *context, size_t index, uint32_t worker) {
     return NULL;
   sprof_unit *unit = &job->dwarf->readers[worker];
   SPROF_TRY(sprof_unit_open(unit, job->dwarf->roots.items[index]));
-  if (unit->split_missing && !job->dwarf->missing[index])
-    SPROF_TRY(note_missing(job->dwarf, unit, index));
-  return job->visit(job->context, unit, (uint32_t)index, worker);
+  const sprof_dwarf *dwarf = job->dwarf;
+  sprof_split_source *source = &dwarf->splits[index];
+  const sprof_split_file *split = dwarf->package.file.elf ? &dwarf->package : source->file;
+  if (unit->is_skeleton && !source->missing)
+    SPROF_TRY(split ? sprof_unit_enter_split(unit, &dwarf->shared, split)
+                    : find_split(dwarf, unit, source));
+  sprof_error *error = job->visit(job->context, unit, (uint32_t)index, worker);
+  return unit->split.handle ? sprof_error_in_file(error, (split ? split : source->file)->file.path)
+                            : error;
 }
 
 sprof_error *sprof_dwarf_visit(sprof_dwarf *dwarf, const uint64_t *units, sprof_unit_fn visit,

@@ -5,6 +5,11 @@
 #include "debuginfo/debug_files.h"
 #include "debuginfo/unit.h"
 
+typedef struct sprof_split_source {
+  sprof_split_file *file; /* once it is found */
+  char *missing;          /* or else where it should have been */
+} sprof_split_source;
+
 /* A zeroed one has no units. The names that its readers give last until it is closed. */
 typedef struct sprof_dwarf {
   const char *path;
@@ -12,16 +17,15 @@ typedef struct sprof_dwarf {
   SPROF_ARRAY(uint64_t) roots; /* of the units, in .debug_info */
   sprof_unit *readers;
   uint32_t reader_count;
-  char **missing; /* for each unit, the path of its .dwo file if that was not found */
+  sprof_skeleton_sections shared;
+  sprof_split_file package;  /* if it is open, it has all split units */
+  sprof_split_source *splits; /* otherwise, for each unit */
   bool warned;
 } sprof_dwarf;
 
 /* `files` has DWARF. It and `host` are borrowed. Close `dwarf` after a failure too. */
 sprof_error *sprof_dwarf_open(sprof_dwarf *dwarf, sprof_debug_files *files, const sprof_host *host);
 void sprof_dwarf_close(sprof_dwarf *dwarf);
-
-/* The error, without a path, for a .dwp file that libdw does not read. */
-sprof_error *sprof_refuse_package(void);
 
 /* `worker` is below `reader_count`. */
 typedef sprof_error *(*sprof_unit_fn)(void *context, sprof_unit *unit, uint32_t index,

@@ -52,7 +52,7 @@ static sprof_error *damaged(const char *part) {
   return sprof_fail(SPROF_ERROR_MALFORMED, "cannot read %s: %s", part, elf_errmsg(-1));
 }
 
-static sprof_error *check_kind(const Elf64_Ehdr *header) {
+static sprof_error *check_kind(const Elf64_Ehdr *header, bool is_object) {
   if (header->e_ident[EI_CLASS] != ELFCLASS64)
     return refuse("a 32-bit binary");
   if (header->e_ident[EI_DATA] != ELFDATA2LSB)
@@ -65,13 +65,15 @@ static sprof_error *check_kind(const Elf64_Ehdr *header) {
                       name ? name : "an unknown machine");
   }
   uint16_t type = le16toh(header->e_type);
+  if (is_object)
+    return NULL;
   if (type == ET_REL)
     return refuse("an object file or a kernel module");
   return type == ET_EXEC || type == ET_DYN ? NULL : refuse("a core dump or the like");
 }
 
 /* libelf would take a file that has lost its tables for one that never had any. */
-static sprof_error *read_header(sprof_elf *file) {
+static sprof_error *read_header(sprof_elf *file, bool is_object) {
   Elf64_Ehdr header;
   ssize_t size = pread(file->fd, &header, sizeof header, 0);
   if (size < 0)
@@ -80,7 +82,7 @@ static sprof_error *read_header(sprof_elf *file) {
   if (!sprof_span_starts_with(start, ELFMAG))
     return refuse_other_format(start);
   SPROF_TRY(check_within(file, "its header", "", 0, sizeof header));
-  SPROF_TRY(check_kind(&header));
+  SPROF_TRY(check_kind(&header, is_object));
   file->machine = le16toh(header.e_machine);
   file->fixed = le16toh(header.e_type) == ET_EXEC;
   SPROF_TRY(check_within(file, "the table of segments", "", le64toh(header.e_phoff),
@@ -107,14 +109,28 @@ static sprof_error *read_segments(sprof_elf *file) {
   return NULL;
 }
 
-static sprof_span bytes_of(Elf_Scn *section) {
+sprof_span sprof_elf_bytes(Elf_Scn *section) {
   const Elf_Data *data = elf_getdata(section, NULL);
   return data && data->d_buf ? (sprof_span){data->d_buf, data->d_size} : (sprof_span){0};
 }
 
+/* libdw asks for the cooked data in some versions, and for the raw data in others. */
+bool sprof_elf_set_bytes(Elf_Scn *section, sprof_span bytes) {
+  Elf_Data *views[] = {elf_getdata(section, NULL), elf_rawdata(section, NULL)};
+  if (!views[0] || !views[1])
+    return false;
+  for (size_t i = 0; i < SPROF_COUNT_OF(views); i++) {
+    views[i]->d_buf = (void *)bytes.data;
+    views[i]->d_size = bytes.size;
+    views[i]->d_type = ELF_T_BYTE;
+  }
+  elf64_getshdr(section)->sh_size = bytes.size;
+  return true;
+}
+
 static sprof_error *read_symbols(sprof_elf *file, Elf_Scn *section, const Elf64_Shdr *header) {
-  sprof_span symbols = bytes_of(section);
-  sprof_span names = bytes_of(elf_getscn(file->elf, header->sh_link));
+  sprof_span symbols = sprof_elf_bytes(section);
+  sprof_span names = sprof_elf_bytes(elf_getscn(file->elf, header->sh_link));
   if (symbols.size != header->sh_size || !names.size || names.data[names.size - 1])
     return sprof_error_at_offset(sprof_fail(SPROF_ERROR_MALFORMED, "the symbol table is damaged"),
                                  NULL, header->sh_offset);
@@ -138,7 +154,7 @@ static sprof_error *read_sections(sprof_elf *file) {
   return NULL;
 }
 
-static sprof_error *open_file(sprof_elf *file) {
+static sprof_error *open_file(sprof_elf *file, bool is_object) {
   struct stat status;
   file->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file->fd < 0 || fstat(file->fd, &status))
@@ -147,7 +163,7 @@ static sprof_error *open_file(sprof_elf *file) {
     return sprof_fail(SPROF_ERROR_IO, "a binary must be a regular file, and this is %s",
                       S_ISDIR(status.st_mode) ? "a directory" : "a pipe or a device");
   file->bytes.size = (size_t)status.st_size;
-  SPROF_TRY(read_header(file));
+  SPROF_TRY(read_header(file, is_object));
 
   /* The mapping is private, so that a compressed section can be swapped for its content. */
   elf_version(EV_CURRENT);
@@ -160,12 +176,26 @@ static sprof_error *open_file(sprof_elf *file) {
   ssize_t id_size = dwelf_elf_gnu_build_id(file->elf, &id);
   if (id_size > 0)
     file->build_id = (sprof_span){id, (size_t)id_size};
+  /* There may be thousands. libdw needs the descriptor only to find what dwz moved elsewhere. */
+  if (!sprof_elf_section(file->elf, ".gnu_debugaltlink").size) {
+    elf_cntl(file->elf, ELF_C_FDDONE);
+    close(file->fd);
+    file->fd = -1;
+  }
   return NULL;
 }
 
-sprof_error *sprof_elf_open(sprof_elf *file, const char *path) {
+static sprof_error *open_path(sprof_elf *file, const char *path, bool is_object) {
   *file = (sprof_elf){.path = strdup(path), .fd = -1};
-  return file->path ? sprof_error_in_file(open_file(file), path) : sprof_no_memory();
+  return file->path ? sprof_error_in_file(open_file(file, is_object), path) : sprof_no_memory();
+}
+
+sprof_error *sprof_elf_open(sprof_elf *file, const char *path) {
+  return open_path(file, path, false);
+}
+
+sprof_error *sprof_elf_open_object(sprof_elf *file, const char *path) {
+  return open_path(file, path, true);
 }
 
 void sprof_elf_close(sprof_elf *file) {
@@ -190,7 +220,7 @@ sprof_span sprof_elf_section(Elf *elf, const char *name) {
   sprof_span bytes = {0};
   for (Elf_Scn *section = NULL; !bytes.size && (section = elf_nextscn(elf, section));)
     if (strcmp(sprof_elf_section_name(elf, section), name) == 0)
-      bytes = bytes_of(section);
+      bytes = sprof_elf_bytes(section);
   return bytes;
 }
 

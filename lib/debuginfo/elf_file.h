@@ -29,7 +29,7 @@ typedef struct sprof_segment {
 
 typedef struct sprof_elf {
   char *path;
-  int fd;
+  int fd; /* -1 once it is mapped, unless libdw needs it */
   Elf *elf;         /* NULL if the file is not open */
   sprof_span bytes; /* all of it */
   uint16_t machine;
@@ -44,9 +44,14 @@ typedef struct sprof_elf {
 
 /* Any other kind of file is refused by name. Close `file` after a failure too. */
 sprof_error *sprof_elf_open(sprof_elf *file, const char *path);
+/* The same for a file that has not been linked, such as one of split DWARF. */
+sprof_error *sprof_elf_open_object(sprof_elf *file, const char *path);
 void sprof_elf_close(sprof_elf *file);
 
 const char *sprof_elf_section_name(Elf *elf, Elf_Scn *section);
+sprof_span sprof_elf_bytes(Elf_Scn *section);
+/* Gives a section other bytes, which are borrowed and stay as they are. False without memory. */
+bool sprof_elf_set_bytes(Elf_Scn *section, sprof_span bytes);
 /* The bytes of the first section of that name that has any. */
 sprof_span sprof_elf_section(Elf *elf, const char *name);
 /* The first segment that is executable, or NULL. */

@@ -64,14 +64,17 @@ static sprof_error *prepare(sprof_elf *file, Elf_Scn *section, size_t item, pack
     return sprof_no_memory();
   sprof_span packed = {start + sizeof(Elf64_Chdr), header->sh_size - sizeof(Elf64_Chdr)};
   *out = (packed_section){data, packed, method};
-  data->d_buf = content;
-  data->d_size = header->sh_size = size;
-  data->d_type = ELF_T_BYTE;
+  if (!sprof_elf_set_bytes(section, (sprof_span){content, size}))
+    return sprof_no_memory();
   header->sh_flags &= ~(Elf64_Xword)SHF_COMPRESSED;
   return NULL;
 }
 
-sprof_error *sprof_inflate_dwarf_sections(sprof_elf *file, uint32_t threads) {
+static bool is_named(const char *name, const char *stem, const char *suffix) {
+  return strncmp(name, stem, strlen(stem)) == 0 && strcmp(name + strlen(stem), suffix) == 0;
+}
+
+sprof_error *sprof_inflate_dwarf_sections(sprof_elf *file, const char *suffix, uint32_t threads) {
   packed_section sections[SPROF_COUNT_OF(needed)] = {0};
   size_t count = 0;
   for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
@@ -80,11 +83,12 @@ sprof_error *sprof_inflate_dwarf_sections(sprof_elf *file, uint32_t threads) {
       continue;
     const char *name = sprof_elf_section_name(file->elf, section);
     size_t item = 0;
-    while (item < SPROF_COUNT_OF(needed) && strcmp(name, needed[item]) != 0)
+    while (item < SPROF_COUNT_OF(needed) && !is_named(name, needed[item], suffix))
       item++;
-    if (item == SPROF_COUNT_OF(needed) || sections[item].data) {
+    if (item == SPROF_COUNT_OF(needed)) {
       header->sh_type = SHT_NOBITS;
     } else {
+      SPROF_TRY(inflate_section(sections, item, 0)); /* an earlier one of that name */
       SPROF_TRY(prepare(file, section, item, &sections[item]));
       count = sprof_max(count, item + 1);
     }

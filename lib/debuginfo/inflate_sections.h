@@ -5,7 +5,8 @@
 
 #include "debuginfo/elf_file.h"
 
-/* Edits the file in memory: those that we read get their content, and the rest become empty. */
-sprof_error *sprof_inflate_dwarf_sections(sprof_elf *file, uint32_t threads);
+/* Edits the file in memory: those that we read get their content, and the rest become empty.
+ * Their names end in `suffix`, which is "" or ".dwo". */
+sprof_error *sprof_inflate_dwarf_sections(sprof_elf *file, const char *suffix, uint32_t threads);
 
 #endif

@@ -19,21 +19,40 @@ bool sprof_entry_line_table(Dwarf_Die *root, uint64_t *offset) {
   return !dwarf_formudata(dwarf_attr(root, DW_AT_stmt_list, &found), offset);
 }
 
+/* What was remembered of it must go too, as its addresses will be used again. */
+static void leave_split(sprof_unit *unit) {
+  if (!unit->split.image)
+    return;
+  sprof_split_unit_close(&unit->split);
+  unit->entries.table_owner = NULL;
+  memset(unit->known, 0, sizeof unit->known);
+}
+
 sprof_error *sprof_unit_open(sprof_unit *unit, uint64_t root_offset) {
   unit->copies.count = unit->extents.count = 0;
+  leave_split(unit);
   uint8_t type;
-  Dwarf_Die split;
   if (!dwarf_offdie(unit->handle, root_offset, &unit->main_root) ||
-      dwarf_cu_info(unit->main_root.cu, NULL, &type, NULL, &split, NULL, NULL, NULL))
+      dwarf_cu_info(unit->main_root.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL))
     return sprof_error_at_offset(
         sprof_fail(SPROF_ERROR_MALFORMED, "cannot read a unit: %s", dwarf_errmsg(-1)),
         ".debug_info", root_offset);
-  bool is_split = type == DW_UT_skeleton;
-  unit->split_missing = is_split && !split.addr;
-  return sprof_entries_open(&unit->entries, is_split && split.addr ? &split : &unit->main_root);
+  unit->is_skeleton = type == DW_UT_skeleton;
+  return sprof_entries_open(&unit->entries, &unit->main_root);
+}
+
+sprof_error *sprof_unit_enter_split(sprof_unit *unit, const sprof_skeleton_sections *shared,
+                                    const sprof_split_file *file) {
+  sprof_error *error = sprof_split_unit_open(&unit->split, &unit->main_root, shared, file);
+  if (!error)
+    error = sprof_entries_open(&unit->entries, &unit->split.root);
+  if (error)
+    leave_split(unit);
+  return sprof_error_in_file(error, file->file.path);
 }
 
 void sprof_unit_free(sprof_unit *unit) {
+  sprof_split_unit_close(&unit->split);
   dwarf_end(unit->handle);
   sprof_entries_free(&unit->entries);
   sprof_line_table_free(&unit->lines);
@@ -51,6 +70,7 @@ typedef struct attributes {
   Dwarf_Attribute link;
   Dwarf_Attribute low;
   Dwarf_Attribute high;
+  Dwarf_Attribute ranges;
   Dwarf_Attribute call_file;
   Dwarf_Attribute call_line;
   Dwarf_Attribute call_discriminator;
@@ -74,6 +94,8 @@ static Dwarf_Attribute *slot_of(attributes *all, unsigned code) {
     return &all->low;
   case DW_AT_high_pc:
     return &all->high;
+  case DW_AT_ranges:
+    return &all->ranges;
   case DW_AT_call_file:
     return &all->call_file;
   case DW_AT_call_line:
@@ -144,7 +166,8 @@ static sprof_error *find_origin(sprof_unit *unit, Dwarf_Die *die, attributes *al
   return NULL;
 }
 
-static bool add_extent(sprof_unit *unit, uint64_t start, uint64_t end) {
+static bool add_extent(void *context, uint64_t start, uint64_t end) {
+  sprof_unit *unit = context;
   return start >= end || start < unit->lowest_address ||
          SPROF_PUSH(unit->extents, (sprof_copy_extent){start, end, (uint32_t)unit->copies.count});
 }
@@ -164,6 +187,9 @@ static sprof_error *read_extents(sprof_unit *unit, Dwarf_Die *die, attributes *a
     }
     return add_extent(unit, start, end) ? NULL : sprof_no_memory();
   }
+  if (unit->split.handle)
+    return all->ranges.valp ? sprof_split_unit_ranges(&unit->split, &all->ranges, add_extent, unit)
+                            : NULL;
   Dwarf_Addr base;
   ptrdiff_t next = 0;
   while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0)

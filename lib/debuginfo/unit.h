@@ -5,6 +5,7 @@
 #include "debuginfo/elf_file.h"
 #include "debuginfo/entries.h"
 #include "debuginfo/line_table.h"
+#include "debuginfo/split_unit.h"
 
 /* What an entry says of its function, itself or through those that it refers to. */
 typedef struct sprof_origin {
@@ -48,7 +49,8 @@ typedef struct sprof_unit {
   uint64_t lowest_address; /* a function below it was discarded by the linker */
   sprof_span line_section;
   Dwarf_Die main_root; /* the unit's root in the main file, which for a split one is a skeleton */
-  bool split_missing;  /* then only what the skeleton has can be read */
+  bool is_skeleton;
+  sprof_split_unit split; /* until it is open, only what the skeleton has can be read */
   sprof_entries entries;
 
   SPROF_ARRAY(sprof_copy) copies;
@@ -61,6 +63,9 @@ typedef struct sprof_unit {
 
 /* Turns to the unit whose root is at an offset of .debug_info, and forgets all copies. */
 sprof_error *sprof_unit_open(sprof_unit *unit, uint64_t root_offset);
+/* Turns from a skeleton to the unit that it stands for. */
+sprof_error *sprof_unit_enter_split(sprof_unit *unit, const sprof_skeleton_sections *shared,
+                                    const sprof_split_file *file);
 void sprof_unit_free(sprof_unit *unit);
 
 /* Each adds copies: of all functions, without or with what was inlined into them, or of the one

@@ -9,8 +9,7 @@ static sprof_error *open_binary(sprof_binary *binary, const char *path,
                                 const sprof_binary_options *options) {
   sprof_debug_files *files = &binary->sources->files;
   SPROF_TRY(sprof_debug_files_open(files, path, options->debug_path));
-  if (options->dwp_path)
-    return sprof_error_in_file(sprof_refuse_package(), options->dwp_path);
+  files->package = options->dwp_path;
   const sprof_elf *file = binary->file = &files->binary;
   const sprof_segment *code = sprof_elf_first_code(file);
   if (!code || !code->file_size)

@@ -10,7 +10,7 @@
 
 enum { ROUNDS = 8, SWEEPS = 4 };
 /* The arcs on one side of a block say as much as the samples of this many instructions. */
-enum { WEIGHT_OF_ARCS = 4 };
+#define WEIGHT_OF_ARCS 4.0
 /* What a block is given to start with, so that none is ruled out for want of luck. */
 #define DOUBT 0.5
 /* Keeps sums above 0, so that they can be divided by. */

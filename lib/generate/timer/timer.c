@@ -8,7 +8,7 @@
 
 /* The count of a block with one sample on each instruction. A branch sample covers about as many
  * instructions, so the two kinds of profile have the same density when they are as reliable. */
-enum { SCALE = 64 };
+#define SCALE 64.0
 /* The fewest instructions among which one can be told to stand out. */
 enum { LONG_BLOCK = 6 };
 
