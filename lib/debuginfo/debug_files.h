@@ -12,7 +12,7 @@ typedef struct sprof_debug_files {
   sprof_elf *dwarf;
   const sprof_elf *probes;
   const sprof_elf *symbols; /* the binary, if neither has any */
-  const char *package; /* the path of its .dwp file, if the caller sets one */
+  const char *package;      /* the path of its .dwp file, if the caller sets one */
 } sprof_debug_files;
 
 /* Without `debug_path`, a binary that lacks DWARF is followed to its debug file by build id and by

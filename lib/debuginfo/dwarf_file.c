@@ -111,11 +111,12 @@ static void list_split_paths(const char *binary, Dwarf_Die *skeleton, sprof_buff
   sprof_put_format(paths, "%s%s%s%c", folder, *folder ? "/" : "", name, 0);
   if (*folder && *folder != '/')
     sprof_put_format(paths, "%.*s%s/%s%c", beside, binary, folder, name, 0);
-  sprof_put_format(paths, "%.*s%s%c", beside, binary, *name == '/' ? strrchr(name, '/') + 1 : name, 0);
+  sprof_put_format(paths, "%.*s%s%c", beside, binary, *name == '/' ? strrchr(name, '/') + 1 : name,
+                   0);
 }
 
-static sprof_error *try_split(const sprof_dwarf *dwarf, sprof_unit *unit, sprof_split_source *source,
-                              const char *path) {
+static sprof_error *try_split(const sprof_dwarf *dwarf, sprof_unit *unit,
+                              sprof_split_source *source, const char *path) {
   if (!(source->file = malloc(sizeof *source->file)))
     return sprof_no_memory();
   sprof_error *error = sprof_split_file_open(source->file, path, 1);

@@ -18,7 +18,7 @@ typedef struct sprof_dwarf {
   sprof_unit *readers;
   uint32_t reader_count;
   sprof_skeleton_sections shared;
-  sprof_split_file package;  /* if it is open, it has all split units */
+  sprof_split_file package;   /* if it is open, it has all split units */
   sprof_split_source *splits; /* otherwise, for each unit */
   bool warned;
 } sprof_dwarf;

@@ -29,7 +29,7 @@ typedef struct sprof_segment {
 
 typedef struct sprof_elf {
   char *path;
-  int fd; /* -1 once it is mapped, unless libdw needs it */
+  int fd;           /* -1 once it is mapped, unless libdw needs it */
   Elf *elf;         /* NULL if the file is not open */
   sprof_span bytes; /* all of it */
   uint16_t machine;

@@ -179,8 +179,8 @@ sprof_error *sprof_split_unit_ranges(const sprof_split_unit *unit, const Dwarf_A
                                      void *context) {
   sprof_cursor in = find_list(unit, list);
   uint64_t base = unit->base;
-  for (sprof_extent range = {0};
-       unit->version < 5 ? read_old_range(&in, &base, &range) : read_range(unit, &in, &base, &range);
+  for (sprof_extent range = {0}; unit->version < 5 ? read_old_range(&in, &base, &range)
+                                                   : read_range(unit, &in, &base, &range);
        range = (sprof_extent){0})
     if (!add(context, range.start, range.end))
       sprof_cursor_fail_with(&in, sprof_no_memory());

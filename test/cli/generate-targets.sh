@@ -30,9 +30,8 @@ build_alone() {
 
 build_alone lines aarch64 -fdebug-info-for-profiling -static
 build_alone probes aarch64 -fpseudo-probe-for-profiling -static-pie -fPIE
-build_alone signed aarch64 -march=armv8.3-a -mbranch-protection=standard -shared -fPIC -Wl,-Bsymbolic
-expect_contains <(llvm-objdump-22 -d signed) retaa
-for binary in lines probes signed; do
+build_alone shared aarch64 -mbranch-protection=standard -shared -fPIC -Wl,-Bsymbolic
+for binary in lines probes shared; do
   simulate $binary 1000 >flat
   simulate $binary 1000 --stacks >stacks
   for input in flat stacks; do
@@ -41,6 +40,14 @@ for binary in lines probes signed; do
     expect_contains ours fibonacci:
   done
 done
+
+# llvm-profgen decodes only ARMv8.0, and so loses the returns that check a signature.
+build_alone signed aarch64 -march=armv8.3-a -mbranch-protection=standard -static
+simulate signed 1000 >flat
+sprof generate -q --binary=signed flat --skip-symbolization --use-offset=0 -o counts
+returns=$(llvm-objdump-22 -d signed | awk '/retaa/ { print $1 }' | tr -d : | paste -sd '|')
+grep -qE "^[0-9a-f]+-($returns):" counts || fail "no range ends at one of $returns"
+grep -qE "^($returns)->" counts || fail "no branch leaves one of $returns"
 
 # On AArch64 the kernel's code, at _stext, comes after a header, at _text.
 for machine in x86_64:ffffffff81000000 aarch64:ffff800080000000; do

@@ -15,7 +15,7 @@ from perf_data import Sample, mapping_text
 
 KINDS = {
     "call": r"callq?|bl|blr",
-    "return": r"retq?",
+    "return": r"ret(?:q|a[ab])?",
     "jump": r"jmpq?|br?",
     "choice": r"j\w+|b\.\w+|[ct]bn?z",
     "trap": r"ud2|int3|hlt|brk|udf",
