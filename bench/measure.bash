@@ -30,7 +30,8 @@ time_programs() {
   done
   # Removing the last output is no part of the job.
   hyperfine -N --style=none --runs=1 --export-csv="$scratch/times" \
-    --prepare="rm -f ${scratch@Q}/out" "${commands[@]}" >/dev/null 2>&1
+    --prepare="rm -f ${scratch@Q}/out" "${commands[@]}" >/dev/null 2>&1 ||
+    die "hyperfine failed on ${programs[*]} ${*:1:5}"
   for i in "${!programs[@]}"; do
     echo "$(grep "^$i," "$scratch/times" | cut -d, -f2 | median) ${memory[i]}"
   done | xargs
