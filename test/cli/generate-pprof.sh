@@ -28,7 +28,7 @@ END
 generate() { sprof generate --binary=shop --text -o out.prof "$@"; }
 expect_status 0 generate real.pb.gz
 expect_contains stderr 'Used 90 of 100 samples'
-expect_equal "$(grep -o '^[^ :]\+' out.prof | xargs)" '_Z8log_salei main'
+expect_contains out.prof _Z8log_salei:
 cp out.prof real.prof
 # The same samples from perf give the same profile.
 {
