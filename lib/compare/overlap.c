@@ -23,7 +23,6 @@ typedef struct worker_state {
 /* Two functions being compared, of which one may be missing. Sums have room not to overflow, so
  * the loops need not check. */
 typedef struct comparison {
-  const sprof_alignment *alignment;
   const sprof_function *functions;
   uint64_t thresholds[2];
   double wholes[2]; /* the sums of their line counts, or 1 for none */
@@ -105,8 +104,8 @@ static double compare_lines(comparison *pair, const sprof_frame *base, const spr
   return difference;
 }
 
-/* Decodes no more than the comparison needs. Unless the alignment reorders the side's names, they
- * stay its own, since few of them are ever compared. */
+/* Decodes no more than the comparison needs. Frames get the alignment's name ids in one loop, in
+ * which the cache misses overlap. */
 static sprof_error *decode(const sprof_alignment *alignment, uint32_t side, uint32_t index,
                            sprof_function *function) {
   if (alignment->reorders[side])
@@ -115,20 +114,14 @@ static sprof_error *decode(const sprof_alignment *alignment, uint32_t side, uint
   sprof_cursor in = sprof_cursor_of((sprof_span){entry->body, entry->body_size}, NULL, 0);
   sprof_decode_body(&in, true, sprof_profile_bounds(alignment->profiles[side]), entry->flags,
                     function);
-  return sprof_cursor_error(&in);
+  SPROF_TRY(sprof_cursor_error(&in));
+  for (size_t i = 1; i < function->frames.count; i++)
+    function->frames.items[i].name = alignment->name_maps[side][function->frames.items[i].name];
+  return NULL;
 }
 
-static uint32_t aligned_name(const sprof_alignment *alignment, uint32_t side, uint32_t name) {
-  return alignment->reorders[side] ? name : alignment->name_maps[side][name];
-}
-
-static int order_of(const sprof_alignment *alignment, const sprof_frame *a, const sprof_frame *b) {
-  uint64_t left = sprof_location_key(a->site), right = sprof_location_key(b->site);
-  if (left == right) {
-    left = aligned_name(alignment, 0, a->name);
-    right = aligned_name(alignment, 1, b->name);
-  }
-  return (left > right) - (left < right);
+static int order_of(const sprof_frame *a, const sprof_frame *b) {
+  return (sprof_frame_key(a) > sprof_frame_key(b)) - (sprof_frame_key(a) < sprof_frame_key(b));
 }
 
 /* Returns the similarity of two frames. */
@@ -139,7 +132,7 @@ static double compare_frames(comparison *pair, uint32_t base, uint32_t test) {
   for (uint32_t i = base + 1, j = test + 1; i < left[base].end || j < right[test].end;) {
     int order = (i == left[base].end) - (j == right[test].end);
     if (!order)
-      order = order_of(pair->alignment, &left[i], &right[j]);
+      order = order_of(&left[i], &right[j]);
     if (order)
       difference += count_subtree(pair, order > 0, order > 0 ? j : i);
     else
@@ -168,7 +161,7 @@ static void add_samples(sprof_overlap_score *sum, const sprof_overlap_score *mor
 /* Either index may be SPROF_NONE. The row's similarity is left unweighted. */
 static sprof_error *compare_functions(const sprof_overlap *overlap, const uint32_t indexes[2],
                                       worker_state *own) {
-  comparison pair = {.alignment = &overlap->alignment, .functions = own->functions};
+  comparison pair = {.functions = own->functions};
   sprof_u128 sums[2] = {0};
   uint64_t maxima[2] = {0};
   bool present[2], hot[2];

@@ -7,7 +7,7 @@ const char *sprof_describe_other_format(sprof_span prefix) {
   static const char instrumentation[] =
       "this is an instrumentation profile, not a sample profile; use llvm-profdata for it";
   static const char recording[] = "this is a perf recording, not a sample profile; convert it "
-                                  "with llvm-profgen or create_llvm_prof";
+                                  "with sprof generate";
   static const char wide[] = "this is UTF-16 or UTF-32 text; save it as UTF-8";
   static const char *const foreign[][2] = {
       {"\xfflprofi\x81", instrumentation},
