@@ -28,9 +28,11 @@ time_programs() {
   for (( ; turns; turns--)); do
     for i in "${!programs[@]}"; do commands+=(--command-name="$i" "${programs[i]@Q} ${*@Q}"); done
   done
-  # Removing the last output is no part of the job.
+  # Removing the last output is no part of the job, unless the job is to replace it.
+  local reset='rm -f'
+  [[ ${replaces-} ]] && reset='touch'
   hyperfine -N --style=none --runs=1 --export-csv="$scratch/times" \
-    --prepare="rm -f ${scratch@Q}/out" "${commands[@]}" >/dev/null 2>&1 ||
+    --prepare="$reset ${scratch@Q}/out" "${commands[@]}" >/dev/null 2>&1 ||
     die "hyperfine failed on ${programs[*]} ${*:1:5}"
   for i in "${!programs[@]}"; do
     echo "$(grep "^$i," "$scratch/times" | cut -d, -f2 | median) ${memory[i]}"

@@ -119,7 +119,7 @@ refuses 'zip archive' <(printf 'PK\x03\x04\x14\0')
 refuses 'instrumentation profile' instr.profdata
 expect_contains stderr llvm-profdata
 refuses 'perf recording' perf-header.data
-expect_contains stderr llvm-profgen
+expect_contains stderr 'sprof generate'
 
 # Paths and streams
 cp in-place.prof t
