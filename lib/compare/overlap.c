@@ -104,19 +104,34 @@ static double compare_lines(comparison *pair, const sprof_frame *base, const spr
   return difference;
 }
 
-/* Decodes no more than the comparison needs. Frames get the alignment's name ids in one loop, in
- * which the cache misses overlap. */
-static sprof_error *decode(const sprof_alignment *alignment, uint32_t side, uint32_t index,
+/* For each name of the test profile, a number that compares with 2 * id + 1 of a base name as the
+ * names do. Lookups miss the cache, and this way only one side needs them. */
+static uint32_t *rank_names(const sprof_alignment *alignment) {
+  uint32_t base_count = alignment->profiles[0]->names.count;
+  uint32_t count = alignment->profiles[1]->names.count;
+  const uint32_t *base = alignment->name_maps[0], *test = alignment->name_maps[1];
+  uint32_t *ranks = sprof_allocate(count, sizeof *ranks);
+  for (uint32_t id = 0, below = 0; ranks && id < count; id++) {
+    while (below < base_count && base[below] < test[id])
+      below++;
+    ranks[id] = (2 * below) + (below < base_count && base[below] == test[id]);
+  }
+  return ranks;
+}
+
+/* Decodes no more than the comparison needs, with names that compare across the sides. */
+static sprof_error *decode(const sprof_alignment *alignment, const uint32_t *ranks, uint32_t side, uint32_t index,
                            sprof_function *function) {
-  if (alignment->reorders[side])
+  if (alignment->reorders[0] || alignment->reorders[1])
     return sprof_alignment_decode(alignment, side, index, function);
   const sprof_entry *entry = &alignment->profiles[side]->entries[index];
   sprof_cursor in = sprof_cursor_of((sprof_span){entry->body, entry->body_size}, NULL, 0);
   sprof_decode_body(&in, true, sprof_profile_bounds(alignment->profiles[side]), entry->flags,
                     function);
   SPROF_TRY(sprof_cursor_error(&in));
+  sprof_frame *frames = function->frames.items;
   for (size_t i = 1; i < function->frames.count; i++)
-    function->frames.items[i].name = alignment->name_maps[side][function->frames.items[i].name];
+    frames[i].name = side ? ranks[frames[i].name] : (2 * frames[i].name) + 1;
   return NULL;
 }
 
@@ -159,7 +174,7 @@ static void add_samples(sprof_overlap_score *sum, const sprof_overlap_score *mor
 }
 
 /* Either index may be SPROF_NONE. The row's similarity is left unweighted. */
-static sprof_error *compare_functions(const sprof_overlap *overlap, const uint32_t indexes[2],
+static sprof_error *compare_functions(const sprof_overlap *overlap, const uint32_t *ranks, const uint32_t indexes[2],
                                       worker_state *own) {
   comparison pair = {.functions = own->functions};
   sprof_u128 sums[2] = {0};
@@ -168,7 +183,7 @@ static sprof_error *compare_functions(const sprof_overlap *overlap, const uint32
   for (uint32_t side = 0; side < 2; side++) {
     present[side] = indexes[side] != SPROF_NONE;
     if (present[side]) {
-      SPROF_TRY(decode(&overlap->alignment, side, indexes[side], &own->functions[side]));
+      SPROF_TRY(decode(&overlap->alignment, ranks, side, indexes[side], &own->functions[side]));
       sums[side] = sum_lines(&own->functions[side], &maxima[side]);
     }
     pair.thresholds[side] = overlap->thresholds[side];
@@ -200,6 +215,7 @@ static sprof_error *compare_functions(const sprof_overlap *overlap, const uint32
 
 typedef struct pass {
   const sprof_overlap *overlap;
+  uint32_t *ranks;
   size_t item_count; /* the test profile's functions, and then the base's */
   worker_state workers[SPROF_MAX_THREADS];
 } pass;
@@ -231,15 +247,19 @@ static sprof_error *compare_chunk(void *context, size_t chunk, uint32_t worker) 
     const uint32_t indexes[2] = {is_test ? alignment->partners[1][i] : (uint32_t)(i - test_count),
                                  is_test ? (uint32_t)i : SPROF_NONE};
     if (is_test || alignment->partners[0][indexes[0]] == SPROF_NONE)
-      SPROF_TRY(compare_functions(state->overlap, indexes, &state->workers[worker]));
+      SPROF_TRY(compare_functions(state->overlap, state->ranks, indexes, &state->workers[worker]));
   }
   return NULL;
 }
 
 static sprof_error *compare_all(sprof_overlap *overlap) {
   pass *state = calloc(1, sizeof *state);
-  if (!state)
+  if (state)
+    state->ranks = rank_names(&overlap->alignment);
+  if (!state || !state->ranks) {
+    free(state);
     return sprof_no_memory();
+  }
   const sprof_host *host = overlap->options.host;
   state->overlap = overlap;
   state->item_count = (size_t)overlap->profiles[0]->entry_count + overlap->profiles[1]->entry_count;
@@ -255,6 +275,7 @@ static sprof_error *compare_all(sprof_overlap *overlap) {
     sprof_function_destroy(&own->functions[0]);
     sprof_function_destroy(&own->functions[1]);
   }
+  free(state->ranks);
   free(state);
   return error;
 }
