@@ -120,8 +120,8 @@ static uint32_t *rank_names(const sprof_alignment *alignment) {
 }
 
 /* Decodes no more than the comparison needs, with names that compare across the sides. */
-static sprof_error *decode(const sprof_alignment *alignment, const uint32_t *ranks, uint32_t side, uint32_t index,
-                           sprof_function *function) {
+static sprof_error *decode(const sprof_alignment *alignment, const uint32_t *ranks, uint32_t side,
+                           uint32_t index, sprof_function *function) {
   if (alignment->reorders[0] || alignment->reorders[1])
     return sprof_alignment_decode(alignment, side, index, function);
   const sprof_entry *entry = &alignment->profiles[side]->entries[index];
@@ -174,8 +174,8 @@ static void add_samples(sprof_overlap_score *sum, const sprof_overlap_score *mor
 }
 
 /* Either index may be SPROF_NONE. The row's similarity is left unweighted. */
-static sprof_error *compare_functions(const sprof_overlap *overlap, const uint32_t *ranks, const uint32_t indexes[2],
-                                      worker_state *own) {
+static sprof_error *compare_functions(const sprof_overlap *overlap, const uint32_t *ranks,
+                                      const uint32_t indexes[2], worker_state *own) {
   comparison pair = {.functions = own->functions};
   sprof_u128 sums[2] = {0};
   uint64_t maxima[2] = {0};

@@ -3,7 +3,7 @@
 #define SPROF_READER_SOURCE_SEEKABLE_H
 
 #include "base/buffer.h"
-#include "base/io/pieces.h"
+#include "base/io/scattered_read.h"
 
 typedef struct sprof_seekable sprof_seekable;
 

@@ -3,7 +3,7 @@
 #define SPROF_READER_SOURCE_SOURCE_H
 
 #include "base/io/input.h"
-#include "base/io/pieces.h"
+#include "base/io/scattered_read.h"
 #include "model/profile/profile.h"
 
 #include <sampleprof/reader.h>

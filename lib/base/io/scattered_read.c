@@ -1,5 +1,5 @@
 /* Pieces that lie close together share a read. */
-#include "base/io/pieces.h"
+#include "base/io/scattered_read.h"
 
 #include "base/bytes.h"
 #include "base/system.h"

@@ -1,7 +1,7 @@
 /* Copying small pieces from all over a large file. Through a mapping, each would cost a page fault
  * and its undoing, at a price that depends on how the kernel has cached the file. */
-#ifndef SPROF_BASE_IO_PIECES_H
-#define SPROF_BASE_IO_PIECES_H
+#ifndef SPROF_BASE_IO_SCATTERED_READ_H
+#define SPROF_BASE_IO_SCATTERED_READ_H
 
 #include "base/bytes.h"
 #include "base/error.h"
