@@ -35,7 +35,7 @@ typedef struct job {
   sprof_id_maps *maps;
   sprof_groups groups;
   worker *workers;
-  sprof_tally *tally; /* taken while each function is at hand, unless there are contexts */
+  sprof_tally *tally; /* taken while each function is at hand, where that pays */
 } job;
 
 /* Moves what went wrong since the last call from the sum to the log. */
@@ -190,7 +190,8 @@ sprof_error *sprof_combine(const sprof_part *parts, size_t count, sprof_rules ru
                                self.maps);
   if (!error)
     error = group_by_key(&self);
-  if (!error)
+  /* For a single batch, a tally that nobody asks for would be most of the work. */
+  if (!error && self.groups.batches.count > 2)
     error = sprof_tally_begin(self.profile, sprof_host_threads(host), &self.tally);
   if (!error)
     error = combine_functions(&self, rules, host);
