@@ -13,13 +13,15 @@ enum {
    * slice. This flag slices it as if it had been converted to extbinary first. */
   SPROF_SLICE_AS_EXTBINARY = 1 << 1,
 
-  /* The rest tell of a compile that would otherwise read the file itself. It has a remapping file;
+  /* The next four tell of a compile that would otherwise read the file itself. It has a remapping file;
    * it cuts the symbol list short; it has -profile-isfs or -profile-summary-contextless; nobody
    * would tidy the text for it. Each may rule out every slice. */
   SPROF_SLICE_REMAPPED = 1 << 2,
   SPROF_SLICE_CUTS_SYMBOLS = 1 << 3,
   SPROF_SLICE_READS_OTHERWISE = 1 << 4,
-  SPROF_SLICE_UNTIDIED = 1 << 5
+  SPROF_SLICE_UNTIDIED = 1 << 5,
+
+  SPROF_SLICE_NO_SYNC = 1 << 6 /* as SPROF_WRITE_NO_SYNC, for sprof_slicer_save() */
 };
 
 /* Finds the identifier of a mangled function, without scope, template arguments or parameters, as

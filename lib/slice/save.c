@@ -1,5 +1,6 @@
 /* Saving a slice so that a build redoes no more than it must. */
 #include "base/io/input.h"
+#include "base/io/output.h"
 #include "model/profile/profile.h"
 #include "slice/drift.h"
 #include "slice/slicer.h"
@@ -28,11 +29,13 @@ static bool holds(const char *path, sprof_span bytes) {
   return is_same;
 }
 
-static sprof_error *replace(const char *path, sprof_span bytes, sprof_slice_outcome *outcome) {
+static sprof_error *replace(const sprof_slicer *slicer, const char *path, sprof_span bytes, sprof_slice_outcome *outcome) {
   if (is_regular_file(path) && holds(path, bytes))
     return NULL;
   sprof_output *output;
   SPROF_TRY(sprof_output_open(path, &output));
+  if (slicer->options.flags & SPROF_SLICE_NO_SYNC)
+    sprof_output_skip_sync(output);
   sprof_error *error = sprof_output_write(output, bytes.data, bytes.size);
   if (!error)
     error = sprof_output_commit(output);
@@ -41,20 +44,20 @@ static sprof_error *replace(const char *path, sprof_span bytes, sprof_slice_outc
   return error;
 }
 
-static sprof_error *replace_packed(const char *path, sprof_span bytes,
+static sprof_error *replace_packed(const sprof_slicer *slicer, const char *path, sprof_span bytes,
                                    sprof_slice_outcome *outcome) {
   size_t size = ZSTD_compressBound(bytes.size);
   uint8_t *packed = sprof_allocate(size, 1);
   if (packed)
     size = ZSTD_compress(packed, size, bytes.data, bytes.size, ZSTD_CLEVEL_DEFAULT);
   sprof_error *error = packed && !ZSTD_isError(size)
-                           ? replace(path, (sprof_span){packed, size}, outcome)
+                           ? replace(slicer, path, (sprof_span){packed, size}, outcome)
                            : sprof_no_memory();
   free(packed);
   return error;
 }
 
-/* Saves `profile`, or for NULL all of the reader's file. */
+/* Saves `profile`, or for NULL the whole. */
 static sprof_error *save(sprof_slicer *slicer, const sprof_module *module,
                          const sprof_profile *profile, const char *path,
                          sprof_slice_outcome *outcome) {
@@ -69,8 +72,8 @@ static sprof_error *save(sprof_slicer *slicer, const sprof_module *module,
   sprof_span bytes;
   bytes.data = sprof_output_bytes(memory, &bytes.size);
   if (!error)
-    error = !profile && names_zstd(path) ? replace_packed(path, bytes, outcome)
-                                         : replace(path, bytes, outcome);
+    error = !profile && names_zstd(path) ? replace_packed(slicer, path, bytes, outcome)
+                                         : replace(slicer, path, bytes, outcome);
   sprof_output_free(memory);
   return error;
 }
@@ -98,10 +101,8 @@ sprof_error *sprof_slicer_save(sprof_slicer *slicer, const sprof_module *module,
   SPROF_TRY(sprof_check_path(path));
   sprof_profile *slice;
   SPROF_TRY(sprof_slicer_slice(slicer, module, kind, &slice, &outcome->obstacle));
-  if (!slice) {
-    SPROF_TRY(slicer->reader ? NULL : sprof_slicer_load_whole(slicer));
-    return save(slicer, module, slicer->reader ? NULL : slicer->whole, path, outcome);
-  }
+  if (!slice)
+    return save(slicer, module, NULL, path, outcome);
   bool stays;
   sprof_error *error = may_stay(slicer, module, slice, path, &stays);
   if (!error && !stays)

@@ -86,6 +86,16 @@ echo damaged >tree/util.afdo
 sprof slice app.afdo "${modules[@]}" --keep-within=99
 expect_equal "$(functions tree/util.afdo)" skip
 
+# Replacing a slice waits for the disk, unless told not to.
+if have strace; then
+  traced() { ASAN_OPTIONS=detect_leaks=0 strace -o trace -e trace=fsync sprof slice "${modules[@]}" "$@"; }
+  traced new.afdo
+  expect_contains trace fsync
+  traced app.afdo --no-sync
+  expect_lacks trace fsync
+  expect_equal "$(summary tree/main.afdo)" "$(summary app.afdo)"
+fi
+
 # A cutoff of 0 reads none of the symbol list, as in merge.
 printf '%s\n' emit parse unsampled >listed.txt
 sprof merge app.prof --prof-sym-list=listed.txt -o listed.afdo

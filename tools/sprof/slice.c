@@ -20,6 +20,7 @@ typedef struct slice_settings {
   uint32_t policy;
   bool estimate_summary;
   bool stale;
+  bool no_sync;
 } slice_settings;
 
 /* One slice to write. */
@@ -200,7 +201,7 @@ static sprof_error *open_merge(slicing *work, const sprof_input *inputs, size_t 
 static sprof_error *open_slicer(slicing *work) {
   sprof_slice_options options = {.size = sizeof options,
                                  .host = cli_host(),
-                                 .flags = work->settings->stale ? SPROF_SLICE_STALE : 0,
+                                 .flags = (work->settings->stale ? SPROF_SLICE_STALE : 0U) | (work->settings->no_sync ? SPROF_SLICE_NO_SYNC : 0U),
                                  .summary = work->summary,
                                  .keep_within = work->settings->keep_within};
   for (size_t i = 0; !options.base_name && i < work->job_count; i++)
@@ -269,6 +270,7 @@ static const cli_flag flags[] = {
      "Store the summary of this profile, so that unchanged functions give unchanged slices", 0},
     {"keep-within", 0, CLI_NUMBER, FIELD(keep_within), "PERCENT",
      "Leave a slice as it is unless its module's own counts changed by more, after scaling", 0},
+    {"no-sync", 0, CLI_SWITCH, FIELD(no_sync), NULL, "Replace slices without waiting for the disk", 0},
     {"weighted-input", 0, CLI_LIST, FIELD(weighted_inputs), "WEIGHT,FILE",
      "Add a profile whose counts are multiplied by WEIGHT", 0},
     {"input-files", 'f', CLI_LIST, FIELD(input_lists), "FILE",
@@ -297,7 +299,7 @@ const cli_command command_slice = {
         "back end the module after import. Where no slice is exact, the whole profile is written, "
         "with a note that says why.",
     .example = "sprof slice app.afdo --module=parser.bc -o parser.afdo\n"
-               "sprof slice app.afdo --module *.bc --keep-within=20 --output-dir=slices\n"
+               "sprof slice app.afdo --module *.bc --keep-within=25 --output-dir=slices\n"
                "sprof slice app.afdo --symbols=parser.txt -o parser.afdo",
     .flags = flags,
     .settings_size = sizeof(slice_settings),
