@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Exact slices under LLVM 19.
+# Exact slices under LLVM 19, or with MAJOR=20 or 21 under that one.
 # shellcheck source=test/llvm/lib.bash
 source "$(dirname "$0")/lib.bash"
-use_llvm 19
+use_llvm "${MAJOR:-19}"
 # shellcheck source=test/llvm/exact.bash
 source "$root/test/llvm/exact.bash"
 
