@@ -23,6 +23,18 @@ expect_follows_profile out/app cmake --build out
 rm out/app
 expect_contains <(cmake --build out 2>&1) 'sampleprof: loaded'
 
+# GNU ld takes no plugin of ours, so its link needs a copy that LLVM reads.
+start library cmake 1 CMakeLists.txt
+mv main.c main.cc
+sed -i '1s/^/extern "C" /' main.cc
+sed -i 's/(app C)/(app C CXX)/; s/main.c parser.c/main.cc/' CMakeLists.txt
+printf '%s\n' 'add_library(parser parser.c)' 'target_link_libraries(app parser)' \
+  'sampleprof_optimize(parser PROFILE app.afdo)' >>CMakeLists.txt
+favor digit .zst
+CC=clang-22 CXX=clang++-22 configure -G Ninja -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON
+cmake --build out
+expect_favors digit out/app
+
 # This clang has no plugin, and reads no file that is compressed as a whole.
 start old cmake 1 CMakeLists.txt
 favor digit .zst
