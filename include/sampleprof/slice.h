@@ -13,9 +13,9 @@ enum {
    * slice. This flag slices it as if it had been converted to extbinary first. */
   SPROF_SLICE_AS_EXTBINARY = 1 << 1,
 
-  /* The next four tell of a compile that would otherwise read the file itself. It has a remapping file;
-   * it cuts the symbol list short; it has -profile-isfs or -profile-summary-contextless; nobody
-   * would tidy the text for it. Each may rule out every slice. */
+  /* The next four tell of a compile that would otherwise read the file itself. It has a remapping
+   * file; it cuts the symbol list short; it has -profile-isfs or -profile-summary-contextless;
+   * nobody would tidy the text for it. Each may rule out every slice. */
   SPROF_SLICE_REMAPPED = 1 << 2,
   SPROF_SLICE_CUTS_SYMBOLS = 1 << 3,
   SPROF_SLICE_READS_OTHERWISE = 1 << 4,

@@ -29,7 +29,8 @@ static bool holds(const char *path, sprof_span bytes) {
   return is_same;
 }
 
-static sprof_error *replace(const sprof_slicer *slicer, const char *path, sprof_span bytes, sprof_slice_outcome *outcome) {
+static sprof_error *replace(const sprof_slicer *slicer, const char *path, sprof_span bytes,
+                            sprof_slice_outcome *outcome) {
   if (is_regular_file(path) && holds(path, bytes))
     return NULL;
   sprof_output *output;

@@ -8,7 +8,8 @@
 
 enum {
   KNOWN_FLAGS = SPROF_SLICE_STALE | SPROF_SLICE_AS_EXTBINARY | SPROF_SLICE_REMAPPED |
-                SPROF_SLICE_CUTS_SYMBOLS | SPROF_SLICE_READS_OTHERWISE | SPROF_SLICE_UNTIDIED | SPROF_SLICE_NO_SYNC,
+                SPROF_SLICE_CUTS_SYMBOLS | SPROF_SLICE_READS_OTHERWISE | SPROF_SLICE_UNTIDIED |
+                SPROF_SLICE_NO_SYNC,
   /* Reading a file whole costs about as much as this many passes over its tables. */
   MAX_PASSES = 8
 };

@@ -201,7 +201,8 @@ static sprof_error *open_merge(slicing *work, const sprof_input *inputs, size_t 
 static sprof_error *open_slicer(slicing *work) {
   sprof_slice_options options = {.size = sizeof options,
                                  .host = cli_host(),
-                                 .flags = (work->settings->stale ? SPROF_SLICE_STALE : 0U) | (work->settings->no_sync ? SPROF_SLICE_NO_SYNC : 0U),
+                                 .flags = (work->settings->stale ? SPROF_SLICE_STALE : 0U) |
+                                          (work->settings->no_sync ? SPROF_SLICE_NO_SYNC : 0U),
                                  .summary = work->summary,
                                  .keep_within = work->settings->keep_within};
   for (size_t i = 0; !options.base_name && i < work->job_count; i++)
@@ -270,7 +271,8 @@ static const cli_flag flags[] = {
      "Store the summary of this profile, so that unchanged functions give unchanged slices", 0},
     {"keep-within", 0, CLI_NUMBER, FIELD(keep_within), "PERCENT",
      "Leave a slice as it is unless its module's own counts changed by more, after scaling", 0},
-    {"no-sync", 0, CLI_SWITCH, FIELD(no_sync), NULL, "Replace slices without waiting for the disk", 0},
+    {"no-sync", 0, CLI_SWITCH, FIELD(no_sync), NULL, "Replace slices without waiting for the disk",
+     0},
     {"weighted-input", 0, CLI_LIST, FIELD(weighted_inputs), "WEIGHT,FILE",
      "Add a profile whose counts are multiplied by WEIGHT", 0},
     {"input-files", 'f', CLI_LIST, FIELD(input_lists), "FILE",
