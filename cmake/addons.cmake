@@ -17,7 +17,11 @@ function(sampleprof_add_addon name)
   add_library(sampleprof::${shared} ALIAS ${shared})
   target_link_libraries(${shared} PUBLIC sampleprof
                         PRIVATE $<BUILD_INTERFACE:${ARGN}> $<BUILD_INTERFACE:sampleprof_static>)
-  target_link_options(${shared} PRIVATE LINKER:--no-undefined,--as-needed)
+  target_link_options(${shared} PRIVATE LINKER:--as-needed)
+  # Clang leaves a sanitizer's runtime to the program.
+  if(NOT CMAKE_C_FLAGS MATCHES -fsanitize)
+    target_link_options(${shared} PRIVATE LINKER:--no-undefined)
+  endif()
   sampleprof_version_library(${shared} ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   if(SAMPLEPROF_INSTALL)
     sampleprof_use_install_rpath(${shared})
