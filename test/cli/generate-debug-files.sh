@@ -99,6 +99,23 @@ for flag in -fdebug-info-for-profiling -fpseudo-probe-for-profiling; do
   refused 'belongs to another build' --binary=stripped/app --debug-binary=single/app
 done
 
+# The assembler describes each name of a function, and the last gets the lines.
+cat >twins.s <<'END'
+.type elder, %function
+.type younger, %function
+elder:
+younger:
+  nop
+  ret
+.size elder, . - elder
+.size younger, . - younger
+.section .note.GNU-stack, "", %progbits
+END
+subject_cc=gcc build_subject twins -gdwarf-5 twins.s
+simulate twins 3000 >script
+expect_as_llvm --binary=twins --perfscript=script
+expect_contains <(grep -A1 '^younger:' ours) ' 5: '
+
 # No file stays open.
 python3 - <<'END'
 from pathlib import Path

@@ -53,6 +53,7 @@ void sprof_binary_free(sprof_binary *binary) {
   sprof_debug_files_close(&sources->files);
   free(sources->parts.items);
   free(sources->owners.items);
+  free(sources->sharers.items);
   free(sources->aliases.items);
   free(sources->extents);
   free(sources);
@@ -81,7 +82,23 @@ uint64_t sprof_binary_symbol(const sprof_binary *binary, const char *name) {
   return sprof_elf_find_symbol(binary->sources->files.symbols, name);
 }
 
-/* Where the linker folded several functions into one, the owner of the range describes it. */
+/* Several functions may have the same code, as aliases or folded by the linker. The first owns the
+ * range, but as in LLVM, the last of that one's unit describes it. */
+static sprof_described_extent describe(const struct sprof_binary_sources *sources, size_t range) {
+  const sprof_pair *first = &sources->owners.items[range];
+  sprof_described_extent own = sources->parts.items[first->value].extent;
+  const sprof_pair *sharers = sources->sharers.items;
+  for (size_t i = SPROF_COUNT_UP_TO(sharers, sources->sharers.count, key, first->key);
+       i-- && sharers[i].key == first->key;) {
+    const sprof_described_extent *other = &sources->parts.items[sharers[i].value].extent;
+    if (other->unit == own.unit && other->end >= own.end) {
+      own.position = other->position;
+      break;
+    }
+  }
+  return own;
+}
+
 sprof_error *sprof_binary_load_places(sprof_binary *binary, const uint64_t *functions) {
   struct sprof_binary_sources *sources = binary->sources;
   size_t range_count = binary->ranges.count;
@@ -98,7 +115,7 @@ sprof_error *sprof_binary_load_places(sprof_binary *binary, const uint64_t *func
     const sprof_function_part *part = &sources->parts.items[sources->owners.items[i].value];
     if (!sprof_bits_have(owners, part->function) || part->extent.unit == SPROF_NONE)
       continue;
-    extents[count] = part->extent;
+    extents[count] = describe(sources, i);
     if (i + 1 < range_count)
       extents[count].end = sprof_min(part->extent.end, binary->ranges.items[i + 1].start);
     count++;

@@ -71,7 +71,7 @@ static sprof_error *read_dwarf(sprof_binary *binary) {
 static bool make_ranges(sprof_binary *binary) {
   struct sprof_binary_sources *sources = binary->sources;
   size_t count = sources->parts.count;
-  binary->ranges.count = sources->owners.count = 0;
+  binary->ranges.count = sources->owners.count = sources->sharers.count = 0;
   if (!SPROF_RESERVE_EMPTY(sources->owners, count) || !SPROF_RESERVE_EMPTY(binary->ranges, count))
     return false;
   sprof_pair *owners = sources->owners.items;
@@ -81,8 +81,11 @@ static bool make_ranges(sprof_binary *binary) {
     return false;
   size_t kept = 0;
   for (size_t i = 0; i < count; i++) {
-    if (kept && owners[kept - 1].key == owners[i].key)
+    if (kept && owners[kept - 1].key == owners[i].key) {
+      if (!SPROF_PUSH(sources->sharers, owners[i]))
+        return false;
       continue;
+    }
     const sprof_function_part *part = &sources->parts.items[owners[i].value];
     binary->ranges.items[kept] =
         (sprof_function_range){part->extent.start, part->extent.end, part->function, SPROF_NONE};

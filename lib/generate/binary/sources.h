@@ -19,6 +19,7 @@ struct sprof_binary_sources {
 
   SPROF_ARRAY(sprof_function_part) parts; /* in the order in which they claim their starts */
   SPROF_ARRAY(sprof_pair) owners;         /* for each of `ranges`: its start, then its part */
+  SPROF_ARRAY(sprof_pair) sharers;        /* the same for the parts that own no range */
   SPROF_ARRAY(sprof_pair) aliases; /* a function, then the GUID of a symbol of another name in it */
   sprof_extent *extents;           /* of all functions */
 };
