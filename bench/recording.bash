@@ -1,4 +1,4 @@
-# The flags and setting that bench/speedup and bench/record share. The caller defines $purpose.
+# The flags and setting that the benchmarks of real programs share. The caller defines $purpose.
 set -euo pipefail
 shopt -s inherit_errexit
 export LC_ALL=C
