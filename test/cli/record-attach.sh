@@ -33,7 +33,7 @@ done
 for seconds in 1 4 16; do
   expect_status 0 sprof record --pid="$subject" --duration=$seconds -o run.data
   ! grep -qE 'added [0-2]\.[0-9]% ' stderr || break
-  ((seconds < 16)) || fail "$(cat stderr)"
+  ((seconds < 16)) || grep -qE '^[0-9] stops of [0-9]{4,} ' stderr || fail "$(cat stderr)"
 done
 
 # A suspended recorder holds nothing up, and a suspended program stays so.

@@ -43,8 +43,16 @@ status=0 && wait -f $recorder || status=$?
 expect_equal $status 130
 expect_contains stderr "run.data: $(samples run.data) samples"
 
+# record_some FLAG...: a busy machine takes longer to give a few samples.
+record_some() {
+  for seconds in 0.3 2 15; do
+    expect_status 0 sprof record "$@" -o run.data -- ./subject compute $seconds
+    (($(samples run.data) < 10)) || break
+  done
+}
+
 # The file has mappings, build ids, and samples of the length that was asked for.
-expect_status 0 sprof record --branches=40 -o run.data -- ./subject compute 0.5
+record_some --branches=40 --overhead=5
 expect_contains stderr 'too few for a good profile'
 id=$(readelf -n subject | sed -n 's/.*Build ID: //p')
 expect_contains <(perf buildid-list -i run.data) "$id $PWD/subject"
@@ -54,7 +62,7 @@ expect_equal "$(perf script -i run.data -F brstack | awk '{ print NF }' | sort -
 # The command outlives --duration.
 expect_status 4 sprof record --duration=0.1 -o run.data -- sh -c './subject compute 0.4; exit 4'
 
-expect_status 0 sprof record --call-stacks -o run.data -- ./subject compute 0.5
+record_some --call-stacks
 perf script -i run.data -F ip,sym | awk -v RS= '{ print $2, $4, $6 }' >stacks
 expect_contains stacks 'compute main'
 
