@@ -50,46 +50,46 @@ static uint64_t own_cpu_time_since_last(sprof_sampler *sampler) {
 }
 
 static void look(sprof_sampler *sampler) {
-  sprof_census *census = &sampler->census;
+  sprof_thread_list *list = &sampler->list;
   sprof_thread *thread =
-      &census->threads.items[census->active.items[draw(sampler, census->active.count)]];
+      &list->threads.items[list->active.items[draw(sampler, list->active.count)]];
   /* One that still waits for a processor after its last stop has nothing new to show. */
-  if (thread->asked_at || !sprof_census_read_times(census, thread) ||
+  if (thread->asked_at || !sprof_thread_list_read_times(list, thread) ||
       thread->turns == thread->turns_at_stop ||
       thread->cpu_time - thread->cpu_time_at_stop < thread->respite ||
-      time_to_earn(sampler, sampler->cost) > census->cpu_time ||
-      sprof_census_read_state(census, thread) != 'R')
+      time_to_earn(sampler, sampler->cost) > list->cpu_time ||
+      sprof_thread_list_read_state(list, thread) != 'R')
     return;
   int cause = sprof_stop_ask(thread->tid, sprof_sampler_is_waiting(sampler));
   if (cause) {
-    sampler->refusals += cause == EPERM && sprof_census_read_state(census, thread) == 'R';
+    sampler->refusals += cause == EPERM && sprof_thread_list_read_state(list, thread) == 'R';
     return;
   }
   thread->asked_at = sprof_now();
   thread->queue_time_when_asked = thread->queue_time;
 }
 
-static sprof_error *take_census(sprof_sampler *sampler) {
+static sprof_error *update_list(sprof_sampler *sampler) {
   uint64_t before = sprof_clock(CLOCK_THREAD_CPUTIME_ID);
-  SPROF_TRY(sprof_census_update(&sampler->census));
+  SPROF_TRY(sprof_thread_list_update(&sampler->list));
   uint64_t cost = sprof_clock(CLOCK_THREAD_CPUTIME_ID) - before;
   sampler->own_cpu_time += cost;
   /* On a full machine this too is the program's time, so it gets the eighth that stops leave. */
   uint64_t pause = sprof_max(time_to_earn(sampler, 8 * cost), 16 * cost);
-  sampler->next_census = sprof_now() + sprof_min(pause, sprof_max(SPROF_SECOND / 4, 100 * cost));
+  sampler->next_listing = sprof_now() + sprof_min(pause, sprof_max(SPROF_SECOND / 4, 100 * cost));
   return NULL;
 }
 
 sprof_error *sprof_sampler_run(sprof_sampler *sampler, uint64_t *next) {
-  if (sprof_now() >= sampler->next_census)
-    SPROF_TRY(take_census(sampler));
-  size_t active = sampler->census.active.count;
+  if (sprof_now() >= sampler->next_listing)
+    SPROF_TRY(update_list(sampler));
+  size_t active = sampler->list.active.count;
   if (active && sprof_now() >= sampler->next_look) {
     look(sampler);
     uint64_t gap = sprof_max(gap_of(sampler) / active, time_to_earn(sampler, LOOK_COST));
     sampler->next_look = sprof_now() + gap / 2 + draw(sampler, gap + 1);
   }
-  *next = active ? sprof_min(sampler->next_census, sampler->next_look) : sampler->next_census;
+  *next = active ? sprof_min(sampler->next_listing, sampler->next_look) : sampler->next_listing;
   return NULL;
 }
 
@@ -186,8 +186,9 @@ sprof_error *sprof_sampler_take(sprof_sampler *sampler, const siginfo_t *stop) {
   sprof_system_call call;
   bool is_in_call = sprof_cpu_get_call(tid, &call);
   bool was_waiting = is_in_call && mend_call(sampler, tid, &call);
-  sprof_thread *thread = sprof_census_find(&sampler->census, tid);
-  bool is_known = thread && thread->asked_at && sprof_census_read_times(&sampler->census, thread);
+  sprof_thread *thread = sprof_thread_list_find(&sampler->list, tid);
+  bool is_known =
+      thread && thread->asked_at && sprof_thread_list_read_times(&sampler->list, thread);
   sprof_burst_sample sample = {0};
   sprof_error *error = NULL;
   if (is_known && !was_waiting && thread->cpu_time - thread->cpu_time_at_stop > MIN_RUN)
@@ -206,8 +207,8 @@ sprof_error *sprof_sampler_take(sprof_sampler *sampler, const siginfo_t *stop) {
 }
 
 bool sprof_sampler_is_waiting(const sprof_sampler *sampler) {
-  for (size_t i = 0; i < sampler->census.threads.count; i++) {
-    if (sampler->census.threads.items[i].asked_at)
+  for (size_t i = 0; i < sampler->list.threads.count; i++) {
+    if (sampler->list.threads.items[i].asked_at)
       return true;
   }
   return false;
@@ -225,12 +226,12 @@ sprof_error *sprof_sampler_finish(sprof_sampler *sampler, sprof_record_summary *
   sprof_bursts_thin(&sampler->recording, sprof_bursts_usual_period(&sampler->recording) * 3 / 4);
   summary->stops = sampler->stops;
   summary->stopped_seconds = (double)sampler->cost / SPROF_SECOND;
-  summary->cpu_seconds = (double)sampler->census.cpu_time / SPROF_SECOND;
+  summary->cpu_seconds = (double)sampler->list.cpu_time / SPROF_SECOND;
   return sprof_bursts_summarize(&sampler->recording, summary);
 }
 
 void sprof_sampler_free(sprof_sampler *sampler) {
   sprof_cpu_free(sampler->cpu);
-  sprof_census_free(&sampler->census);
+  sprof_thread_list_free(&sampler->list);
   sprof_bursts_free(&sampler->recording);
 }

@@ -3,7 +3,7 @@
 #ifndef SPROF_RECORD_SAMPLER_H
 #define SPROF_RECORD_SAMPLER_H
 
-#include "record/program/census.h"
+#include "record/program/thread_list.h"
 
 #include <signal.h>
 
@@ -17,9 +17,9 @@ typedef struct sprof_burst_debt {
 typedef struct sprof_sampler {
   sprof_record_options options;
   sprof_cpu *cpu;
-  sprof_census census;
+  sprof_thread_list list;
   sprof_burst_recording recording;
-  uint64_t next_census;
+  uint64_t next_listing;
   uint64_t next_look;
   uint64_t min_gap; /* grows when the recording is full */
   uint64_t seed;

@@ -73,7 +73,7 @@ static sprof_error *begin(worker *self, const sprof_record_options *options, con
   struct sigaction on_child;
   sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child);
   self->pid = options->pid;
-  self->is_command = self->sampler.census.adopts = options->command != NULL;
+  self->is_command = self->sampler.list.adopts = options->command != NULL;
   SPROF_TRY(sprof_access_check(&self->pid));
   /* A command's orphans stay ours to find. When attached, no signal to the caller's job is ours. */
   if (options->command)
@@ -96,7 +96,7 @@ static sprof_error *begin(worker *self, const sprof_record_options *options, con
   self->deadline =
       is_timed ? sprof_now() + (uint64_t)(options->duration * SPROF_SECOND) : UINT64_MAX;
   check(self, sprof_sampler_init(&self->sampler, options));
-  check(self, sprof_census_add(&self->sampler.census, self->pid));
+  check(self, sprof_thread_list_add(&self->sampler.list, self->pid));
   return NULL;
 }
 
@@ -160,7 +160,7 @@ static void sample(worker *self) {
   while (sprof_now() < self->deadline) {
     uint64_t next = 0;
     check(self, sprof_sampler_run(sampler, &next));
-    if (!self->is_command && !sprof_census_has_process(&sampler->census, self->pid))
+    if (!self->is_command && !sprof_thread_list_has_process(&sampler->list, self->pid))
       end_sampling(self);
     wait_until(self, sprof_min(next, self->deadline));
   }
@@ -168,7 +168,7 @@ static void sample(worker *self) {
   uint64_t limit = sprof_now() + 2 * SPROF_SECOND;
   do {
     wait_until(self, sprof_now() + SPROF_MILLISECOND);
-    check(self, sprof_census_update(&sampler->census));
+    check(self, sprof_thread_list_update(&sampler->list));
   } while (sprof_sampler_is_waiting(sampler) && sprof_now() < limit);
   while (self->command_runs && !self->is_abandoned)
     wait_until(self, UINT64_MAX);

@@ -19,6 +19,7 @@ has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 
 # Ctrl-C leaves a whole file.
 start_subject compute
+expect_error 'would replace the program' sprof record --pid="$subject" -o subject
 for signal in INT TERM; do
   attach
   kill -$signal $recorder

@@ -75,6 +75,7 @@ refused 'either a command' sprof record -o run.data --pid=$$ -- touch ran
 refused "standard output is the command's" sprof record -o - -- touch ran
 refused 'No such file' sprof record -o nowhere/run.data -- touch ran
 refused './absent: cannot run it' sprof record -o run.data -- ./absent
+refused 'would replace the program' sprof record -o subject -- ./subject compute 0
 refused 'must be above 0' sprof record -o run.data --overhead=0 -- touch ran
 refused 'at most 1000' sprof record -o run.data --overhead=1001 -- touch ran
 refused 'from 32 to 1024' sprof record -o run.data --branches=31 -- touch ran

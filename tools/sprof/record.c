@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <sampleprof/record.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -103,6 +104,18 @@ static sprof_error *record(const sprof_record_options *options, const char *path
   return error;
 }
 
+static sprof_error *spare_program(const record_settings *settings, cli_list command) {
+  char running_file[48];
+  snprintf(running_file, sizeof running_file, "/proc/%" PRIu64 "/exe", settings->pid);
+  bool is_at_risk = cli_would_replace(settings->output, running_file);
+  for (size_t i = 0; i < command.count; i++)
+    is_at_risk |= cli_would_replace(settings->output, command.items[i]);
+  return is_at_risk ? cli_error(SPROF_ERROR_ARGUMENT,
+                                "%s: the recording would replace the program or one of its files",
+                                settings->output)
+                    : NULL;
+}
+
 static sprof_error *check_settings(const record_settings *settings, cli_list command) {
   if (!CAN_RECORD)
     return cli_error(SPROF_ERROR_UNSUPPORTED,
@@ -118,7 +131,8 @@ static sprof_error *check_settings(const record_settings *settings, cli_list com
     return cli_error(SPROF_ERROR_ARGUMENT, "there is no process %" PRIu64, settings->pid);
   if (settings->overhead == 0 || settings->duration == 0)
     return cli_error(SPROF_ERROR_ARGUMENT, "--overhead and --duration must be above 0");
-  return addon_load("record", "record");
+  sprof_error *error = spare_program(settings, command);
+  return error ? error : addon_load("record", "record");
 }
 
 static int run(const void *given, cli_list operands) {

@@ -1,6 +1,6 @@
 /* The threads of a process and of its descendants, found by looking in /proc from time to time. */
-#ifndef SPROF_RECORD_PROGRAM_CENSUS_H
-#define SPROF_RECORD_PROGRAM_CENSUS_H
+#ifndef SPROF_RECORD_PROGRAM_THREAD_LIST_H
+#define SPROF_RECORD_PROGRAM_THREAD_LIST_H
 
 #include "record/program/layout.h"
 
@@ -29,8 +29,8 @@ typedef struct sprof_thread {
   uint64_t respite; /* CPU time for which it is left alone */
 } sprof_thread;
 
-/* A zeroed census is empty. Pointers to threads last until the next update. */
-typedef struct sprof_census {
+/* A zeroed list is empty. Pointers to threads last until the next update. */
+typedef struct sprof_thread_list {
   SPROF_ARRAY(sprof_process *) processes;
   SPROF_ARRAY(sprof_thread) threads; /* by tid */
   SPROF_ARRAY(uint32_t) active;      /* the places of those that have run lately */
@@ -38,16 +38,16 @@ typedef struct sprof_census {
   uint64_t updated_at;
   bool adopts; /* whether our own children belong to it */
   sprof_buffer text;
-} sprof_census;
+} sprof_thread_list;
 
-sprof_error *sprof_census_add(sprof_census *census, pid_t pid);
-sprof_error *sprof_census_update(sprof_census *census);
-bool sprof_census_has_process(const sprof_census *census, pid_t pid);
-sprof_thread *sprof_census_find(const sprof_census *census, pid_t tid);
+sprof_error *sprof_thread_list_add(sprof_thread_list *list, pid_t pid);
+sprof_error *sprof_thread_list_update(sprof_thread_list *list);
+bool sprof_thread_list_has_process(const sprof_thread_list *list, pid_t pid);
+sprof_thread *sprof_thread_list_find(const sprof_thread_list *list, pid_t tid);
 /* Brings the thread's times up to date. False if it is gone. */
-bool sprof_census_read_times(sprof_census *census, sprof_thread *thread);
+bool sprof_thread_list_read_times(sprof_thread_list *list, sprof_thread *thread);
 /* Its state as ps shows it, such as R for running, or 0 if it is gone. This also reads its name. */
-char sprof_census_read_state(sprof_census *census, sprof_thread *thread);
-void sprof_census_free(sprof_census *census);
+char sprof_thread_list_read_state(sprof_thread_list *list, sprof_thread *thread);
+void sprof_thread_list_free(sprof_thread_list *list);
 
 #endif
