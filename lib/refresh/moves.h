@@ -16,6 +16,8 @@ enum {
 typedef struct sprof_move {
   const sprof_source_function *source; /* the first of the name */
   uint32_t first_line[2];
+  uint32_t span;  /* the lines from its first to the last that has code in the profiled binary */
+  uint32_t file;  /* the patch's, if the function stays in it; or SPROF_NONE */
   size_t table;   /* where its new offsets start, */
   uint32_t count; /* and how many there are: none if its lines stay together */
   uint8_t state;

@@ -137,6 +137,13 @@ sed '11a }\n\nvoid rest(void) {' long/tall.c | differ diff -u long/tall.c - |
   sprof refresh <(printf 'tall:9:1\n 1: 4\n 25: 5\n') --binary=tall --diff=- -o new.prof >report
 expect_same new.prof <(printf 'tall:4:1\n 1: 4\n')
 
+# A record follows its line even below the last that has code in this build.
+sed -i '31s/.*/  __builtin_unreachable();/' long/tall.c
+clang-22 -O1 -g -shared long/tall.c -o tall
+sed '1a //' long/tall.c | differ diff -u long/tall.c - |
+  sprof refresh <(printf 'tall:99:1\n 1: 95\n 30: 4\n') --binary=tall --diff=- -o new.prof >report
+expect_same new.prof <(printf 'tall:99:1\n 2: 95\n 31: 4\n')
+
 # Of the two arms of an #else, the program says which is compiled.
 edit work.c -e '6a #ifdef CHECKED' -e '8a #else\n  sink(n + 2);\n  sink(n - 8);\n#endif'
 (cd v2 && clang-22 -g -shared src/work.c src/other.c -o ../arms)
