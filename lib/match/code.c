@@ -46,6 +46,10 @@ static void enter_module_names(sprof_code *code, uint32_t index) {
     sprof_name original = sprof_name_original(function->name);
     if (original.size < function->name.size && !function->frame_count)
       enter(code, original, function->policy, index, flags);
+    for (uint32_t j = 0; j < function->site_count;
+         j++) /* it may be an alias, which is not listed */
+      if (function->sites[j].kind == SPROF_SITE_CALL)
+        enter(code, function->sites[j].callee, SPROF_POLICY_SELECTED, index, 0);
     for (uint32_t j = 1; j < function->frame_count; j++)
       enter(code, function->frames[j].name, SPROF_POLICY_SELECTED, index, SPROF_CODE_DEFINED);
   }
@@ -266,6 +270,27 @@ bool sprof_code_may_call(const sprof_code *code, uint32_t function, sprof_locati
   return sprof_code_flags(code, function) & SPROF_CODE_IS_OPTIMIZED && callee != SPROF_NONE &&
          !sprof_code_calls(code, function, callee) &&
          sprof_code_at(code, function, location) != SPROF_NONE;
+}
+
+bool sprof_code_calls_alias_at(const sprof_code *code, uint32_t function, sprof_location location,
+                               uint32_t callee) {
+  uint64_t key = sprof_site_key(function, (sprof_location){location.line, 0});
+  sprof_site_run run = sprof_sites_between(&code->sites, key, key | SPROF_ANY_DISCRIMINATOR);
+  for (; callee != SPROF_NONE && run.at != run.end; run.at++)
+    if (sprof_site_callee(run.at) != SPROF_NONE &&
+        sprof_names_are_variants(code->functions.items[sprof_site_callee(run.at)].name,
+                                 code->functions.items[callee].name))
+      return true;
+  return false;
+}
+
+uint32_t sprof_code_last_line(const sprof_code *code, uint32_t function, uint32_t kind) {
+  sprof_site_run run = sprof_sites_between(
+      &code->sites, sprof_site_key(function, (sprof_location){0}),
+      sprof_site_key(function, (sprof_location){INT16_MAX, UINT32_MAX}) | SPROF_ANY_DISCRIMINATOR);
+  while (run.at != run.end && sprof_site_kind(run.end - 1) > kind)
+    run.end--;
+  return run.at == run.end ? 0 : sprof_site_location(run.end - 1).line;
 }
 
 const sprof_pair *sprof_code_nearest_call(const sprof_code *code, uint32_t function,

@@ -65,6 +65,11 @@ bool sprof_code_calls(const sprof_code *code, uint32_t function, uint32_t callee
 /* Whether a call of `callee`, which may be SPROF_NONE, could be made there. */
 bool sprof_code_may_call(const sprof_code *code, uint32_t function, sprof_location location,
                          uint32_t callee);
+/* Whether the call there is of a constructor's or destructor's alias for `callee`. */
+bool sprof_code_calls_alias_at(const sprof_code *code, uint32_t function, sprof_location location,
+                               uint32_t callee);
+/* The last line on which the function has a site of at most that kind, or 0. */
+uint32_t sprof_code_last_line(const sprof_code *code, uint32_t function, uint32_t kind);
 /* The function's call of `callee` that is closest to `location`, or NULL. */
 const sprof_pair *sprof_code_nearest_call(const sprof_code *code, uint32_t function,
                                           sprof_location location, uint32_t callee);

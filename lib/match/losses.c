@@ -22,24 +22,47 @@ static bool has_sites(const sprof_losses *self, uint32_t name) {
   return sprof_code_flags(self->code, self->code->function_of_id[name]) & SPROF_CODE_HAS_SITES;
 }
 
+/* Where an optimizer merges two instructions, it may give a function a line of its caller's.
+ * Records past the function's end are taken for such if all the others fit, and either reach that
+ * end or lie far above them. */
+static bool are_borrowed(const sprof_losses *self, uint32_t function, uint32_t last_fit,
+                         uint32_t first_stray) {
+  enum { FAR = 10 };
+  uint32_t end = sprof_code_last_line(self->code, function, SPROF_SITE_UNREAD);
+  return last_fit && first_stray > end + 2 &&
+         (first_stray > end + FAR ||
+          last_fit >= sprof_code_last_line(self->code, function, SPROF_SITE_INDIRECT_CALL));
+}
+
 /* A total usually counts instructions, and so is many times the sum of the lines' counts. Each line
  * stands for its share of it. */
 static void check_lines(sprof_losses *self, const sprof_function *function, uint32_t index) {
   const sprof_frame *frame = &function->frames.items[index];
+  uint32_t owner = self->code->function_of_id[frame->name], last_fit = 0, first_stray = UINT32_MAX;
   uint64_t all = 0, unread = 0, stray = 0;
+  sprof_worst worst = {0};
   for (uint32_t i = 0; i < frame->line_count; i++) {
     const sprof_line *line = &function->lines.items[frame->first_line + i];
     sprof_location location = sprof_location_for_ir(self->code->profile, line->location);
-    uint32_t kind = sprof_code_at(self->code, self->code->function_of_id[frame->name], location);
+    uint32_t kind = sprof_code_at(self->code, owner, location);
+    bool is_above = sprof_is_above_function(location.line);
     sprof_count_up(&all, line->count);
-    if (kind == SPROF_SITE_UNREAD ||
-        (kind == SPROF_NONE && sprof_is_above_function(location.line))) {
+    if (kind != SPROF_NONE && !is_above)
+      last_fit = location.line;
+    if (kind == SPROF_SITE_UNREAD || (kind == SPROF_NONE && is_above)) {
       sprof_count_up(&unread, line->count);
     } else if (kind == SPROF_NONE) {
       sprof_count_up(&stray, line->count);
-      keep_worst(&self->tallies[frame->name].worst_line, (sprof_worst){line->count, location, 0});
+      first_stray = (uint32_t)sprof_min(first_stray, location.line);
+      keep_worst(&worst, (sprof_worst){line->count, location, 0});
     }
   }
+  if (stray && are_borrowed(self, owner, last_fit, first_stray)) {
+    sprof_count_up(&unread, stray);
+    stray = 0;
+  }
+  if (stray)
+    keep_worst(&self->tallies[frame->name].worst_line, worst);
   sprof_u128 own = stray || unread ? sprof_own_samples(function, index) : 0;
   if (stray)
     lose(self, frame->name, SPROF_BY_LINES, (uint64_t)(own * stray / all));
@@ -60,7 +83,9 @@ static bool check_call(sprof_losses *self, uint32_t caller, const sprof_frame *f
     return true;
   if (is_renamed) {
     lose(self, frame->name, SPROF_BY_NAME, frame->total);
-  } else if (!self->has_probes && sprof_is_above_function(site.line)) {
+  } else if ((!self->has_probes && sprof_is_above_function(site.line)) ||
+             sprof_code_calls_alias_at(code, code->function_of_id[caller], site,
+                                       code->function_of_id[frame->name])) {
     sprof_count_up(&self->totals.unread_samples, sprof_min(frame->total, self->left));
   } else {
     keep_worst(&self->tallies[caller].worst_call, (sprof_worst){frame->total, site, frame->name});

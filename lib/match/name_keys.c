@@ -140,3 +140,14 @@ void sprof_put_variant(sprof_buffer *out, sprof_name stem) {
       return;
     }
 }
+
+bool sprof_names_are_variants(sprof_name complete, sprof_name base) {
+  if (!has_at(complete, 0, "_Z") || !base.text || complete.size != base.size)
+    return false;
+  size_t at = 0;
+  while (at < base.size && complete.text[at] == base.text[at])
+    at++;
+  return at && (has_at(complete, at - 1, "C1") || has_at(complete, at - 1, "D1")) &&
+         base.text[at] == '2' &&
+         memcmp(complete.text + at + 1, base.text + at + 1, base.size - at - 1) == 0;
+}

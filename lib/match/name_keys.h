@@ -22,5 +22,8 @@ void sprof_put_unhashed(sprof_buffer *out, sprof_name stem);
 
 /* Appends what tells apart the several symbols of one C++ constructor or destructor. */
 void sprof_put_variant(sprof_buffer *out, sprof_name stem);
+/* Whether the names are those of the complete and the base variant of one constructor or
+ * destructor. */
+bool sprof_names_are_variants(sprof_name complete, sprof_name base);
 
 #endif

@@ -28,8 +28,10 @@ static uint32_t regular_offset(const sprof_moves *moves, const sprof_move *move,
   if (offset < move->span || offset > INT16_MAX || move->file == SPROF_NONE)
     return offset;
   /* A merge of several builds' profiles has lines that this one has optimized away. */
-  uint32_t line = sprof_patch_follow(moves->patch, (sprof_spot){move->file, move->first_line[SPROF_OLD] + offset});
-  return line > move->first_line[SPROF_NEW] ? (line - move->first_line[SPROF_NEW]) & OFFSET_MASK : offset;
+  uint32_t line = sprof_patch_follow(
+      moves->patch, (sprof_spot){move->file, move->first_line[SPROF_OLD] + offset});
+  return line > move->first_line[SPROF_NEW] ? (line - move->first_line[SPROF_NEW]) & OFFSET_MASK
+                                            : offset;
 }
 
 uint32_t sprof_moved_offset(const sprof_moves *moves, uint32_t id, uint32_t offset) {
@@ -107,15 +109,18 @@ static sprof_move follow_function(follower *self, uint32_t id, const sprof_sourc
   self->aligner.code = code
                            ? sprof_sites_of(&code->sites, (uint32_t)(later - code->functions.items))
                            : (sprof_site_run){0};
-  sprof_move move = {source, {old.line, now.line}, sprof_source_span(source), old.file == now.file ? old.file : SPROF_NONE, .state = SPROF_MOVE_KNOWN};
+  sprof_move move = {source,
+                     {old.line, now.line},
+                     sprof_source_span(source),
+                     old.file == now.file ? old.file : SPROF_NONE,
+                     .state = SPROF_MOVE_KNOWN};
   bool may_live = later || head->is_ambiguous || (!self->renames && moves->patch->hidden_place) ||
                   (self->renames && self->renames->items[id].state == SPROF_RENAME_IS_AMBIGUOUS);
   if (!old.line)
     move.state = SPROF_MOVE_UNKNOWN;
   else if (!now.line)
     move.state = may_live ? SPROF_MOVE_HIDDEN : SPROF_MOVE_DELETED;
-  else if (old.file != SPROF_NONE &&
-           !is_untouched(moves->patch, old, now, move.span))
+  else if (old.file != SPROF_NONE && !is_untouched(moves->patch, old, now, move.span))
     make_table(self, old, now, move.span, &move);
   return move;
 }

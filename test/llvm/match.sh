@@ -85,6 +85,18 @@ if have libsampleprof-debuginfo.so; then
   expect_contains stderr '100.00% of the samples were checked by name alone'
 fi
 
+# Fresh profiles have lines that an optimizer borrowed from a caller, and inline a constructor that
+# the source calls through an alias. The compiler reads neither, and neither is a finding.
+printf 'weigh:40:1\n 9: 10\n 10: 10\n 11: 10\n 434: 10\n' >borrowed.prof
+front_end weigh.c
+expect_equal "$(sprof match --json borrowed.prof weigh.bc | jq -c '[.unread_samples, .misses]')" '[10,[]]'
+printf 'struct S { S(); int n; };\nS::S() : n(1) {}\nint make() {\n  return S().n;\n}\n' >alias.cpp
+printf '_Z4makev:20:1\n 1: 10\n 1: _ZN1SC2Ev:10\n  0: 10\n' >alias.prof
+: >expected
+expect_findings alias.prof alias.cpp -Werror
+printf 'weigh:9001:1\n 9: 9000\n 3: 1\n' >noise.prof
+expect_findings noise.prof weigh.c -Werror
+
 # A new signature is a new name.
 printf '_Z5weighPKii:29020:10\n 1: 10\n' >mangled.prof
 echo _Z5weighPKil >symbols

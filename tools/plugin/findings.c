@@ -33,11 +33,18 @@ static void warn_of_miss(LLVMModuleRef module, const sprof_miss *miss) {
        sprof_miss_cause_name(miss->cause), *miss->detail ? ": " : "", miss->detail);
 }
 
-/* A module is only part of the program, so it is no fault that it lacks a function. */
+/* A module is only part of the program, so it is no fault that it lacks a function. Optimizers
+ * misplace a few lines in a fresh profile too. */
+static bool is_finding(const sprof_miss *miss, uint64_t module_samples) {
+  enum { NOISE_DIVISOR = 1000 };
+  return miss->cause != SPROF_MISS_ABSENT &&
+         miss->samples > (miss->cause == SPROF_MISS_LINES ? module_samples / NOISE_DIVISOR : 0);
+}
+
 static void warn_of_misses(const sprof_match *match, LLVMModuleRef module) {
   const sprof_miss *miss;
   for (size_t i = 0; (miss = sprof_match_miss(match, i)); i++)
-    if (miss->cause != SPROF_MISS_ABSENT && miss->samples)
+    if (is_finding(miss, sprof_match_get_totals(match)->matched_samples))
       warn_of_miss(module, miss);
 }
 
