@@ -80,3 +80,6 @@ expect_contains <(traces) $'caf\xef\xbf\xbd'
 
 expect_error 'cannot be combined' convert shop.prof --hot-lines
 expect_error 'is for --show-format=pprof' sprof show shop.prof --binary=shop
+for input in shop.prof shop; do
+  expect_error 'also an input' sprof show --show-format=pprof shop.prof --binary=shop -o $input
+done

@@ -24,4 +24,7 @@ expect_lacks <(sprof report new.prof --demangle=false) 'void f\u003C'
 cp page.html before.html
 expect_error "at least" sprof report new.prof --max-size=1 -o page.html
 expect_error "missing" sprof report new.prof --base=missing -o page.html
+for input in new.prof old.prof; do
+  expect_error "also an input" sprof report new.prof --base=old.prof -o ./$input
+done
 expect_same page.html before.html

@@ -89,5 +89,7 @@ void cli_print_name(sprof_name name);
 sprof_error *cli_make_folders(char *path);
 /* Whether both paths name one regular file. `input` may be NULL. */
 bool cli_would_replace(const char *output, const char *input);
+/* Refuses an output that is one of the inputs, of which any may be NULL. */
+sprof_error *cli_check_output(const char *output, const char *const *inputs, size_t count);
 
 #endif

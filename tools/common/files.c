@@ -21,3 +21,11 @@ bool cli_would_replace(const char *output, const char *input) {
   return input && stat(output, &written) == 0 && S_ISREG(written.st_mode) &&
          stat(input, &read) == 0 && read.st_ino == written.st_ino && read.st_dev == written.st_dev;
 }
+
+sprof_error *cli_check_output(const char *output, const char *const *inputs, size_t count) {
+  for (size_t i = 0; i < count && strcmp(output, "-") != 0; i++)
+    if (cli_would_replace(output, inputs[i]))
+      return cli_error(SPROF_ERROR_ARGUMENT, "%s: the output is also an input, which would be lost",
+                       output);
+  return NULL;
+}

@@ -186,7 +186,10 @@ static int run(const void *given, cli_list operands) {
   sprof_read_options options = read_options(&set->read);
   sprof_reader *reader = NULL;
   sprof_output *output = NULL;
+  const char *inputs[] = {path, set->binary.path, set->binary.debug_path};
   sprof_error *error = check_format(set);
+  if (!error)
+    error = cli_check_output(set->output, inputs, sizeof inputs / sizeof *inputs);
   if (!error)
     error = sprof_reader_open(path, &options, &reader);
   if (!error)

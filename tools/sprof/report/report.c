@@ -62,7 +62,10 @@ static int run(const void *given, cli_list operands) {
   report_request request = {.inputs = {{.path = set->base}, {.path = operands.items[0]}},
                             .max_size = set->max_size,
                             .demangled = set->demangle};
-  sprof_error *error = set->base ? check_two_paths(set->base, operands.items[0]) : NULL;
+  const char *inputs[] = {operands.items[0], set->base, set->binary.path, set->binary.debug_path};
+  sprof_error *error = cli_check_output(set->output, inputs, sizeof inputs / sizeof *inputs);
+  if (!error && set->base)
+    error = check_two_paths(set->base, operands.items[0]);
   for (uint32_t side = set->base ? SPROF_OLD : SPROF_NEW; side < 2 && !error; side++)
     error = load(&request.inputs[side]);
   binary_sources binary = {0};
