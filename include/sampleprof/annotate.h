@@ -35,7 +35,7 @@ enum {
   SPROF_TEXT_SAME,      /* it has the binary's checksum, line ends and byte-order mark aside */
   SPROF_TEXT_UNCHECKED, /* the binary has no checksum */
   SPROF_TEXT_NEWER,     /* nor that, and the file was written after the binary */
-  SPROF_TEXT_CHANGED,   /* the checksum differs, or the binary has code past the file's end */
+  SPROF_TEXT_CHANGED,   /* the checksum differs, or the binary has code where the file has none */
   SPROF_TEXT_MISSING    /* there is no regular file that can be read */
 };
 

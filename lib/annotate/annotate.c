@@ -117,13 +117,6 @@ static bool add_row(layout *self, const sprof_mark *marks, size_t count) {
   return SPROF_PUSH(self->lines, line);
 }
 
-static size_t indent_of(sprof_span line) {
-  size_t at = 0;
-  while (at < line.size && (line.data[at] == ' ' || line.data[at] == '\t'))
-    at++;
-  return at;
-}
-
 /* DWARF does not say where a function ends. Its body goes to its last line with code, and on until
  * its braces are closed. One in a string or a comment may mislead, so a closing brace that is as
  * far out as the first line ends it too. */
@@ -137,12 +130,12 @@ static void find_body(layout *self, const sprof_source_function *source) {
   int64_t depth = 0;
   uint64_t first = source->first_line - 1;
   for (uint64_t line = first; line < sprof_min(count, last + MAX_TAIL_LINES); line++) {
-    size_t indent = indent_of(text[line]);
+    size_t indent = sprof_indent_of(text[line]);
     for (size_t at = indent; at < text[line].size; at++)
       depth += (text[line].data[at] == '{') - (text[line].data[at] == '}');
     self->last_line = line + 1;
     bool closes = indent < text[line].size && text[line].data[indent] == '}' &&
-                  indent <= indent_of(text[first]);
+                  indent <= sprof_indent_of(text[first]);
     if (self->last_line >= last && (depth <= 0 || closes))
       break;
   }

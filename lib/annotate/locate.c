@@ -278,7 +278,8 @@ sprof_position sprof_locator_place(sprof_locator *locator, uint32_t index, const
 
 sprof_error *sprof_locator_judge(const sprof_locator *locator, const sprof_host *host) {
   static const char *const causes[FATE_COUNT] = {
-      [FATE_MISSING] = "in functions that its debug information does not have",
+      [FATE_MISSING] = "in functions that its debug information does not have; it must be the "
+                       "binary that was profiled, built with -g",
       [FATE_AMBIGUOUS] = "in functions that share a name with another; build it with "
                          "-funique-internal-linkage-names",
       [FATE_NO_FILE] = "in functions whose file it does not name; build it with -g or "

@@ -21,14 +21,19 @@ static sprof_error *check_root(const char *root) {
 
 sprof_error *sprof_texts_start(sprof_texts *texts, const sprof_sources *sources,
                                const sprof_annotate_options *options) {
-  *texts = (sprof_texts){sources, options,
-                         sprof_allocate_zeroed(sources->file_count, sizeof *texts->items)};
-  if (!texts->items)
+  *texts = (sprof_texts){.sources = sources, .options = options};
+  texts->items = sprof_allocate_zeroed(sources->file_count, sizeof *texts->items);
+  texts->earlier = sprof_allocate_zeroed(sources->function_count, sizeof *texts->earlier);
+  if (!texts->items || !texts->earlier)
     return sprof_no_memory();
   for (size_t i = 0; i < options->root_count; i++)
     SPROF_TRY(check_root(options->roots ? options->roots[i] : NULL));
   for (uint32_t i = 0; i < sources->function_count; i++) {
     const sprof_source_function *function = &sources->functions[i];
+    if (function->file < sources->file_count) {
+      texts->earlier[i] = texts->items[function->file].last_function;
+      texts->items[function->file].last_function = i + 1;
+    }
     for (size_t at = 0; at < function->line_count; at++) {
       const sprof_source_line *line = &function->lines[at];
       if (line->file < sources->file_count && line->line > texts->items[line->file].last_code_line)
@@ -50,6 +55,7 @@ void sprof_texts_free(sprof_texts *texts) {
     free((char *)texts->items[i].file.found);
   }
   free(texts->items);
+  free(texts->earlier);
 }
 
 /* As for a compiler, a line ends in LF, CRLF or CR. */
@@ -77,15 +83,48 @@ static bool hash_to(const uint8_t *md5, const sprof_span *pieces, size_t count, 
   return memcmp(digest, md5, sizeof digest) == 0;
 }
 
+size_t sprof_indent_of(sprof_span line) {
+  size_t at = 0;
+  while (at < line.size && (line.data[at] == ' ' || line.data[at] == '\t'))
+    at++;
+  return at;
+}
+
+static bool is_blank_or_comment(sprof_span line) {
+  size_t at = sprof_indent_of(line);
+  return at == line.size || (line.size - at >= 2 && memcmp(line.data + at, "//", 2) == 0);
+}
+
+/* Whether the file's functions have code where the text has none. A generator's #line may be a
+ * little off, so a rare miss is let pass. */
+static bool misplaces_code(const sprof_texts *texts, const sprof_text *text) {
+  enum { LINES_PER_MISS = 50 };
+  if (text->last_code_line > text->lines.count)
+    return true;
+  size_t count = 0, misses = 0;
+  for (uint32_t next = text->last_function; next; next = texts->earlier[next - 1]) {
+    const sprof_source_function *function = &texts->sources->functions[next - 1];
+    for (size_t at = 0; at < function->line_count; at++) {
+      const sprof_source_line *line = &function->lines[at];
+      if (line->file != function->file || !line->line || (at && line->line == line[-1].line))
+        continue;
+      count++;
+      misses += is_blank_or_comment(text->lines.items[line->line - 1]);
+    }
+  }
+  return misses > count / LINES_PER_MISS;
+}
+
 /* A checkout may have other line ends than the build had. */
-static uint32_t state_of(const sprof_text *text, const uint8_t *md5, bool is_newer) {
+static uint32_t state_of(const sprof_texts *texts, const sprof_text *text, const uint8_t *md5,
+                         bool is_newer) {
   if (md5)
     return hash_to(md5, &text->content.bytes, 1, "") ||
                    hash_to(md5, text->lines.items, text->lines.count, "\n") ||
                    hash_to(md5, text->lines.items, text->lines.count, "\r\n")
                ? SPROF_TEXT_SAME
                : SPROF_TEXT_CHANGED;
-  if (text->last_code_line > text->lines.count)
+  if (misplaces_code(texts, text))
     return SPROF_TEXT_CHANGED;
   return is_newer ? SPROF_TEXT_NEWER : SPROF_TEXT_UNCHECKED;
 }
@@ -129,7 +168,7 @@ static bool try_path(sprof_texts *texts, uint32_t file, const char *path, const 
   if (!split_lines(text))
     return false;
   int64_t built = texts->options->build_time;
-  uint32_t state = state_of(text, source->md5, built && status.st_mtime > built);
+  uint32_t state = state_of(texts, text, source->md5, built && status.st_mtime > built);
   /* Only a checksum can tell which of several namesakes this is. */
   bool is_it = state == SPROF_TEXT_SAME || is_as_compiled(source, tail) ||
                !is_shared(texts->sources, file, tail);

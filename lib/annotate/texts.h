@@ -13,12 +13,14 @@ typedef struct sprof_text {
   sprof_content content;
   SPROF_ARRAY(sprof_span) lines; /* none unless the state comes with text */
   uint32_t last_code_line;
+  uint32_t last_function; /* 1 + the index of the last that starts in this file, or 0 */
 } sprof_text;
 
 typedef struct sprof_texts {
   const sprof_sources *sources;
   const sprof_annotate_options *options; /* is not used after sprof_texts_judge() */
   sprof_text *items;                     /* by the index of the file */
+  uint32_t *earlier; /* by function: the one before it in its file, given like `last_function` */
 } sprof_texts;
 
 /* Fails if a root is no folder. `texts` is to be freed in either case. */
@@ -30,5 +32,8 @@ void sprof_texts_free(sprof_texts *texts);
 const sprof_text *sprof_texts_get(sprof_texts *texts, uint32_t file);
 /* Warns of the files so far that are missing or in doubt. */
 sprof_error *sprof_texts_judge(const sprof_texts *texts);
+
+/* How many blanks and tabs a line starts with. */
+size_t sprof_indent_of(sprof_span line);
 
 #endif

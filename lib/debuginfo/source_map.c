@@ -166,8 +166,9 @@ static sprof_error *read_map(job *all, sprof_debug_files *files, sprof_dwarf *dw
   const char *path = files->binary.path;
   if (!files->dwarf)
     return sprof_error_in_file(
-        sprof_fail(SPROF_ERROR_UNSUPPORTED,
-                   "this binary has no debug information; build it with -g or -gline-tables-only"),
+        sprof_fail(
+            SPROF_ERROR_UNSUPPORTED,
+            "this binary has no debug information; build it with -g, or name the file that has it"),
         path);
   sprof_sources *sources = &all->map->sources;
   if (!(sources->label = keep(all->map, path, strlen(path) + 1)))

@@ -95,6 +95,17 @@ head -n 20 src/shop.cc >moved/shop.cc
 expect_equal "$(states --binary=plain --source-root=src --topn=1)" newer
 expect_contains stderr 'src/tax.h: the source is newer than the binary'
 expect_equal "$(states --binary=plain --source-root=moved --function=total)" changed
+sed '12i\  // new' src/shop.cc >moved/shop.cc
+touch -d yesterday moved/shop.cc
+expect_equal "$(states --binary=plain --source-root=moved --function=total)" changed
+
+# Nor does it say where a lambda starts.
+printf 'int main(int n, char **) {\n  return [](int k) {\n    return k * 7;\n  }(n);\n}\n' >lambda.cc
+g++ -O1 -g lambda.cc -o lambda
+printf 'main:5:1\n 3: operator():5\n  3: 5\n' >lambda.prof
+expect_status 0 sprof annotate lambda.prof --binary=lambda
+expect_contains stdout '       5      3 |     return k * 7;'
+expect_lacks stdout 'no source'
 
 # Source is text on a terminal, and probes have lines too.
 printf 'int main(int n, char **) {\n\tif (n > 1) // \e[2J\n\t\treturn 4;\n\treturn 0;\n}\n' >odd.cc

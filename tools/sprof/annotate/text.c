@@ -35,6 +35,14 @@ static void print_file(const annotated *view, const sprof_listing_file *file, ui
   putchar('\n');
 }
 
+/* GCC names no file for a lambda, though it does for its lines. */
+static bool has_offsets(const sprof_listing *listing) {
+  for (size_t i = 0; i < listing->line_count; i++)
+    if (!listing->lines[i].file)
+      return true;
+  return false;
+}
+
 static void print_heading(const annotated *view, const sprof_listing *listing) {
   uint64_t all = sprof_annotation_samples(view->annotation);
   set_style(view, BOLD);
@@ -48,7 +56,7 @@ static void print_heading(const annotated *view, const sprof_listing *listing) {
   putchar('\n');
   if (listing->file)
     print_file(view, listing->file, listing->first_line);
-  else
+  else if (has_offsets(listing))
     printf("no source, as %s; these are %s\n",
            listing->flags & SPROF_LISTING_AMBIGUOUS ? "several functions have this name"
                                                     : "the binary names no file for it",
