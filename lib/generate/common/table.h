@@ -27,7 +27,7 @@ static inline uint64_t sprof_pack(uint32_t high, uint32_t low) {
 
 /* The key's slot, or the unused one where it belongs. The table must have slots. */
 SPROF_INLINE sprof_slot *sprof_table_probe(const sprof_table *table, uint64_t a, uint64_t b) {
-  uint64_t hash = (a * UINT64_C(0x9e3779b97f4a7c15)) + (b * UINT64_C(0xc2b2ae3d27d4eb4f));
+  uint64_t hash = (a + (b * 0x2545f491)) * UINT64_C(0x9e3779b97f4a7c15);
   for (size_t at = hash >> table->shift;; at = (at + 1) & (table->capacity - 1)) {
     sprof_slot *slot = &table->slots[at];
     if (SPROF_LIKELY(slot->a == a && slot->b == b) || !slot->used)

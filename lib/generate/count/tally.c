@@ -47,8 +47,7 @@ const sprof_mapping *sprof_layout_find(sprof_layout layout, uint64_t address) {
 
 SPROF_INLINE uint32_t offset_in(sprof_mapping mapping, uint64_t address) {
   uint64_t distance = address - mapping.start;
-  /* Branches leave the binary unpredictably, so this must not be a jump. */
-  return (mapping.offset + (uint32_t)distance) | -(uint32_t)(distance >= mapping.size);
+  return distance < mapping.size ? mapping.offset + (uint32_t)distance : OUTSIDE;
 }
 
 static uint32_t offset_of(const sprof_tally *tally, sprof_layout layout, uint64_t address) {
@@ -160,12 +159,12 @@ __attribute__((noinline)) static sprof_slot *add_step(sprof_tally *tally, uint64
 }
 
 /* The loop that nearly all the time goes to. Its last two arguments are constants, so that without
- * a stack no lookup waits for the one before. */
+ * a stack no lookup waits for the one before. The one mapping starts with the code. */
 SPROF_INLINE sprof_fate count_steps(sprof_tally *tally, sprof_layout layout,
                                     const sprof_sample *sample, uint32_t callers, bool unwinds,
                                     bool has_one_mapping) {
   enum { READ_AHEAD = 3072 };
-  const sprof_mapping only = layout.mappings[0];
+  const sprof_mapping only = {layout.mappings->start, layout.mappings->size, 0, 0};
   const uint64_t weight = sample->weight;
   sprof_table steps = tally->steps; /* a copy stays in registers */
   const uint8_t *at = sample->branches, *end = at + (sample->branch_count * SPROF_BRANCH_SIZE);
@@ -212,7 +211,7 @@ sprof_fate sprof_tally_sample(sprof_tally *tally, sprof_layout layout, const spr
   sprof_fate fate = sample->depth ? read_stack(tally, layout, sample, &callers) : SPROF_FATE_USED;
   if (fate != SPROF_FATE_USED)
     return fate;
-  if (layout.count > 1)
+  if (layout.count > 1 || layout.mappings->offset)
     fate = count_steps(tally, layout, sample, callers, true, false);
   else if (callers == NO_STACK)
     fate = count_steps(tally, layout, sample, callers, false, true);
