@@ -92,6 +92,7 @@ expect_contains stderr 'is this the build that was recorded'
 
 refused 'name a recording' --binary=app
 refused 'name the binary' good
+refused 'name one --binary' --binary=other --binary=app good
 refused 'max-search-depth is from -1' --binary=app good --max-search-depth=99999999999
 cp good before
 expect_error 'is also an input' sprof generate --binary=app good -o ./good
@@ -105,6 +106,12 @@ expect_lacks stderr discriminators
 expect_lacks stderr 'is this the build'
 expect_status 0 sprof check profile
 expect_contains <(cat stdout stderr) 'too few samples'
+expect_status 1 sprof generate --binary=app good -o missing/profile
+expect_lacks stderr "functions of"
+# Long samples of one loop are dense, but too few moments to speak for a run.
+awk 'NR == 2 { for (i = 0; i < 500; i++) $0 = $0 " " $2 " " $3 " " $4 } NR <= 2' script >dense
+expect_status 0 sprof generate --binary=app dense -o profile
+expect_contains stderr 'about 1000.0 times as many'
 simulate other 40 >other.script
 expect_status 0 sprof generate --binary=other other.script -o profile --profile-density-threshold=1
 expect_contains stderr 'compile with -fdebug-info-for-profiling'

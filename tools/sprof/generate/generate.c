@@ -3,13 +3,15 @@
 
 #include "commands.h"
 
+#include <string.h>
+
 #define FIELD(name) offsetof(generate_settings, name)
 #define SETTING(name, value, help)                                                                 \
   {name, 0, CLI_SETTING, FIELD(library[__COUNTER__]), value, help, 0}
 #define REFUSED(name, why) {name, 0, CLI_REFUSED, 0, NULL, why, 0}
 
 static const cli_flag flags[] = {
-    {"binary", 0, CLI_TEXT, FIELD(binary), "FILE", "The executable or library that ran", 0},
+    {"binary", 0, CLI_LIST, FIELD(binaries), "FILE", "The executable or library that ran", 0},
     {"debug-binary", 0, CLI_TEXT, FIELD(debug_binary), "FILE", "Its separate debug file", 0},
     {"dwp", 0, CLI_TEXT, FIELD(dwp), "FILE", "Its package of split DWARF", 0},
     {"perfdata", 0, CLI_LIST, FIELD(recordings), "FILE",
@@ -97,8 +99,15 @@ static const cli_flag flags[] = {
 
 _Static_assert(__COUNTER__ <= MAX_LIBRARY_SETTINGS, "each setting has a field");
 
-static int run(const void *settings, cli_list operands) {
-  return generate_run(settings, flags, operands);
+static int run(const void *given, cli_list operands) {
+  generate_settings settings = *(const generate_settings *)given;
+  for (size_t i = 0; i < settings.binaries.count; i++) {
+    if (settings.binary && strcmp(settings.binary, settings.binaries.items[i]) != 0)
+      return cli_report(cli_error(SPROF_ERROR_ARGUMENT,
+                                  "name one --binary, or take them all with --output-dir=DIR"));
+    settings.binary = settings.binaries.items[i];
+  }
+  return generate_run(&settings, flags, operands);
 }
 
 static const generate_settings defaults = {.least_density = SPROF_DENSITY_ENOUGH,

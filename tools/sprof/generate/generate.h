@@ -11,7 +11,8 @@ enum { MAX_LIBRARY_SETTINGS = 48 };
 typedef struct generate_settings {
   cli_list recordings;
   const char *profile;
-  const char *binary;
+  cli_list binaries;
+  const char *binary; /* the one of those, or NULL */
   const char *debug_binary;
   const char *dwp;
 
@@ -36,8 +37,10 @@ int generate_run(const generate_settings *settings, const cli_flag *flags, cli_l
 
 /* What is said to the user. Warnings fail under --strict. */
 void generate_tell_samples(const generate_settings *settings, const sprof_sample_totals *totals);
-sprof_error *generate_tell_profile(const generate_settings *settings,
-                                   const sprof_sampled_binary *binary, bool is_timer,
-                                   const sprof_profile *profile, const char *path);
+sprof_error *generate_judge_profile(const generate_settings *settings,
+                                    const sprof_sampled_binary *binary, bool is_timer,
+                                    const sprof_profile *profile, bool *is_enough);
+void generate_tell_written(const generate_settings *settings, const sprof_sampled_binary *binary,
+                           const sprof_profile *profile, const char *path, bool is_enough);
 
 #endif

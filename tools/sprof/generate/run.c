@@ -82,11 +82,14 @@ static sprof_error *write_result(const generate_settings *settings, sprof_genera
                            : ADDON(sprof_generator_profile)(generator, index, &profile);
   if (given)
     error = ADDON(sprof_generator_refine)(generator, given, &profile);
+  const sprof_sampled_binary *binary = ADDON(sprof_generator_binary)(generator, index);
+  bool is_enough = false, is_timer = ADDON(sprof_generator_totals)(generator)->timer;
   if (!error)
-    error = generate_tell_profile(settings, ADDON(sprof_generator_binary)(generator, index),
-                                  ADDON(sprof_generator_totals)(generator)->timer, profile, path);
+    error = generate_judge_profile(settings, binary, is_timer, profile, &is_enough);
   if (!error)
     error = save(settings, profile, path);
+  if (!error)
+    generate_tell_written(settings, binary, profile, path, is_enough);
   sprof_profile_release(given);
   sprof_profile_release(profile);
   return error;

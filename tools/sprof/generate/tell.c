@@ -57,34 +57,33 @@ static sprof_error *judge_fit(const generate_settings *settings,
                           "information?",
                           binary->path, invalid, stray));
   if (binary->invalid_ranges && !settings->quiet)
-    cli_note("  %" PRIu64 " of its %" PRIu64 " ranges between branches cannot have run, and are "
+    cli_note("%s: %" PRIu64 " of %" PRIu64 " ranges between branches cannot have run, and are "
              "dropped.",
-             binary->invalid_ranges, binary->ranges);
+             binary->path, binary->invalid_ranges, binary->ranges);
   return NULL;
 }
 
-sprof_error *generate_tell_profile(const generate_settings *settings,
-                                   const sprof_sampled_binary *binary, bool is_timer,
-                                   const sprof_profile *profile, const char *path) {
+/* How many times as many samples are needed. A few long ones of a hot loop are dense, and yet too
+ * few moments to speak for a run. Unsymbolized counts do not say how many there were. */
+static double shortfall(const generate_settings *settings, uint64_t samples, double density) {
+  const double samples_for_each_count = 20; /* 1,000 samples by default */
+  double most = (double)samples / samples_for_each_count;
+  return settings->least_density / (samples && most < density ? most : density);
+}
+
+sprof_error *generate_judge_profile(const generate_settings *settings,
+                                    const sprof_sampled_binary *binary, bool is_timer,
+                                    const sprof_profile *profile, bool *is_enough) {
   double density;
   sprof_error *error =
       sprof_profile_density(profile, settings->density_cutoff, cli_host(), &density);
   if (error)
     return error;
-  bool is_enough = density > 0 && density >= settings->least_density;
-  uint32_t count = sprof_profile_function_count(profile);
-  const char *noun = sprof_profile_flags(profile) & SPROF_PROFILE_CONTEXT ? "context" : "function";
-  if (!settings->quiet)
-    cli_note("%s: %" PRIu32 " %s%s of %s%s.", path, count, noun, count == 1 ? "" : "s",
-             binary->path, is_enough ? ", with enough samples" : "");
   /* Scripts read this line, so it has llvm-profgen's form. */
   if (settings->show_density)
-    fprintf(strcmp(path, "-") == 0 ? stderr : stdout,
+    fprintf(settings->output && strcmp(settings->output, "-") == 0 ? stderr : stdout,
             "Functions with density >= %.1f account for %.2f%% total sample counts.\n", density,
             (double)settings->density_cutoff / 10000);
-  if (binary->lacks_discriminators && !settings->quiet)
-    cli_note("  Its code has no discriminators, so the branches within a line share one count; "
-             "compile with -fdebug-info-for-profiling.");
   if (!is_timer && (error = judge_fit(settings, binary)))
     return error;
   if (density == 0)
@@ -92,9 +91,24 @@ sprof_error *generate_tell_profile(const generate_settings *settings,
                           "%s: the profile holds no samples, as none lies in code that has debug "
                           "information",
                           binary->path));
-  return is_enough ? NULL
-                   : warn(cli_error(SPROF_ERROR_LOSS,
-                                    "%s: too few samples to optimize well: about %.1f times as "
-                                    "many are needed; record for longer, or more often",
-                                    binary->path, settings->least_density / density));
+  double factor = shortfall(settings, binary->samples, density);
+  if ((*is_enough = factor <= 1))
+    return NULL;
+  return warn(cli_error(SPROF_ERROR_LOSS,
+                        "%s: too few samples to optimize well: about %.1f times as many are "
+                        "needed; record for longer, or more often",
+                        binary->path, factor));
+}
+
+void generate_tell_written(const generate_settings *settings, const sprof_sampled_binary *binary,
+                           const sprof_profile *profile, const char *path, bool is_enough) {
+  if (settings->quiet)
+    return;
+  uint32_t count = sprof_profile_function_count(profile);
+  const char *noun = sprof_profile_flags(profile) & SPROF_PROFILE_CONTEXT ? "context" : "function";
+  cli_note("%s: %" PRIu32 " %s%s of %s%s.", path, count, noun, count == 1 ? "" : "s", binary->path,
+           is_enough ? ", with enough samples" : "");
+  if (binary->lacks_discriminators)
+    cli_note("  Its code has no discriminators, so the branches within a line share one count; "
+             "compile with -fdebug-info-for-profiling.");
 }
