@@ -10,7 +10,6 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -85,8 +84,6 @@ static sprof_error *begin(worker *self, const sprof_record_options *options, con
   close_inherited(self->socket);
   prctl(PR_SET_NAME, "branch-sampler");
   prctl(PR_SET_TIMERSLACK, 1L);
-  /* A stopped thread waits for us, so on a full machine we go first, if we have the right to. */
-  setpriority(PRIO_PROCESS, 0, PRIO_MIN);
   sigset_t child;
   sigemptyset(&child);
   sigaddset(&child, SIGCHLD);
