@@ -26,6 +26,8 @@ static sprof_error *read_file(const char *path, sprof_llvm_remapping &remapping)
                            (path + std::string(": found a NUL byte; save it as UTF-8")).c_str());
   std::string plain = text.str();
   std::replace(plain.begin(), plain.end(), '\t', ' ');
+  if (!text.contains('\n'))
+    std::replace(plain.begin(), plain.end(), '\r', '\n');
   Error failure =
       remapping.reader.read(*MemoryBuffer::getMemBuffer(remapping.texts.save(plain), path));
   return failure ? sprof_error_new(SPROF_ERROR_MALFORMED, toString(std::move(failure)).c_str())

@@ -181,10 +181,15 @@ static bool has_discriminators(const sprof_sources *sources) {
 
 static void read_sources(sprof_code *code, const sprof_sources *sources) {
   uint32_t spread = has_discriminators(sources) ? 0 : SPROF_ANY_DISCRIMINATOR;
-  for (uint32_t i = 0; i < sources->function_count; i++) {
+  /* Without any first line there are no offsets. GCC gives none to a lambda, which counts from 0.
+   */
+  bool has_offsets = false;
+  for (uint32_t i = 0; i < sources->function_count; i++)
+    has_offsets |= sources->functions[i].first_line;
+  for (uint32_t i = 0; has_offsets && i < sources->function_count; i++) {
     const sprof_source_function *function = &sources->functions[i];
     uint32_t owner = find_canonical(code, function->name, SPROF_POLICY_SELECTED);
-    for (size_t j = 0; function->first_line && j < function->line_count; j++) {
+    for (size_t j = 0; j < function->line_count; j++) {
       sprof_source_line line = function->lines[j];
       if (sources->flags & SPROF_SOURCES_FS)
         line.location.discriminator &= SPROF_BASE_DISCRIMINATOR_MASK;

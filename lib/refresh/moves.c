@@ -97,6 +97,16 @@ static sprof_spot spot_in_program(const follower *self, const sprof_code_functio
   return (sprof_spot){file, file == SPROF_NONE ? 0 : source->first_line};
 }
 
+/* Whether the diff only says "Only in ..." of a file of that name. */
+static bool is_hidden(const sprof_moves *moves, uint32_t file) {
+  if (!moves->patch->hidden_place || file >= moves->profiled->file_count)
+    return false;
+  const char *path = moves->profiled->files[file].path, *slash = strrchr(path, '/');
+  const char *name = slash ? slash + 1 : path;
+  return sprof_string_set_find(&moves->patch->hidden_names,
+                               (sprof_span){(const uint8_t *)name, strlen(name)}) != SPROF_NONE;
+}
+
 static sprof_move follow_function(follower *self, uint32_t id, const sprof_source_function *source,
                                   bool is_alone) {
   const sprof_moves *moves = self->moves;
@@ -118,6 +128,8 @@ static sprof_move follow_function(follower *self, uint32_t id, const sprof_sourc
                   (self->renames && self->renames->items[id].state == SPROF_RENAME_IS_AMBIGUOUS);
   if (!old.line)
     move.state = SPROF_MOVE_UNKNOWN;
+  else if (old.file == SPROF_NONE && is_hidden(moves, source->file))
+    move.state = SPROF_MOVE_HIDDEN;
   else if (!now.line)
     move.state = may_live ? SPROF_MOVE_HIDDEN : SPROF_MOVE_DELETED;
   else if (old.file != SPROF_NONE && !is_untouched(moves->patch, old, now, move.span))

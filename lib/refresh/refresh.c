@@ -43,7 +43,8 @@ static sprof_error *find_renames(work *self) {
 
 static sprof_error *plan(work *self) {
   bool has_probes = sprof_profile_flags(self->moves.profile) & SPROF_PROFILE_PROBE;
-  bool has_edits = self->options.patch && self->options.patch->files.count;
+  bool has_edits = self->options.patch &&
+                   (self->options.patch->files.count || self->options.patch->hidden_place);
   SPROF_TRY(sprof_moves_locate(&self->moves));
   if (self->options.program)
     SPROF_TRY(find_renames(self));

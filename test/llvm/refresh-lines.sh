@@ -109,6 +109,8 @@ mv v2/src/work.c 'v2/src/nëw name.c'
 expect_refreshed '/^spare/,$ { s/^ 2:/ 3:/; s/^ 1:/ 2:/ }'
 edit work.c s/spare/extra/
 expect_refreshed s/spare/extra/
+mv v2/src/work.c v2/src/play.c
+expect_refreshed s/spare/extra/
 
 # What a diff takes away without showing where to is not dropped.
 edit work.c 13,16d
@@ -116,6 +118,11 @@ sed -n 13,16p v1/src/work.c >v2/src/new.c
 differ diff -ru v1 v2 | sprof refresh old.prof --binary=app --diff=- -o new.prof >report
 expect_same old.prof new.prof
 expect_contains report 'spare: it may be in a file that the diff leaves out; use diff -ruN'
+
+edit work.c '6a //'
+mv v2/src/work.c v2/src/new.c
+differ diff -ru v1 v2 | sprof refresh old.prof --binary=app --diff=- -o new.prof >report
+expect_contains report 'work: it may be in a file that the diff leaves out'
 
 # Contexts and MD5 names follow too.
 printf '[work:3 @ twice]:500:1\n 1: 300\n 2: 200\n[work]:100:1\n 1: 100\n' >contexts.prof
@@ -176,6 +183,8 @@ expect_error ':4: expected "@@ -LINE' refresh <(sed 's/^@@ -/@@ /' changes)
 expect_error 'changed a second time' refresh <(cat changes changes)
 expect_error 'found no unified diff' refresh old.prof
 expect_error 'make it with diff -u' refresh <(differ diff -rc v1 v2)
+expect_error 'end in CR alone' refresh <(tr '\n' '\r' <changes)
+expect_error 'one of the inputs' sprof refresh old.prof --binary=app --diff=changes -o app
 expect_error 'coloured' refresh <(differ diff -ru --color=always v1 v2)
 expect_error "has none of the profile's functions" refresh changes <(printf 'main:1:1\n 1: 1\n')
 expect_error 'where app has no code' refresh changes <(printf 'spare:900:1\n 9: 900\n') --strict

@@ -10,6 +10,8 @@ static sprof_error *open_file(const char *path, uint32_t policy, bool has_probes
   program_kind kind = program_kind_of(path);
   sprof_error *error =
       program_open(path, kind, policy, has_probes ? IR_PROBES : IR_ALL_SITES, file);
+  if (!error && kind == PROGRAM_LIST && !file->module.function_count)
+    cli_note("%s names no function", path);
   if (error || kind != PROGRAM_OBJECT)
     return error;
   error = binary_sources_open((binary_settings){.path = path}, NULL, lines);

@@ -23,6 +23,20 @@ static sprof_name next_called(const sprof_patch_line *line, size_t *at, int *bud
   return is_called ? word : (sprof_name){0};
 }
 
+/* The first rows that may be code, of at most `count` lines after a head. */
+static size_t sample_body(const sprof_patch *patch, const sprof_patch_line *head, int side,
+                          uint32_t count, sprof_row *out, size_t capacity) {
+  sprof_row_reader reader = sprof_rows_from(patch, head->file, side, head->number[side] + 1);
+  size_t size = 0;
+  for (uint32_t i = 0; i < sprof_min(count, 8 * capacity) && size < capacity; i++) {
+    out[size] = sprof_row_next(&reader);
+    if (out[size].is_closing && out[size].indent <= row_of(head, side).indent)
+      break;
+    size += out[size].kind >= SPROF_ROW_CODE;
+  }
+  return size;
+}
+
 sprof_error *sprof_heads_index(const sprof_patch *patch, sprof_heads *out) {
   *out = (sprof_heads){.patch = patch};
   for (size_t i = 0; i < patch->lines.count; i++) {
@@ -30,6 +44,9 @@ sprof_error *sprof_heads_index(const sprof_patch *patch, sprof_heads *out) {
     if (!sprof_may_be_new_head(patch, line))
       continue;
     sprof_sites_add(&out->index, row_of(line, SPROF_NEW).hash, i);
+    sprof_row first;
+    if (sample_body(patch, line, SPROF_NEW, UINT32_MAX, &first, 1))
+      sprof_sites_add(&out->index, ~first.hash, i);
     size_t at = 0;
     int budget = MAX_WORDS;
     for (sprof_name word; (word = next_called(line, &at, &budget)).size;)
@@ -49,20 +66,6 @@ typedef struct search {
   uint32_t score;
   bool is_tied;
 } search;
-
-/* The first rows that may be code, of at most `count` lines after a head. */
-static size_t sample_body(const sprof_patch *patch, const sprof_patch_line *head, int side,
-                          uint32_t count, sprof_row *out, size_t capacity) {
-  sprof_row_reader reader = sprof_rows_from(patch, head->file, side, head->number[side] + 1);
-  size_t size = 0;
-  for (uint32_t i = 0; i < sprof_min(count, 8 * capacity) && size < capacity; i++) {
-    out[size] = sprof_row_next(&reader);
-    if (out[size].is_closing && out[size].indent <= row_of(head, side).indent)
-      break;
-    size += out[size].kind >= SPROF_ROW_CODE;
-  }
-  return size;
-}
 
 /* The percentage of the old body's first rows that are among the candidate's. */
 static uint32_t body_likeness(const search *self, const sprof_patch_line *candidate) {
@@ -105,7 +108,7 @@ static void consider(search *self, const sprof_patch_line *line, bool has_name) 
 }
 
 /* Of many lines under one key, those nearest to `near` in the diff. */
-static void consider_key(search *self, uint64_t key, const sprof_patch_line *near) {
+static void consider_key(search *self, uint64_t key, const sprof_patch_line *near, bool has_name) {
   const sprof_patch_line *lines = self->heads->patch->lines.items;
   sprof_site_run run = sprof_sites_between(&self->heads->index, key, key);
   while (run.end - run.at > 2 * REACH) {
@@ -116,7 +119,7 @@ static void consider_key(search *self, uint64_t key, const sprof_patch_line *nea
       run.end -= cut;
   }
   for (; run.at != run.end; run.at++)
-    consider(self, &lines[run.at->value], true);
+    consider(self, &lines[run.at->value], has_name);
 }
 
 static void consider_block(search *self, uint32_t level) {
@@ -169,13 +172,18 @@ sprof_head sprof_heads_find(const sprof_heads *heads, sprof_spot old, uint32_t c
                           self.block->end[SPROF_NEW]);
   const sprof_patch_line *near = sprof_patch_line_at(patch, old.file, SPROF_NEW, level);
   sprof_name word = sprof_own_identifier(line, name);
-  consider_key(&self, self.head.hash, near ? near : line);
+  consider_key(&self, self.head.hash, near ? near : line, true);
   if (word.size)
-    consider_key(&self, sprof_identifier_hash(word), near ? near : line);
+    consider_key(&self, sprof_identifier_hash(word), near ? near : line, true);
   /* Where names are mangled, another head with this one may be an overload's. */
   const sprof_patch_line *namesake = self.best;
   if (!namesake || (word.size < name.size && row_of(namesake, SPROF_NEW).hash != self.head.hash))
     consider_block(&self, level);
+  /* diff -N shows a renamed file as deleted and added. Only the body tells of a new name in it. */
+  const sprof_range *left = &patch->files.items[old.file].shown[SPROF_NEW];
+  if (!self.best && self.body_count && left->first == left->end &&
+      self.block->start[SPROF_OLD] == 1)
+    consider_key(&self, ~self.body[0].hash, line, false);
   bool is_renamed = self.best != namesake;
   if (!self.best && !word.size) /* as where a macro makes the function */
     return (sprof_head){.now = {old.file, sprof_patch_follow(patch, old)}};

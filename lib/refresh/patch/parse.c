@@ -193,13 +193,17 @@ static sprof_error *read_hunk(parser *self) {
 }
 
 /* "Only in FOLDER: NAME". A name without a dot may be a folder of code. */
-static void note_hidden(parser *self) {
+static bool note_hidden(parser *self) {
   const char *text = (const char *)self->line.data, *end = text + self->line.size;
   const char *name = memrchr(text, ':', self->line.size);
   bool may_be_code = name && (!memchr(name, '.', (size_t)(end - name)) ||
                               sprof_is_source_path(name, (size_t)(end - name)));
   if (may_be_code && !self->patch->hidden_place)
     self->patch->hidden_place = self->place;
+  return !may_be_code || end - name < 2 ||
+         sprof_string_set_intern(
+             &self->patch->hidden_names,
+             (sprof_span){(const uint8_t *)name + 2, (size_t)(end - name - 2)}) != SPROF_NONE;
 }
 
 static sprof_error *read_rename(parser *self, sprof_span field, bool is_target) {
@@ -214,9 +218,11 @@ static sprof_error *read_rename(parser *self, sprof_span field, bool is_target) 
 /* Whether the line, right after a hunk, belongs to it. "-- " starts a mail's signature. */
 static bool is_left_over(const parser *self) {
   sprof_span line = self->line;
+  while (line.size && line.data[line.size - 1] == ' ')
+    line.size--;
   if (!self->is_in_file || !line.size)
     return false;
-  return line.data[0] == '+' || (line.data[0] == ' ' && line.size > 1) ||
+  return line.data[0] == '+' || line.data[0] == ' ' ||
          (line.data[0] == '-' && !(starts(line, "--") && line.size <= 3));
 }
 
@@ -244,7 +250,8 @@ static sprof_error *read_line(parser *self) {
         self->rest.data[0] <= '9')
       return sprof_fail(SPROF_ERROR_UNSUPPORTED, "this is no unified diff; make it with diff -u");
   } else if (starts(line, "Only in ")) {
-    note_hidden(self);
+    if (!note_hidden(self))
+      return sprof_no_memory();
   } else if (skip(&line, "rename from ") || skip(&line, "rename to ")) {
     return read_rename(self, line, starts(self->line, "rename to "));
   } else if (starts(line, "copy from ")) {
@@ -259,6 +266,9 @@ static sprof_error *read_line(parser *self) {
 static sprof_error *read_text(sprof_patch *patch, sprof_span text) {
   if (starts(text, "\xff\xfe") || starts(text, "\xfe\xff"))
     return sprof_fail(SPROF_ERROR_UNSUPPORTED, "the diff is in UTF-16; save it as UTF-8");
+  if (text.size > 1 && !memchr(text.data, '\n', text.size) &&
+      memchr(text.data, '\r', text.size - 1))
+    return sprof_fail(SPROF_ERROR_UNSUPPORTED, "the diff's lines end in CR alone; save it with LF");
   parser self = {.patch = patch, .rest = sprof_skip_bom(text)};
   sprof_error *error = NULL;
   bool is_blank = true;
@@ -324,6 +334,7 @@ void sprof_patch_free(sprof_patch *patch) {
   free(patch->lines.items);
   free(patch->shown[SPROF_OLD].items);
   free(patch->shown[SPROF_NEW].items);
+  sprof_string_set_free(&patch->hidden_names);
   sprof_pool_free(&patch->pool);
   free(patch);
 }

@@ -49,6 +49,7 @@ struct sprof_patch {
   SPROF_ARRAY(uint32_t) shown[2]; /* indexes of lines */
   /* The line of the diff that first names a source file or folder without showing it; or 0. */
   uint32_t hidden_place;
+  sprof_string_set hidden_names; /* the base names of such files */
   sprof_pool pool;
 };
 

@@ -32,6 +32,20 @@ typedef struct refreshing {
 
 static bool is_standard(const char *path) { return path && strcmp(path, "-") == 0; }
 
+/* The profile itself may be replaced. */
+static bool replaces_input(const refresh_settings *settings, cli_list operands) {
+  const char *const files[] = {settings->binary.path, settings->binary.debug_path, settings->diff,
+                               settings->remapping};
+  bool is_input = false;
+  for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+    is_input |= cli_would_replace(settings->output, files[i]);
+  for (size_t i = 0; i < settings->programs.count; i++)
+    is_input |= cli_would_replace(settings->output, settings->programs.items[i]);
+  for (size_t i = 1; i < operands.count; i++)
+    is_input |= cli_would_replace(settings->output, operands.items[i]);
+  return is_input;
+}
+
 static const char *find_fault(const refresh_settings *settings, cli_list operands) {
   size_t readers = (size_t)is_standard(settings->diff) + is_standard(operands.items[0]);
   for (size_t i = 0; i < settings->programs.count; i++)
@@ -40,6 +54,8 @@ static const char *find_fault(const refresh_settings *settings, cli_list operand
     return "give one profile; sprof merge makes one of several";
   if (!settings->output)
     return "name the output with -o";
+  if (replaces_input(settings, operands))
+    return "-o names one of the inputs, which would be lost";
   if (!settings->diff && !settings->programs.count)
     return "give --diff and --binary to move lines, or --program to follow names, or all three";
   if (settings->diff && !settings->binary.path)
@@ -104,6 +120,8 @@ static sprof_error *refresh(refreshing *work, cli_list operands) {
     return error;
   if (work->patch && !sprof_patch_file_count(work->patch))
     cli_note("the diff is empty, so no line moves"); /* as when git has failed in a pipe */
+  if (!settings->programs.count && sprof_profile_flags(work->profile) & SPROF_PROFILE_PROBE)
+    cli_note("probes have no lines to move; give IR as --program to check names and checksums");
   sprof_refresh_options options = {.size = sizeof options,
                                    .host = cli_host(),
                                    .profiled = work->profiled.sources,
