@@ -176,6 +176,23 @@ static bool covers(const sprof_source_function *source, const sprof_function *fu
   return true;
 }
 
+/* A generator gives a count, if only 0, to all the code of a function that ran. */
+static bool may_have_run(const sprof_source_function *source, const sprof_function *function,
+                         uint32_t frame) {
+  const sprof_line *lines = sprof_function_lines(function, frame);
+  uint32_t count = sprof_function_frame(function, frame)->line_count, at = 0;
+  for (size_t i = 0; i < source->line_count; i++) {
+    const sprof_source_line *line = &source->lines[i];
+    if (!line->line || line->callee != SPROF_NONE)
+      continue;
+    while (at < count && lines[at].location.line < line->location.line)
+      at++;
+    if (at == count || lines[at].location.line != line->location.line)
+      return false;
+  }
+  return source->line_count && source->flags & SPROF_SOURCE_OUT_OF_LINE;
+}
+
 static bool is_callee(const sprof_source_function *caller, uint32_t offset, uint32_t callee) {
   for (size_t at = seek_offset(caller, offset); has_offset(caller, at, offset); at++)
     if (caller->lines[at].callee == callee)
@@ -189,6 +206,7 @@ static uint32_t tell_apart(const sprof_locator *self, namesakes all, const sprof
   const sprof_frame *frame = sprof_function_frame(function, number);
   uint32_t caller = number ? self->frames.items[frame->parent] : SPROF_NONE;
   uint32_t called = SPROF_NONE, covering = SPROF_NONE;
+  bool may_be_sum = false; /* of the function that covers the records, and of a shorter namesake */
   for (size_t i = 0; i < all.count; i++) {
     uint32_t index = (uint32_t)all.items[i].value;
     if (caller < sources->function_count &&
@@ -196,10 +214,12 @@ static uint32_t tell_apart(const sprof_locator *self, namesakes all, const sprof
       called = consider(sources, called, index);
     if (covers(&sources->functions[index], function, number))
       covering = consider(sources, covering, index);
+    else if (!number && may_have_run(&sources->functions[index], function, number))
+      may_be_sum = true;
   }
   if (called < SPROF_AMBIGUOUS)
     return called;
-  return covering == SPROF_NONE ? SPROF_AMBIGUOUS : covering;
+  return covering == SPROF_NONE || may_be_sum ? SPROF_AMBIGUOUS : covering;
 }
 
 sprof_error *sprof_locator_frames(sprof_locator *locator, const sprof_function *function,
@@ -278,8 +298,8 @@ sprof_position sprof_locator_place(sprof_locator *locator, uint32_t index, const
 
 sprof_error *sprof_locator_judge(const sprof_locator *locator, const sprof_host *host) {
   static const char *const causes[FATE_COUNT] = {
-      [FATE_MISSING] = "in functions that its debug information does not have; it must be the "
-                       "binary that was profiled, built with -g",
+      [FATE_MISSING] = "in functions that its debug information does not have; either it is "
+                       "another binary, or was built without -g, or no code is left of them",
       [FATE_AMBIGUOUS] = "in functions that share a name with another; build it with "
                          "-funique-internal-linkage-names",
       [FATE_NO_FILE] = "in functions whose file it does not name; build it with -g or "

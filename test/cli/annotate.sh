@@ -138,3 +138,14 @@ expect_contains stdout 'no source, as several functions have this name'
 expect_contains <(grep -A1 '^twins/step.inc' stdout) '       2      7 | n = a(n);'
 cp twins/b/part.c only
 expect_lacks <(sprof annotate twin.prof --binary=twin --source-root=only 2>stderr) '// of'
+
+# The profile has one record for namesakes that are not inlined. It is the longer one's alone only
+# if it lacks a line of the shorter.
+printf 'static int f(int n) {\n  n++;\n\n  return n;\n}\nint a(int n) { return f(n); }\n' >short.c
+printf 'static int f(int n) {\n  n--;\n  n *= 3;\n  n /= 5;\n  n ^= 7;\n  return n;\n}\n' >long.c
+echo 'int main(int n) { return f(n); }' >>long.c
+gcc -g short.c long.c -o pair
+printf 'f:9:1\n 0: 2\n 1: 2\n 2: 1\n 3: 2\n 4: 2\n 5: 1\n' >pair.prof
+expect_status 0 sprof annotate pair.prof --binary=pair
+expect_contains stderr '10 of 10 samples are in functions that share a name'
+expect_contains <(sed '/ 3: /d' pair.prof | sprof annotate - --binary=pair) '|   n--;'
