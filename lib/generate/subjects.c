@@ -143,7 +143,8 @@ static sprof_error *open_mapped(const sprof_subjects *self, sprof_subject *subje
   const char *path = subject->facts.path;
   if (is_kernel(path))
     return sprof_fail(SPROF_ERROR_UNSUPPORTED, "is the kernel; use --kernel --binary=vmlinux");
-  if (path[0] != '/' || path[1] == '/')
+  /* As in [vdso] and //anon. A pprof profile may have the relative path that pprof was given. */
+  if (!path[0] || path[0] == '[' || strncmp(path, "//", 2) == 0)
     return sprof_fail(SPROF_ERROR_UNSUPPORTED, "is code that comes from no file");
   SPROF_TRY(sprof_subject_open(subject, NULL, NULL));
   return builds_differ(self, subject->build_id, recorded) ? wrong_build(subject, recorded)

@@ -60,6 +60,16 @@ encode cpu
 expect_status 0 generate made.pb
 expect_same out.prof real.prof
 
+# Without a build id: a path as pprof was given it, and addresses that are of another build.
+encode cpu ./shop ''
+expect_status 0 sprof generate made.pb --text --output-dir=relative
+expect_same relative/shop* real.prof
+expect_lacks stderr 'no instruction'
+call=$(objdump -d shop | awk '/<main>:/ { found = 1 } found && /call/ { print $1; exit }')
+sale=$((base + 0x${call%:} + 2)) encode cpu shop ''
+expect_status 0 generate made.pb
+expect_contains stderr '70 of 90 samples lie where no instruction starts'
+
 refused() { encode "${@:2}" && expect_error "$1" generate made.pb; }
 refused "is a pprof profile of 'alloc_space', and not of CPU time" alloc_space
 refused 'is not the build that was recorded' cpu /bin/shop feedfacefeedface

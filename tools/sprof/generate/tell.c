@@ -44,9 +44,29 @@ static sprof_error *warn(sprof_error *warning) {
   return NULL;
 }
 
+/* Of what was recorded, the share that may fit no code before another build is suspected. */
+static const double suspect_percent = 10;
+
+/* Without build ids, nothing else shows that timer samples are of another build. */
+static sprof_error *judge_addresses(const generate_settings *settings,
+                                    const sprof_sampled_binary *binary) {
+  bool is_suspect = percent(binary->invalid_ranges, binary->samples) >= suspect_percent;
+  if (!binary->invalid_ranges || (settings->quiet && !is_suspect))
+    return NULL;
+  sprof_error *loss = cli_error(SPROF_ERROR_LOSS,
+                                "%s: %" PRIu64 " of %" PRIu64 " samples lie where no instruction "
+                                "starts, and are dropped%s",
+                                binary->path, binary->invalid_ranges, binary->samples,
+                                is_suspect ? "; is this the build that was recorded?" : ".");
+  if (is_suspect)
+    return warn(loss);
+  cli_note("%s", sprof_error_message(loss));
+  sprof_error_free(loss);
+  return NULL;
+}
+
 static sprof_error *judge_fit(const generate_settings *settings,
                               const sprof_sampled_binary *binary) {
-  const double suspect_percent = 10;
   double invalid = percent(binary->invalid_ranges, binary->ranges);
   double stray = percent(binary->stray_ranges, binary->ranges);
   if (invalid + stray >= suspect_percent)
@@ -84,7 +104,7 @@ sprof_error *generate_judge_profile(const generate_settings *settings,
     fprintf(settings->output && strcmp(settings->output, "-") == 0 ? stderr : stdout,
             "Functions with density >= %.1f account for %.2f%% total sample counts.\n", density,
             (double)settings->density_cutoff / 10000);
-  if (!is_timer && (error = judge_fit(settings, binary)))
+  if ((error = (is_timer ? judge_addresses : judge_fit)(settings, binary)))
     return error;
   if (density == 0)
     return warn(cli_error(SPROF_ERROR_LOSS,
