@@ -33,7 +33,8 @@ def write_function(index: int, old: TextIO, new: TextIO, profile: TextIO) -> Non
     if chance.random() < 0.07:
         for _ in range(chance.randint(1, 5)):
             at = chance.randrange(len(lines))
-            added = chance.choice([[], ["  // why\n"], [statement(0)[0]]])
+            additions: list[list[str]] = [[], ["  // why\n"], [statement(0)[0]]]
+            added = chance.choice(additions)
             is_removed = len(lines) > 1 and (not added or chance.random() < 0.3)
             lines[at : at + is_removed] = added
     new.writelines([head, *lines, tail])

@@ -20,10 +20,9 @@ static double microseconds(void) {
   return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
 }
 
-static bool stops_after(pid_t child, int request) {
+static bool stops_after(pid_t child, long ptrace_result) {
   int status;
-  return ptrace(request, child, NULL, NULL) == 0 && waitpid(child, &status, 0) == child &&
-         WIFSTOPPED(status);
+  return ptrace_result == 0 && waitpid(child, &status, 0) == child && WIFSTOPPED(status);
 }
 
 static long next_address(pid_t child) {
@@ -34,7 +33,7 @@ static long next_address(pid_t child) {
 static bool step_through_branches(pid_t child) {
   long address = next_address(child);
   for (int taken = 0; taken < BRANCHES;) {
-    if (!stops_after(child, PTRACE_SINGLESTEP))
+    if (!stops_after(child, ptrace(PTRACE_SINGLESTEP, child, NULL, NULL)))
       return false;
     long next = next_address(child);
     taken += next < address || next > address + MAX_INSTRUCTION_SIZE;
@@ -57,7 +56,8 @@ int main(int count, char **arguments) {
   do {
     usleep(2000);
     double start = microseconds();
-    if (!stops_after(child, PTRACE_INTERRUPT) || !step_through_branches(child))
+    if (!stops_after(child, ptrace(PTRACE_INTERRUPT, child, NULL, NULL)) ||
+        !step_through_branches(child))
       break;
     printf("%.0f\n", microseconds() - start);
   } while (ptrace(PTRACE_CONT, child, NULL, NULL) == 0);

@@ -7,6 +7,7 @@ require python3
 
 here=$root/test/cli/misuse
 headers=() flags=(-I "$here" -I "$root/include" -L "$build/lib" "-Wl,-rpath,$build/lib" -lsampleprof)
+flags+=("-Wl,--allow-shlib-undefined") # another platform's libraries are found only when it runs
 for header in "$root"/include/sampleprof/*.h; do
   name=$(basename "$header" .h)
   name=${name%%_*} # llvm_remapping.h is in the library of llvm.h

@@ -1,11 +1,12 @@
 /* A merge checks its files as it adds them up. The outcome is that of reading each one first. */
 #include "testing.h"
 
+static const char probes[] =
+    "f:9:1\n 1: 5\n 3: g:2\n  1: 2\n  !CFGChecksum: 2\n 3: h:1\n  1: 1\n  !CFGChecksum: 3\n"
+    " !CFGChecksum: 1\ng:4:1\n 1: 4\n !CFGChecksum: 2\n";
 static const char *const texts[] = {
     "f:9:1\n 1: 5 g:3 h:2\n 2: 1\n 3: g:2\n  1: 2\n 3: h:1\n  1: 1\ng:4:1\n 1: 4\nh:2:0\n 1: 2\n",
-    "f:9:1\n 1: 5\n 3: g:2\n  1: 2\n  !CFGChecksum: 2\n 3: h:1\n  1: 1\n  !CFGChecksum: 3\n"
-    " !CFGChecksum: 1\ng:4:1\n 1: 4\n !CFGChecksum: 2\n",
-    "[f]:9:1\n 1: 9 g:3\n[f:1 @ g]:4:1\n 1: 4\n[f:2 @ g]:2:1\n 1: 1\n 2: 1\n"};
+    probes, "[f]:9:1\n 1: 9 g:3\n[f:1 @ g]:4:1\n 1: 4\n[f:2 @ g]:2:1\n 1: 1\n 2: 1\n"};
 
 /* The sum as extbinary, or else the message of the error. */
 static blob outcome(sprof_error *error, sprof_profile *sum) {
