@@ -387,6 +387,8 @@ static sprof_error *fold_all(merger *merge) {
   const sprof_host *host = merge->options.host;
   sprof_host silent = {.size = sizeof silent, .threads = sprof_host_threads(host)};
   bool surveyed = merge->model || merge->skipped_count;
+  for (size_t i = 0; i < merge->count; i++)
+    surveyed |= merge->sources[i].profile != NULL; /* one without functions is no model */
   bool only_adds = merge->count > 1 && !surveyed && !merge->options.remapping;
   for (size_t next = 0; next < merge->count;) {
     batch inputs = {next, next, 0, merge->sum ? encoded_size(merge->sum) : 0};
