@@ -79,7 +79,7 @@ class Context:
         check(lib.sprof_context_parse(*text, None, 0, ctypes.byref(count)))
         self.frames = (CContextFrame * count.value)()
         check(lib.sprof_context_parse(*text, self.frames, count, ctypes.byref(count)))
-        for frame in self.frames if md5 else ():
+        for frame in list(self.frames) if md5 else []:
             # There a context is spelled with GUIDs.
             if (spelled := frame.name.text[: frame.name.size]).isdigit():
                 frame.name = c_name(int(spelled))
