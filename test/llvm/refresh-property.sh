@@ -14,7 +14,8 @@ annotate() {
 }
 
 mkdir v1 v2
-forms=('diff -ru' 'diff -rU0' 'git diff --no-index' 'git diff --no-index --patience -U1')
+# Without context, a diff may pair a function's end with a new twin's and show the text of neither.
+forms=('diff -ru' 'diff -rU2' 'git diff --no-index' 'git diff --no-index --patience -U1')
 harmed=0
 for ((seed = 1; seed <= ${PROPERTY_SEEDS:-4}; seed++)); do
   language=c source=whole.c
