@@ -185,6 +185,7 @@ expect_error 'found no unified diff' refresh old.prof
 expect_error 'make it with diff -u' refresh <(differ diff -rc v1 v2)
 expect_error 'end in CR alone' refresh <(tr '\n' '\r' <changes)
 expect_error 'one of the inputs' sprof refresh old.prof --binary=app --diff=changes -o app
+expect_error 'give one --diff' refresh changes old.prof --diff=reversed
 expect_error 'coloured' refresh <(differ diff -ru --color=always v1 v2)
 expect_error "has none of the profile's functions" refresh changes <(printf 'main:1:1\n 1: 1\n')
 expect_error 'where app has no code' refresh changes <(printf 'spare:900:1\n 9: 900\n') --strict

@@ -11,7 +11,7 @@
 typedef struct refresh_settings {
   const char *output;
   binary_settings binary;
-  const char *diff;
+  cli_list diffs;
   const char *remapping;
   cli_list programs;
   uint32_t policy;
@@ -30,12 +30,16 @@ typedef struct refreshing {
   sprof_refresh *refresh;
 } refreshing;
 
+static const char *diff_of(const refresh_settings *settings) {
+  return settings->diffs.count ? settings->diffs.items[0] : NULL;
+}
+
 static bool is_standard(const char *path) { return path && strcmp(path, "-") == 0; }
 
 /* The profile itself may be replaced. */
 static bool replaces_input(const refresh_settings *settings, cli_list operands) {
-  const char *const files[] = {settings->binary.path, settings->binary.debug_path, settings->diff,
-                               settings->remapping};
+  const char *const files[] = {settings->binary.path, settings->binary.debug_path,
+                               diff_of(settings), settings->remapping};
   bool is_input = false;
   for (size_t i = 0; i < sizeof files / sizeof *files; i++)
     is_input |= cli_would_replace(settings->output, files[i]);
@@ -47,7 +51,7 @@ static bool replaces_input(const refresh_settings *settings, cli_list operands) 
 }
 
 static const char *find_fault(const refresh_settings *settings, cli_list operands) {
-  size_t readers = (size_t)is_standard(settings->diff) + is_standard(operands.items[0]);
+  size_t readers = (size_t)is_standard(diff_of(settings)) + is_standard(operands.items[0]);
   for (size_t i = 0; i < settings->programs.count; i++)
     readers += is_standard(settings->programs.items[i]);
   if (operands.count > 1 && !settings->programs.count)
@@ -56,12 +60,14 @@ static const char *find_fault(const refresh_settings *settings, cli_list operand
     return "name the output with -o";
   if (replaces_input(settings, operands))
     return "-o names one of the inputs, which would be lost";
-  if (!settings->diff && !settings->programs.count)
-    return "give --diff and --binary to move lines, or --program to follow names, or all three";
-  if (settings->diff && !settings->binary.path)
-    return "--diff needs --binary, the profiled one, whose DWARF says where each function was";
   if (settings->remapping && !settings->programs.count)
     return "--symbol-remapping needs --program, which has the new names";
+  if (settings->diffs.count > 1)
+    return "give one --diff; those of different files may be joined with cat";
+  if (!diff_of(settings) && !settings->programs.count)
+    return "give --diff and --binary to move lines, or --program to follow names, or all three";
+  if (diff_of(settings) && !settings->binary.path)
+    return "--diff needs --binary, the profiled one, whose DWARF says where each function was";
   if (is_standard(settings->output) && settings->ranking.json)
     return "the profile and the JSON cannot both go to standard output";
   return readers > 1 ? "only one file can be standard input" : NULL;
@@ -108,8 +114,8 @@ static sprof_error *read_remapping(refreshing *work) {
 static sprof_error *refresh(refreshing *work, cli_list operands) {
   const refresh_settings *settings = work->settings;
   sprof_error *error = read_profile(work, operands.items[0]);
-  if (!error && settings->diff)
-    error = sprof_patch_read(settings->diff, &work->patch);
+  if (!error && diff_of(settings))
+    error = sprof_patch_read(diff_of(settings), &work->patch);
   if (!error && settings->remapping)
     error = read_remapping(work);
   if (!error)
@@ -161,7 +167,7 @@ static const cli_flag flags[] = {
     {"output", 'o', CLI_TEXT, FIELD(output), "FILE",
      "Write the new profile here, in the old one's format", 0},
     BINARY_FLAGS(refresh_settings, "The binary that was profiled, with its DWARF"),
-    {"diff", 0, CLI_TEXT, FIELD(diff), "FILE",
+    {"diff", 0, CLI_LIST, FIELD(diffs), "FILE",
      "The unified diff from that binary's source to the new one, or - for standard input", 0},
     {"program", 0, CLI_LIST, FIELD(programs), "FILE...",
      "The new program: binaries, IR or lists of symbols", 0},
