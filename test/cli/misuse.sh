@@ -7,7 +7,8 @@ require python3
 
 here=$root/test/cli/misuse
 headers=() flags=(-I "$here" -I "$root/include" -L "$build/lib" "-Wl,-rpath,$build/lib" -lsampleprof)
-flags+=("-Wl,--allow-shlib-undefined") # another platform's libraries are found only when it runs
+# Under musl, the library's dependencies take glibc's names from the program when it runs.
+flags+=("-Wl,--allow-shlib-undefined" -rdynamic)
 for header in "$root"/include/sampleprof/*.h; do
   name=$(basename "$header" .h)
   name=${name%%_*} # llvm_remapping.h is in the library of llvm.h
