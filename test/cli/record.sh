@@ -81,6 +81,5 @@ refused 'at most 1000' sprof record -o run.data --overhead=1001 -- touch ran
 refused 'from 32 to 1024' sprof record -o run.data --branches=31 -- touch ran
 refused 'there is no process 2147483647' sprof record -o run.data --pid=2147483647
 cc "$root/test/cli/record/refuse.c" -o refuse
-# LeakSanitizer needs ptrace too.
-LSAN_OPTIONS=detect_leaks=0 refused 'ptrace is denied' ./refuse sprof record -o run.data -- touch ran
+refused 'ptrace is denied' ./refuse sprof record -o run.data -- touch ran
 expect_contains stderr 'record as root'
