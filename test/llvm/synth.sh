@@ -16,7 +16,7 @@ shapes=$inputs/synth/shapes.c
 use() {
   clang-22 "${@:3}" -Werror -fprofile-sample-use="$1" -Rpass=pgo-icall-prom -S -emit-llvm "$2" \
     -mllvm -sample-profile-check-record-coverage=100 \
-    -mllvm -sample-profile-check-sample-coverage=100 -o use.ll 2>remarks || fail "$(cat remarks)"
+    -mllvm -sample-profile-check-sample-coverage=100 -o use.ll
 }
 
 # record PROFILE FUNCTION: that function's lines of a text profile.
@@ -30,8 +30,8 @@ applies() {
   clang-22 "${@:5}" "${raw[@]}" "$1" -o module.bc
   sprof synth --module=module.bc --seed="$3" "$4" --strict -o synth.afdo
   sprof convert synth.afdo --text -o synth.prof
-  use synth.afdo "$1" "${@:5}"
-  expect_contains remarks "Promote indirect call to $(hottest synth.prof "$2") with count"
+  expect_status 0 use synth.afdo "$1" "${@:5}"
+  expect_contains stderr "Promote indirect call to $(hottest synth.prof "$2") with count"
   ! grep '^define' use.ll | grep -v '!prof' || fail "a function has no entry count"
   ! grep '"function_entry_count", i64 -1' use.ll || fail "a function's profile was not applied"
 }
@@ -45,7 +45,8 @@ done
 
 # The coverage check can fail.
 sed 's/^main:.*/&\n 90: 5/' synth.prof >stray.prof
-! (use stray.prof "$shapes" "${lines[@]}") 2>/dev/null || fail "a stray line was not noticed"
+expect_status 1 use stray.prof "$shapes" "${lines[@]}"
+expect_contains stderr "profile records"
 
 # A module that has its probes already keeps their checksums.
 clang-22 "${probes[@]}" -emit-llvm -S "$shapes" -o probed.ll
