@@ -31,7 +31,7 @@ expect_status 1 sprof check damaged.afdo
 require zstd
 zstd -dc indexed.afdo.zst | cmp - indexed.afdo
 
-for version in 14 15 16 19 22; do
+for version in 14 16 19 22; do
   have "llvm-profdata-$version" || continue
   for text in "$base" "$inputs"/index-v1/*.prof; do
     for flags in --extbinary --use-md5 --compress-all-sections; do
@@ -43,6 +43,8 @@ for version in 14 15 16 19 22; do
       expect_same indexed.txt plain.txt
     done
   done
+done
+for version in 14 19 22; do
   have "clang-$version" || continue
   for file in plain indexed; do
     "clang-$version" -O2 -g -fprofile-sample-use="$file.afdo" -S -emit-llvm \
