@@ -2,14 +2,21 @@
 
 old_suite=${OLD_SUITE:-bookworm} new_suite=${NEW_SUITE:-trixie}
 
-# release_profile PROGRAM SUITE: prints the path of a profile of the plain build.
+# Where an estimated trip count lies near one of the optimizer's thresholds, the noise of one
+# recording decides whether a hot loop is peeled or vectorized, and can cost half of the gain.
+recordings=${RECORDINGS:-10}
+
+# release_profile PROGRAM SUITE: prints the path of a profile of that many runs of the plain build.
 release_profile() {
-  local profile=${work:?}/stale/$1/$2.afdo plain
+  local profile=${work:?}/stale/$1/$2-$recordings.afdo plain run
   if [[ ! -e $profile ]]; then
     plain=$(program_plain "$1" "$2")
     mkdir -p "${profile%/*}"
-    quietly program_run "$1" train "$plain" "${sprof:?}" record -o run.data --
-    quietly "$sprof" generate run.data --binary="$plain" -o "$profile"
+    for run in $(seq "$recordings"); do
+      quietly program_run "$1" train "$plain" "${sprof:?}" record -o "run$run.data" --
+    done
+    quietly "$sprof" generate run*.data --binary="$plain" -o "$profile"
+    rm run*.data
   fi
   echo "$profile"
 }
