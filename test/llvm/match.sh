@@ -3,7 +3,7 @@
 # shellcheck source=test/llvm/lib.bash
 source "$(dirname "$0")/lib.bash"
 use_llvm 22
-require jq
+require jq g++
 
 front_end() { "$clang" -O2 -g1 -c -emit-llvm -Xclang -disable-llvm-passes "$@"; }
 misses() { sprof match --json "$@" | jq -r '.misses[] | "\(.name): \(.cause): \(.detail)"'; }
@@ -83,7 +83,19 @@ if have libsampleprof-debuginfo.so; then
   "$clang" -shared weigh.c -o bare.so
   expect_status 0 sprof match weigh.prof bare.so
   expect_contains stderr '100.00% of the samples were checked by name alone'
+
+  # GCC gives a lambda no first line, so its offsets are line numbers.
+  printf '\n\n\nint apply(int n) {\n  auto twice = [](int x) {\n    return 2 * x;\n  };\n  return twice(n);\n}\n' >lambda.cpp
+  g++ -g -shared lambda.cpp -o lambda.so
+  printf 'operator():30:10\n 5: 10\n 6: 20\n' >lambda.prof
+  expect_equal "$(sprof match --json lambda.prof lambda.so | jq -c '[.samples.matched, .unchecked_samples]')" '[30,0]'
 fi
+
+# A binary's probes name the functions that are only inlined, whatever its DWARF has.
+printf 'static int twice(int x) {\n  return 2 * x;\n}\nint apply(int n) {\n  return twice(n);\n}\n' >inlined.cpp
+"$clang" -O2 -g1 $probes -fno-unique-internal-linkage-names -shared inlined.cpp -o inlined.so
+printf '_ZL5twicei:20:20\n 1: 20\n !CFGChecksum: 1\n' >inlined.prof
+sprof match inlined.prof inlined.so --min-match=100
 
 # Fresh profiles have lines that an optimizer borrowed from a caller, and inline a constructor that
 # the source calls through an alias. The compiler reads neither, and neither is a finding.

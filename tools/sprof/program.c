@@ -107,6 +107,7 @@ typedef struct elf_reading {
   const char *path;
   uint32_t policy;
   bool with_data;
+  bool with_probes;
   size_t table_count;
   program *out;
 } elf_reading;
@@ -115,7 +116,7 @@ static sprof_error *elf_error(const elf_reading *in) {
   return cli_error(SPROF_ERROR_MALFORMED, "%s: cannot read as ELF: %s", in->path, elf_errmsg(-1));
 }
 
-static sprof_error *add_symbol(const elf_reading *in, const char *name, bool is_defined) {
+static sprof_error *add_symbol(const elf_reading *in, const char *name, size_t size, bool is_defined) {
   program *out = in->out;
   uint32_t count = out->module.function_count;
   if (count == out->capacity && count < INT32_MAX) {
@@ -126,12 +127,11 @@ static sprof_error *add_symbol(const elf_reading *in, const char *name, bool is_
       out->capacity = capacity;
     }
   }
-  size_t size = strcspn(name, "@"); /* the version in "memcpy@GLIBC_2.14" is no part of it */
   char *copy = count < out->capacity ? strndup(name, size) : NULL;
   if (!copy)
     return cli_no_memory();
   out->functions[out->module.function_count++] =
-      (sprof_module_function){.name = {copy, size, 0},
+      (sprof_module_function){.name = {copy, strlen(copy), 0},
                               .policy = in->policy,
                               .flags = is_defined ? 0 : SPROF_SYMBOL_DECLARATION};
   return NULL;
@@ -150,11 +150,41 @@ static sprof_error *read_symbol_table(const elf_reading *in, Elf *elf, Elf_Scn *
       return elf_error(in);
     if (strcmp(name, "__gnu_lto_slim") == 0)
       return refuse(in->path, "GCC's LTO bytecode", "gcc-nm");
+    size_t size = strcspn(name, "@"); /* the version in "memcpy@GLIBC_2.14" is no part of it */
     if (*name && (type == STT_FUNC || type == STT_GNU_IFUNC ||
                   (type == STT_NOTYPE && !is_defined) || (type == STT_OBJECT && in->with_data)))
-      error = add_symbol(in, name, is_defined);
+      error = add_symbol(in, name, size, is_defined);
   }
   return error;
+}
+
+/* Each descriptor is a GUID, a checksum, a ULEB128 size and a name. They name the functions that are
+ * only inlined, of which -gline-tables-only leaves no linkage name in the DWARF. */
+static sprof_error *read_probe_names(const elf_reading *in, Elf_Scn *section) {
+  enum { HASHES = 16, MAX_SHIFT = 28 };
+  Elf_Data *data = elf_getdata(section, NULL);
+  const char *bytes = data ? data->d_buf : NULL;
+  sprof_error *error = data ? NULL : elf_error(in);
+  for (size_t at = 0, size; !error && bytes && at < data->d_size; at += size) {
+    bool is_whole = false;
+    size = 0;
+    at += HASHES;
+    for (int shift = 0; !is_whole && at < data->d_size && shift < MAX_SHIFT; shift += 7) {
+      size |= (size_t)(bytes[at] & 0x7f) << shift;
+      is_whole = !(bytes[at++] & 0x80);
+    }
+    error = is_whole && size <= data->d_size - at
+                ? add_symbol(in, bytes + at, size, true)
+                : cli_error(SPROF_ERROR_MALFORMED, "%s: .pseudo_probe_desc is damaged", in->path);
+  }
+  return error;
+}
+
+static bool has_probe_names(Elf *elf, const GElf_Shdr *header) {
+  size_t names;
+  const char *name =
+      elf_getshdrstrndx(elf, &names) ? NULL : elf_strptr(elf, names, header->sh_name);
+  return name && strcmp(name, ".pseudo_probe_desc") == 0;
 }
 
 /* Reads the symbol tables of one type. */
@@ -167,6 +197,8 @@ static sprof_error *read_object(elf_reading *in, Elf *elf, uint32_t type) {
     if (header.sh_type == type) {
       in->table_count++;
       error = read_symbol_table(in, elf, section, header.sh_link);
+    } else if (in->with_probes && type == SHT_SYMTAB && has_probe_names(elf, &header)) {
+      error = read_probe_names(in, section);
     }
   }
   return error;
@@ -252,7 +284,7 @@ static sprof_error *read_program(const char *path, program_kind kind, uint32_t p
                                  ir_detail detail, bool with_data, program *out) {
   *out = (program){0};
   if (kind == PROGRAM_OBJECT)
-    return read_elf(&(elf_reading){path, policy, with_data, .out = out});
+    return read_elf(&(elf_reading){path, policy, with_data, detail == IR_PROBES, .out = out});
   sprof_error *error = kind == PROGRAM_IR
                            ? ir_read(path, detail, &out->ir)
                            : sprof_module_read_list(path, policy, with_data ? SPROF_LIST_DATA : 0,

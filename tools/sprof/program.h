@@ -29,7 +29,8 @@ typedef struct program {
   size_t capacity;
 } program;
 
-/* IR carries its own policies, and is the only kind that has more `detail` than names. */
+/* IR carries its own policies, and is the only kind that has more `detail` than names. With
+ * IR_PROBES, an object's names include those of its probes. */
 sprof_error *program_open(const char *path, program_kind kind, uint32_t policy, ir_detail detail,
                           program *out);
 /* For the names alone, of any kind. `with_data` adds the symbols of data to the functions. */
