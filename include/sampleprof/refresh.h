@@ -37,7 +37,8 @@ enum {
   SPROF_REPAIR_AMBIGUOUS = 3, /* this and the next three are left as they were */
   SPROF_REPAIR_CHECKSUM = 4,  /* its CFG has changed */
   SPROF_REPAIR_UNPLACED = 5,  /* the profiled binary or the patch does not say where it is */
-  SPROF_REPAIR_ABSENT = 6     /* the program lacks it */
+  SPROF_REPAIR_ABSENT = 6,    /* the program lacks it */
+  SPROF_REPAIR_SPLIT = 7      /* some of its records are those of a new function now */
 };
 
 /* Only the library makes these two structs; later versions may add fields at the end. */

@@ -31,6 +31,19 @@ static inline uint64_t sprof_own_samples(const sprof_function *function, uint32_
   return own;
 }
 
+/* So much of a frame's own samples is on lines that have `part` of `all` its counts. */
+static inline uint64_t sprof_share(uint64_t own, uint64_t part, uint64_t all) {
+  return part ? (uint64_t)((sprof_u128)own * part / all) : 0;
+}
+
+/* From those of a frame and of the frames that it is inlined in. */
+static inline void sprof_take_from_totals(sprof_function *function, uint32_t index,
+                                          uint64_t samples) {
+  sprof_frame *frames = function->frames.items;
+  for (; samples && index != SPROF_NONE; index = frames[index].parent)
+    frames[index].total -= sprof_min(samples, frames[index].total);
+}
+
 /* The id of a program's name in the profile, under a policy, or SPROF_NONE. */
 uint32_t sprof_match_id(const sprof_profile *profile, sprof_name name, uint32_t policy);
 

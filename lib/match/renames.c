@@ -315,17 +315,20 @@ sprof_error *sprof_renames_find(sprof_renames *renames) {
     return sprof_no_memory();
   bool is_any = false;
   SPROF_TRY(mark_vanished(renames, &is_any));
-  if (!is_any)
-    return NULL;
   for (uint32_t i = 0; i < code->functions.count; i++) {
     const sprof_code_function *function = &code->functions.items[i];
     renames->is_new[i] = function->id == SPROF_NONE &&
                          (function->module == SPROF_NONE ||
                           sprof_name_original(function->name).size == function->name.size);
   }
-  cut_suffixes(renames);
-  SPROF_TRY(apply_rule(renames, &(rule){by_class, "the remapping file says so"}));
-  rule_out_old_functions(renames);
+  if (is_any) {
+    cut_suffixes(renames);
+    SPROF_TRY(apply_rule(renames, &(rule){by_class, "the remapping file says so"}));
+  }
+  if (is_any || renames->profiled)
+    rule_out_old_functions(renames);
+  if (!is_any)
+    return NULL;
   /* In part of a program, a like name is no evidence: the old one may be another module's. */
   for (size_t i = 0; !(code->program.flags & SPROF_PROGRAM_PARTIAL) && i < SPROF_COUNT_OF(rules);
        i++)

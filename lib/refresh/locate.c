@@ -148,6 +148,7 @@ void sprof_moves_free(sprof_moves *moves) {
   free(moves->clues);
   free(moves->patch_files);
   free(moves->heads);
+  free(moves->program_heads);
   free(moves->offsets.items);
   sprof_sites_free(&moves->irregular);
   sprof_pool_free(&moves->pool);

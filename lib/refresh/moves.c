@@ -10,7 +10,6 @@ enum { OFFSET_MASK = 0xffff };
 typedef struct follower {
   sprof_moves *moves;
   const sprof_renames *renames;
-  uint32_t **new_files; /* for each module with sources, the patch's file for each of its own */
   sprof_aligner aligner;
   sprof_string_set alignments; /* which the instances of a template share */
   SPROF_ARRAY(size_t) tables;  /* for each of those */
@@ -87,16 +86,6 @@ static const sprof_code_function *successor(const follower *self, uint32_t id) {
              : NULL;
 }
 
-/* Where the program's own lines say that it starts, if that is in the patch. */
-static sprof_spot spot_in_program(const follower *self, const sprof_code_function *function) {
-  const sprof_source_function *source = function ? function->source : NULL;
-  if (!source || source->namesake != SPROF_NONE || source->first_line > SPROF_MAX_SOURCE_LINE ||
-      source->file >= self->renames->code->program.sources[function->module]->file_count)
-    return (sprof_spot){0};
-  uint32_t file = self->new_files[function->module][source->file];
-  return (sprof_spot){file, file == SPROF_NONE ? 0 : source->first_line};
-}
-
 /* Whether the diff only says "Only in ..." of a file of that name. */
 static bool is_hidden(const sprof_moves *moves, uint32_t file) {
   if (!moves->patch->hidden_place || file >= moves->profiled->file_count)
@@ -113,12 +102,15 @@ static sprof_move follow_function(follower *self, uint32_t id, const sprof_sourc
   const sprof_head *head = &moves->heads[source - moves->profiled->functions];
   const sprof_code_function *later = is_alone ? successor(self, id) : NULL;
   sprof_spot old = {patch_file(moves, source->file), source->first_line};
-  sprof_spot now = old.file == SPROF_NONE ? head->now : spot_in_program(self, later);
-  now = now.line ? now : head->now;
-  const sprof_code *code = later ? self->renames->code : NULL;
-  self->aligner.code = code
-                           ? sprof_sites_of(&code->sites, (uint32_t)(later - code->functions.items))
-                           : (sprof_site_run){0};
+  sprof_spot now = head->now;
+  self->aligner.code = (sprof_site_run){0};
+  if (later) {
+    const sprof_code *code = self->renames->code;
+    uint32_t index = (uint32_t)(later - code->functions.items);
+    if (old.file != SPROF_NONE && moves->program_heads[index].line)
+      now = moves->program_heads[index];
+    self->aligner.code = sprof_sites_of(&code->sites, index);
+  }
   sprof_move move = {source,
                      {old.line, now.line},
                      sprof_source_span(source),
@@ -184,25 +176,37 @@ static void follow_name(follower *self, uint32_t id) {
     move->state = SPROF_MOVE_HIDDEN;
 }
 
-sprof_error *sprof_moves_follow(sprof_moves *moves, const sprof_renames *renames) {
-  const sprof_program *program = renames ? &renames->code->program : NULL;
-  size_t count = program && program->sources ? program->module_count : 0;
-  follower self = {moves, renames, (uint32_t **)sprof_allocate_zeroed(count, sizeof(uint32_t *)),
-                   .failed = false};
-  if (!self.new_files)
-    return sprof_no_memory();
-  sprof_error *error = NULL;
+/* Where the program's own lines say that its functions start. */
+static sprof_error *find_program_heads(sprof_moves *moves, const sprof_code *code) {
+  const sprof_program *program = &code->program;
+  size_t count = program->sources ? program->module_count : 0;
+  uint32_t **files = (uint32_t **)sprof_allocate_zeroed(count, sizeof *files);
+  moves->program_heads = sprof_allocate_zeroed(code->functions.count, sizeof(sprof_spot));
+  sprof_error *error = files && moves->program_heads ? NULL : sprof_no_memory();
   for (size_t i = 0; !error && i < count; i++)
     if (program->sources[i])
-      error =
-          sprof_patch_pair_files(moves->patch, program->sources[i], SPROF_NEW, &self.new_files[i]);
+      error = sprof_patch_pair_files(moves->patch, program->sources[i], SPROF_NEW, &files[i]);
+  for (size_t i = 0; !error && i < code->functions.count; i++) {
+    const sprof_source_function *source = code->functions.items[i].source;
+    uint32_t module = code->functions.items[i].module;
+    if (source && source->namesake == SPROF_NONE && source->first_line <= SPROF_MAX_SOURCE_LINE &&
+        source->file < program->sources[module]->file_count &&
+        files[module][source->file] != SPROF_NONE)
+      moves->program_heads[i] = (sprof_spot){files[module][source->file], source->first_line};
+  }
+  for (size_t i = 0; files && i < count; i++)
+    free(files[i]);
+  free((void *)files);
+  return error;
+}
+
+sprof_error *sprof_moves_follow(sprof_moves *moves, const sprof_renames *renames) {
+  follower self = {moves, renames, .failed = false};
+  sprof_error *error = renames ? find_program_heads(moves, renames->code) : NULL;
   for (uint32_t id = 0; !error && !self.failed && id < sprof_profile_name_count(moves->profile);
        id++)
     if (moves->items[id].source)
       follow_name(&self, id);
-  for (size_t i = 0; i < count; i++)
-    free(self.new_files[i]);
-  free((void *)self.new_files);
   free(self.tables.items);
   sprof_string_set_free(&self.alignments);
   sprof_aligner_free(&self.aligner);

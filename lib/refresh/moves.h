@@ -22,6 +22,7 @@ typedef struct sprof_move {
   uint32_t count; /* and how many there are: none if its lines stay together */
   uint8_t state;
   bool is_irregular; /* its lines are in several files or functions, and so in `irregular` */
+  bool is_split;     /* some are in a new function now; see splits.h */
 } sprof_move;
 
 typedef struct sprof_moves {
@@ -33,6 +34,8 @@ typedef struct sprof_moves {
 
   uint32_t *patch_files; /* for each file of `profiled` */
   sprof_head *heads;     /* for each of its functions */
+  sprof_spot
+      *program_heads; /* for each function of the program; zeroed if it is not in the patch */
   SPROF_ARRAY(uint16_t) offsets;
   sprof_sites irregular; /* name id and old offset; new offset or SPROF_OFFSET_DELETED */
   sprof_pool pool;

@@ -1,7 +1,6 @@
 /* A refresh from start to end: find each function in the patch, then under its new name, then
- * follow its lines; move the records; and rename them. */
+ * follow its lines; and move and rename the records. */
 #include "match/match.h"
-#include "model/combine/combine.h"
 #include "refresh/calls.h"
 #include "refresh/patch/files.h"
 #include "refresh/repairs.h"
@@ -21,6 +20,7 @@ typedef struct work {
   sprof_code code;
   sprof_renames renames;
   sprof_sites calls;
+  sprof_splits splits;
   sprof_mover mover;
 } work;
 
@@ -53,8 +53,10 @@ static sprof_error *plan(work *self) {
   if (has_probes || !has_edits)
     return NULL;
   SPROF_TRY(sprof_moves_follow(&self->moves, self->mover.renames));
-  return self->options.program ? sprof_find_moved_calls(&self->moves, &self->renames, &self->calls)
-                               : NULL;
+  if (!self->options.program)
+    return NULL;
+  SPROF_TRY(sprof_splits_find(&self->moves, &self->renames, &self->splits));
+  return sprof_find_moved_calls(&self->moves, &self->renames, &self->calls);
 }
 
 /* A profile of another build, or one that has been refreshed already, would be moved astray. */
@@ -98,28 +100,36 @@ static sprof_name new_name(const work *self, uint32_t id) {
              : sprof_name_of("");
 }
 
-/* An MD5 profile stays one. */
-static sprof_error *rename_functions(const work *self, sprof_refresh *refresh) {
+/* An MD5 profile stays one. False without memory. */
+static bool add_name(sprof_string_set *names, sprof_name name, bool is_spelled) {
+  sprof_name_key key;
+  name = is_spelled ? name : (sprof_name){.guid = sprof_name_guid(name)};
+  return sprof_string_set_append(names, sprof_name_to_span(name, &key)) != SPROF_NONE;
+}
+
+static sprof_error *rewrite(const work *self, sprof_refresh *refresh) {
+  const sprof_splits *splits = &self->splits;
+  bool ok = true, is_any = splits->items.count;
+  uint32_t count = sprof_profile_name_count(refresh->old);
+  for (uint32_t id = 0; ok && id < count; id++) {
+    sprof_name now = new_name(self, id);
+    ok = add_name(&refresh->new_names, now, true);
+    is_any |= now.size || !now.text;
+  }
   sprof_string_set stored = {0};
-  bool ok = true, is_any = false;
-  for (uint32_t id = 0; ok && id < sprof_profile_name_count(refresh->old); id++) {
+  for (uint32_t id = 0; ok && is_any && id < count; id++) {
     sprof_name old = sprof_profile_name(refresh->old, id), now = new_name(self, id);
-    sprof_name_key key;
-    ok = sprof_string_set_append(&refresh->new_names, sprof_name_to_span(now, &key)) != SPROF_NONE;
-    bool is_renamed = now.size || !now.text;
-    is_any |= is_renamed;
-    now = !is_renamed ? old : old.text ? now : (sprof_name){.guid = sprof_name_guid(now)};
-    ok = ok && sprof_string_set_append(&stored, sprof_name_to_span(now, &key)) != SPROF_NONE;
+    ok = add_name(&stored, now.size || !now.text ? now : old, old.text);
   }
-  sprof_error *error = ok ? NULL : sprof_no_memory();
-  if (ok && is_any) {
-    sprof_strings names = sprof_string_set_view(&stored);
-    sprof_profile *moved = refresh->profile;
-    refresh->profile = NULL;
-    error = sprof_profile_rename(moved, &names, (sprof_rules){.check_checksums = true},
-                                 self->options.host, &refresh->profile);
-    sprof_profile_release(moved);
+  for (size_t i = 0; ok && i < splits->items.count; i++) {
+    const sprof_pair *split = &splits->of_name.pairs.items[i];
+    ok = add_name(&stored, self->code.functions.items[splits->items.items[i].function].name,
+                  sprof_profile_name(refresh->old, (uint32_t)split->key).text);
   }
+  sprof_strings names = sprof_string_set_view(&stored);
+  sprof_error *error = ok ? sprof_move_records(&self->mover, is_any ? &names : NULL,
+                                               self->options.host, &refresh->profile)
+                          : sprof_no_memory();
   sprof_string_set_free(&stored);
   return error;
 }
@@ -129,14 +139,14 @@ static sprof_error *run(work *self, sprof_refresh *refresh) {
   self->mover = (sprof_mover){
       .moves = &self->moves,
       .calls = &self->calls,
+      .splits = &self->splits,
       .fates = sprof_allocate_zeroed(sprof_profile_name_count(refresh->old), sizeof(sprof_fate))};
   if (!self->mover.fates)
     return sprof_no_memory();
   SPROF_TRY(plan(self));
-  SPROF_TRY(sprof_move_records(&self->mover, self->options.host, &refresh->profile));
+  SPROF_TRY(rewrite(self, refresh));
   if (self->options.patch)
     SPROF_TRY(check_fit(self));
-  SPROF_TRY(rename_functions(self, refresh));
   sprof_strings new_names = sprof_string_set_view(&refresh->new_names);
   return sprof_repairs_list(&self->mover, &new_names, &refresh->repairs);
 }
@@ -154,6 +164,7 @@ sprof_error *sprof_refresh_new(const sprof_profile *profile, const sprof_refresh
   sprof_error *error = run(&self, refresh);
   free(self.mover.fates);
   sprof_sites_free(&self.calls);
+  sprof_splits_free(&self.splits);
   sprof_renames_free(&self.renames);
   sprof_code_release(&self.code);
   sprof_moves_free(&self.moves);

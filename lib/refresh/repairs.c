@@ -46,6 +46,8 @@ static uint64_t samples_of(const lister *self, uint32_t id, uint32_t kind) {
     return fate->moved;
   case SPROF_REPAIR_DROPPED:
     return fate->dropped;
+  case SPROF_REPAIR_SPLIT:
+    return fate->split;
   case SPROF_REPAIR_CHECKSUM:
     return fate->stale;
   case SPROF_REPAIR_AMBIGUOUS:
@@ -67,7 +69,8 @@ static void explain_drop(const lister *self, uint32_t id) {
   for (size_t i = 0; move->source && i < move->source->line_count && listed <= MAX_LISTED; i++) {
     const sprof_source_line *line = &move->source->lines[i];
     if ((i && line->location.line == line[-1].location.line) ||
-        sprof_moved_offset(moves, id, line->location.line) != SPROF_OFFSET_DELETED)
+        sprof_moved_offset(moves, id, line->location.line) != SPROF_OFFSET_DELETED ||
+        sprof_split_line(self->mover->splits, id, line->location.line))
       continue;
     sprof_put_text(self->out, listed ? ", " : "the diff deletes its code at +");
     if (listed++ < MAX_LISTED)
@@ -79,6 +82,16 @@ static void explain_drop(const lister *self, uint32_t id) {
     sprof_put_text(self->out, "the diff deletes some of its lines, or a call that leads to it");
 }
 
+static void explain_split(const lister *self, uint32_t id) {
+  const sprof_splits *splits = self->mover->splits;
+  const sprof_code_function *functions = self->mover->renames->code->functions.items;
+  sprof_site_run run = sprof_sites_between(&splits->of_name, id, id);
+  for (const sprof_pair *at = run.at; at != run.end; at++) {
+    sprof_put_text(self->out, at == run.at ? "the diff moves code of it to " : ", ");
+    sprof_match_put_name(self->out, functions[splits->items.items[at->value].function].name);
+  }
+}
+
 static void explain(const lister *self, uint32_t id, uint32_t kind) {
   const sprof_renames *renames = self->mover->renames;
   const sprof_moves *moves = self->mover->moves;
@@ -86,6 +99,8 @@ static void explain(const lister *self, uint32_t id, uint32_t kind) {
     sprof_put_text(self->out, renames ? renames->items[id].reason : "the diff shows it");
   } else if (kind == SPROF_REPAIR_DROPPED) {
     explain_drop(self, id);
+  } else if (kind == SPROF_REPAIR_SPLIT) {
+    explain_split(self, id);
   } else if (kind == SPROF_REPAIR_AMBIGUOUS &&
              rename_state(self, id) == SPROF_RENAME_IS_AMBIGUOUS) {
     sprof_put_ambiguity(self->out, renames->code, &renames->items[id]);
@@ -161,7 +176,13 @@ void sprof_repairs_free(sprof_repairs *repairs) {
 }
 
 const char *sprof_repair_kind_name(uint32_t kind) {
-  static const char *const names[SPROF_REPAIR_KINDS] = {
-      "moved", "renamed", "dropped", "ambiguous", "new checksum", "unplaced", "not in the program"};
+  static const char *const names[SPROF_REPAIR_KINDS] = {"moved",
+                                                        "renamed",
+                                                        "dropped",
+                                                        "ambiguous",
+                                                        "new checksum",
+                                                        "unplaced",
+                                                        "not in the program",
+                                                        "split off"};
   return kind < SPROF_REPAIR_KINDS ? names[kind] : NULL;
 }

@@ -5,6 +5,7 @@
 #include "match/match.h"
 #include "model/combine/each_function.h"
 #include "refresh/calls.h"
+#include "refresh/cut.h"
 
 #include <stdlib.h>
 
@@ -20,6 +21,7 @@ static void charge(const sprof_mover *self, uint32_t name, uint32_t kind, uint64
     atomic_fetch_or(&fate->kinds, 1U << kind);
   add(kind == SPROF_REPAIR_MOVED      ? &fate->moved
       : kind == SPROF_REPAIR_DROPPED  ? &fate->dropped
+      : kind == SPROF_REPAIR_SPLIT    ? &fate->split
       : kind == SPROF_REPAIR_CHECKSUM ? &fate->stale
                                       : &fate->ambiguous,
       samples);
@@ -31,11 +33,17 @@ static bool is_deleted(const sprof_mover *self, uint32_t name) {
 
 enum { STAYED = SPROF_REPAIR_KINDS, RENUMBERED };
 
-/* Returns one of those two, or SPROF_REPAIR_MOVED, _DROPPED or _AMBIGUOUS. A record is only
+/* Returns one of those two, or SPROF_REPAIR_MOVED, _SPLIT, _DROPPED or _AMBIGUOUS. A record is only
  * renumbered if it counts back from the function's first line, as those of line 0 do. */
 static uint32_t relocate(const sprof_mover *self, uint32_t name, uint32_t callee,
                          sprof_location *location) {
   sprof_location old = *location;
+  uint32_t line =
+      self->moves->items[name].is_split ? sprof_split_line(self->splits, name, old.line) : 0;
+  if (line) {
+    location->line = line;
+    return SPROF_REPAIR_SPLIT;
+  }
   if (!sprof_find_moved_call(self->calls, name, callee, location)) {
     uint32_t offset = sprof_moved_offset(self->moves, name, old.line);
     if (offset != old.line && offset >= SPROF_OFFSET_DELETED)
@@ -51,7 +59,8 @@ static uint32_t relocate(const sprof_mover *self, uint32_t name, uint32_t callee
 
 typedef struct pass {
   const sprof_mover *mover;
-  sprof_string_set contexts; /* under the old keys */
+  sprof_cutter cutter;
+  sprof_string_set contexts; /* under the old keys, and then one for each split */
   uint8_t *context_fates;
   atomic_bool is_changed;
 } pass;
@@ -62,13 +71,8 @@ typedef struct edit {
   sprof_function *function;
   uint32_t counted_end; /* the frames before it are in one whose move has been counted */
   bool is_changed;
+  bool is_split;
 } edit;
-
-static void take_from_totals(const edit *self, uint32_t index, uint64_t samples) {
-  sprof_frame *frames = self->function->frames.items;
-  for (; samples && index != SPROF_NONE; index = frames[index].parent)
-    frames[index].total -= sprof_min(samples, frames[index].total);
-}
 
 static void drop_deleted_targets(edit *self, sprof_line *line) {
   sprof_target *targets = self->function->targets.items;
@@ -87,10 +91,6 @@ static bool has_code(const sprof_move *move, uint32_t offset, size_t *at) {
     ++*at;
   return !source || !source->first_line || source->namesake != SPROF_NONE ||
          (*at < source->line_count && source->lines[*at].location.line == offset);
-}
-
-static uint64_t share(uint64_t own, uint64_t part, uint64_t all) {
-  return part ? (uint64_t)((sprof_u128)own * part / all) : 0;
 }
 
 static void move_lines(edit *self, uint32_t index, uint64_t own) {
@@ -120,12 +120,14 @@ static void move_lines(edit *self, uint32_t index, uint64_t own) {
     kinds |= 1U << kind;
   }
   self->is_changed |= kinds & ~(1U << STAYED | 1U << SPROF_REPAIR_AMBIGUOUS);
+  self->is_split |= kinds >> SPROF_REPAIR_SPLIT & 1;
   counts[SPROF_REPAIR_MOVED] *= index >= self->counted_end;
   for (uint32_t kind = 0; kind < SPROF_REPAIR_KINDS; kind++)
     if (kinds >> kind & 1)
-      charge(mover, frame->name, kind, share(own, counts[kind], all));
-  take_from_totals(self, index, share(own, counts[SPROF_REPAIR_DROPPED], all));
-  add(&mover->fates[frame->name].unfit, share(own, unfit, all));
+      charge(mover, frame->name, kind, sprof_share(own, counts[kind], all));
+  sprof_take_from_totals(self->function, index,
+                         sprof_share(own, counts[SPROF_REPAIR_DROPPED], all));
+  add(&mover->fates[frame->name].unfit, sprof_share(own, unfit, all));
 }
 
 /* False if the inlinee is dropped. */
@@ -136,6 +138,7 @@ static bool move_call(edit *self, uint32_t index) {
   uint32_t kind =
       is_gone ? SPROF_REPAIR_DROPPED : relocate(self->mover, caller, frame->name, &frame->site);
   self->is_changed |= kind != STAYED && kind != SPROF_REPAIR_AMBIGUOUS;
+  self->is_split |= kind == SPROF_REPAIR_SPLIT;
   bool is_counted = kind == SPROF_REPAIR_MOVED && index < self->counted_end;
   if (kind < SPROF_REPAIR_KINDS)
     charge(self->mover, is_gone ? frame->name : caller, kind, is_counted ? 0 : frame->total);
@@ -143,7 +146,7 @@ static bool move_call(edit *self, uint32_t index) {
     self->counted_end = frame->end;
   if (kind != SPROF_REPAIR_DROPPED)
     return true;
-  take_from_totals(self, frame->parent, frame->total);
+  sprof_take_from_totals(self->function, frame->parent, frame->total);
   frame->parent = SPROF_REMOVED;
   return false;
 }
@@ -192,11 +195,14 @@ static sprof_error *move_function(void *context, uint32_t index, sprof_function 
     atomic_store_explicit(&work->is_changed, true, memory_order_relaxed);
   if (is_kept && self.is_changed)
     SPROF_TRY(sprof_function_normalize(function, (sprof_rules){0}, NULL));
+  if (self.is_split)
+    return sprof_cut_splits(&work->cutter, function, out);
   return is_kept ? sprof_store_add(out, function) : NULL;
 }
 
-/* A context goes if one of its calls does. */
-static uint8_t move_context(const sprof_mover *self, sprof_span old, sprof_buffer *out) {
+/* A context goes if one of its calls does. If that is split off, it starts at the new function. */
+static uint8_t move_context(const pass *work, sprof_span old, sprof_buffer *out) {
+  const sprof_mover *self = work->mover;
   uint32_t fate = STAYED, length = sprof_context_length(old);
   for (uint32_t i = 0; i < length; i++) {
     uint32_t name = sprof_context_name(old, i);
@@ -204,6 +210,12 @@ static uint8_t move_context(const sprof_mover *self, sprof_span old, sprof_buffe
     uint32_t kind = is_deleted(self, name) ? SPROF_REPAIR_DROPPED
                     : i + 1 < length ? relocate(self, name, sprof_context_name(old, i + 1), &site)
                                      : STAYED;
+    if (kind == SPROF_REPAIR_SPLIT) {
+      name = work->cutter.first_name + sprof_split_index(site.line);
+      site.line &= UINT16_MAX;
+      out->size = 0;
+      kind = SPROF_REPAIR_MOVED;
+    }
     if (kind == SPROF_REPAIR_DROPPED || (fate == STAYED && kind != SPROF_REPAIR_AMBIGUOUS))
       fate = kind;
     sprof_context_put(out, name, site);
@@ -214,9 +226,12 @@ static uint8_t move_context(const sprof_mover *self, sprof_span old, sprof_buffe
 static bool move_contexts(pass *work, const sprof_strings *old) {
   sprof_buffer context = {0};
   bool ok = (work->context_fates = sprof_allocate(old->count, 1));
-  for (uint32_t key = 0; ok && key < old->count; key++) {
+  for (uint32_t key = 0; ok && key < old->count + work->mover->splits->items.count; key++) {
     context.size = 0;
-    work->context_fates[key] = move_context(work->mover, sprof_strings_at(old, key), &context);
+    if (key < old->count)
+      work->context_fates[key] = move_context(work, sprof_strings_at(old, key), &context);
+    else
+      sprof_context_put(&context, work->cutter.first_name + key - old->count, (sprof_location){0});
     ok = !context.failed &&
          sprof_string_set_append(&work->contexts, sprof_buffer_span(&context)) != SPROF_NONE;
   }
@@ -224,18 +239,28 @@ static bool move_contexts(pass *work, const sprof_strings *old) {
   return ok;
 }
 
-sprof_error *sprof_move_records(const sprof_mover *mover, const sprof_host *host,
-                                sprof_profile **out) {
+sprof_error *sprof_move_records(const sprof_mover *mover, const sprof_strings *names,
+                                const sprof_host *host, sprof_profile **out) {
   const sprof_profile *profile = mover->moves->profile;
-  pass work = {.mover = mover};
-  bool ok = !sprof_profile_has_contexts(profile) || move_contexts(&work, &profile->contexts);
+  pass work = {mover,
+               {mover->splits, profile->names.count, sprof_profile_keys(profile)->count},
+               .is_changed = names != NULL};
+  sprof_profile *renamed = sprof_profile_derive(profile);
+  bool ok =
+      renamed && (!sprof_profile_has_contexts(profile) || move_contexts(&work, &profile->contexts));
+  if (ok && names) {
+    renamed->names = *names;
+    renamed->loose = true;
+  }
   sprof_strings contexts = sprof_string_set_view(&work.contexts);
-  sprof_rewrite rewrite = {move_function, &work, profile->flags, &contexts, {0}};
-  sprof_error *error = ok ? sprof_profile_rewrite(profile, &rewrite, host, out) : sprof_no_memory();
+  sprof_rewrite rewrite = {
+      move_function, &work, profile->flags, &contexts, {.check_checksums = true}};
+  sprof_error *error = ok ? sprof_profile_rewrite(renamed, &rewrite, host, out) : sprof_no_memory();
   if (!error && !work.is_changed) {
     sprof_profile_release(*out);
     *out = sprof_profile_retain(profile);
   }
+  sprof_profile_release(renamed);
   sprof_string_set_free(&work.contexts);
   free(work.context_fates);
   return error;

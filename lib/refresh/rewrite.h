@@ -2,11 +2,11 @@
 #ifndef SPROF_REFRESH_REWRITE_H
 #define SPROF_REFRESH_REWRITE_H
 
-#include "refresh/moves.h"
+#include "refresh/splits.h"
 
 #include <stdatomic.h>
 
-enum { SPROF_REPAIR_KINDS = SPROF_REPAIR_ABSENT + 1 };
+enum { SPROF_REPAIR_KINDS = SPROF_REPAIR_SPLIT + 1 };
 
 /* What befell the frames of one name. Threads add to it. */
 typedef struct sprof_fate {
@@ -14,8 +14,9 @@ typedef struct sprof_fate {
   _Atomic uint64_t unfit;   /* on lines where the profiled binary has no code */
   _Atomic uint64_t ambiguous;
   _Atomic uint64_t stale; /* under a checksum that the program lacks */
-  _Atomic uint64_t moved; /* these two have the inlinees whose calls moved or went */
+  _Atomic uint64_t moved; /* these three have the inlinees whose calls moved or went */
   _Atomic uint64_t dropped;
+  _Atomic uint64_t split;
   _Atomic uint32_t kinds; /* a bit for each SPROF_REPAIR_* */
   _Atomic bool is_function;
 } sprof_fate;
@@ -24,11 +25,13 @@ typedef struct sprof_mover {
   const sprof_moves *moves;
   const sprof_renames *renames; /* or NULL */
   const sprof_sites *calls;     /* see calls.h */
-  sprof_fate *fates;            /* by name id, zeroed */
+  const sprof_splits *splits;
+  sprof_fate *fates; /* by name id, zeroed */
 } sprof_mover;
 
-/* `*out` has the old names. It is the old profile itself if no record changes. */
-sprof_error *sprof_move_records(const sprof_mover *mover, const sprof_host *host,
-                                sprof_profile **out);
+/* `names` has what replaces each of the profile's, and then the new function of each split; or is
+ * NULL if there is nothing new. `*out` is the old profile itself if nothing changes. */
+sprof_error *sprof_move_records(const sprof_mover *mover, const sprof_strings *names,
+                                const sprof_host *host, sprof_profile **out);
 
 #endif

@@ -86,7 +86,7 @@ edit work.c 13,16d
 expect_refreshed '/^spare/,$ d'
 sprof refresh old.prof --binary=app --diff=changes -o new.prof --json >report
 expect_equal "$(jq -c '[.samples, .outcomes.dropped, .functions[0].name]' report)" \
-  '[{"total":1030,"kept":1000},{"functions":1,"samples":30},"spare"]'
+  '[{"total":1030,"kept":1000,"carried_over":1000},{"functions":1,"samples":30},"spare"]'
 
 # Edited, re-indented, reordered, or given other line ends, a line keeps its counts.
 edit work.c -e 's/n - 7/n - 8/' -e 's/int work(int n)/long work(long n)/' -e 's/  sink(x);/  abort();/'
@@ -118,6 +118,7 @@ sed -n 13,16p v1/src/work.c >v2/src/new.c
 differ diff -ru v1 v2 | sprof refresh old.prof --binary=app --diff=- -o new.prof >report
 expect_same old.prof new.prof
 expect_contains report 'spare: it may be in a file that the diff leaves out; use diff -ruN'
+expect_contains report 'Samples: 97.09% carried over (1000 of 1030)'
 
 edit work.c '6a //'
 mv v2/src/work.c v2/src/new.c
@@ -136,7 +137,39 @@ expect_same <(sprof show actual.afdo) <(sprof show expected.afdo)
 edit work.c 9d
 expect_refreshed 1,3d contexts.prof
 
-# Lines that are split off into a new function lose their counts, and that is said.
+# Code that moves to a new function takes its counts along, and the old one gets the call.
+# expect_split PROFILE EXPECTED, from v1 to v2.
+expect_split() {
+  (cd v2 && clang-22 -g -shared src/work.c src/other.c -o ../later)
+  for form in -U0 -U3 -U999; do
+    differ diff -rN $form v1 v2 >changes
+    sprof refresh --strict "$1" --binary=app --diff=changes --program=later -o new.prof >report
+    expect_same <(sprof show new.prof) <(printf %b "$2" | sprof show -)
+  done
+}
+spare='spare:30:1\n 1: 10\n 2: 20\n'
+edit work.c -e '5a static int start(int n) {\n  sink(n - 7);\n  n = twice(n);\n  return n;\n}' \
+  -e '8c\  n = start(n);' -e 9d
+expect_split old.prof "work:450:1\n 1: 100 sink:100\n 2: 150 start:150\n 4: 50\n 10: 150
+start:550:150\n 1: 200 sink:200\n 2: twice:500\n  1: 300\n  2: 200\n$spare"
+expect_contains report 'work: the diff moves code of it to start'
+sprof refresh md5.afdo --binary=app --diff=changes --program=later -o actual.afdo >report
+expect_same <(sprof show actual.afdo) <(sprof convert new.prof --use-md5 -o - | sprof show -)
+expect_split contexts.prof '[start:2 @ twice]:500:1\n 1: 300\n 2: 200\n[work]:100:1\n 1: 100\n'
+# Of two new functions with that code, neither is chosen.
+edit work.c 8,9d
+printf 'void %s(int n) {\n  void sink(int); int twice(int);\n  sink(n - 7);\n  n = twice(n);\n}\n' \
+  one another >>v2/src/other.c
+expect_split contexts.prof '[work]:100:1\n 1: 100\n'
+
+# So does the body of what is now a wrapper, wherever it was inlined.
+edit work.c -e '13s/spare(int n)/spare_by(int n, int unused)/' \
+  -e '16a int spare(int n) {\n  return spare_by(n, 0);\n}'
+printf 'other:70:1\n 1: spare:40\n  1: 20\n  2: 20\nspare:30:10\n 1: 10\n 2: 20\n' >wrapped.prof
+expect_split wrapped.prof 'spare_by:40:30\n 1: 30\n 2: 40\nspare:10:10\n 1: 10 spare_by:10
+other:50:1\n 1: spare:20\n  1: 20 spare_by:20\n'
+
+# Without the program, which names the new function, such lines lose their counts.
 mkdir long
 { echo 'void sink(int); void tall(void) {'; printf '  sink(%s);\n' {1..30}; echo '}'; } >long/tall.c
 clang-22 -g -shared long/tall.c -o tall

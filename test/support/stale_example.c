@@ -1,6 +1,8 @@
 /* What a binary's DWARF would say of the example. */
 #include "stale_example.h"
 
+#include <string.h>
+
 #define NAME(text) {text, sizeof(text) - 1, 0}
 #define LINES(lines) lines, sizeof(lines) / sizeof *(lines)
 
@@ -59,6 +61,13 @@ sprof_error *stale_example_refresh(const sprof_profile *profile, const char *dif
                                                 {.name = NAME("_Z3putl")}};
   static const sprof_module module = {later, 3, 0};
   sprof_program program = {sizeof program, &module, 1, .base_name = base_name};
+  static const sprof_source_line start[] = {{{3, 0}, WORK_C, 9, SPROF_NONE, 0}},
+                                 rest[] = {{{4, 0}, WORK_C, 15, SPROF_NONE, 0}};
+  static const sprof_source_function parts[] = {
+      {NAME("start"), WORK_C, 6, SPROF_SOURCE_OUT_OF_LINE, SPROF_NONE, LINES(start)},
+      {NAME("work"), WORK_C, 11, SPROF_SOURCE_OUT_OF_LINE, SPROF_NONE, LINES(rest)}};
+  static const sprof_sources split = {"later", files, parts, 1, 2, 0, 0}, *const of_module = &split;
+  program.sources = size && memmem(diff, size, "start", 5) ? &of_module : NULL;
   sprof_patch *patch;
   *out = NULL;
   sprof_error *error = sprof_patch_parse(diff, size, NULL, &patch);

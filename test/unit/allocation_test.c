@@ -394,13 +394,13 @@ static void slicing_and_matching(void **state) {
   sweep_kinds(slice_and_match, 3);
 }
 
-static blob diffs[2];
+static blob diffs[3];
 
 static sprof_error *refresh(const subject *with) {
   sprof_refresh *result;
-  blob diff = diffs[with->variant % 2];
+  blob diff = diffs[with->variant % 3];
   sprof_error *error =
-      stale_example_refresh(with->profile, diff.data, diff.size, with->variant / 2, &result);
+      stale_example_refresh(with->profile, diff.data, diff.size, with->variant / 3, &result);
   const sprof_repair *repair;
   for (size_t i = 0; !error && (repair = sprof_refresh_repair(result, i)); i++)
     error = record(with, repair->samples + strlen(repair->detail));
@@ -413,13 +413,14 @@ static void refreshing(void **state) {
   (void)state;
   diffs[0] = blob_of_file(INPUTS_DIR "/diffs/edits.diff");
   diffs[1] = blob_of_file(INPUTS_DIR "/diffs/renames.diff");
-  for (uint32_t i = 0; i < 8; i++) {
-    subject with = {.profile = parse(stale_example_profile(i / 4)), .variant = i % 4};
+  diffs[2] = blob_of_file(INPUTS_DIR "/diffs/split.diff");
+  for (uint32_t i = 0; i < 12; i++) {
+    subject with = {.profile = parse(stale_example_profile(i / 6)), .variant = i % 6};
     sweep_one(refresh, with);
     sprof_profile_release(with.profile);
   }
-  free(diffs[0].data);
-  free(diffs[1].data);
+  for (size_t i = 0; i < 3; i++)
+    free(diffs[i].data);
 }
 
 static sprof_error *collect(const subject *with) {

@@ -116,7 +116,8 @@ static sprof_error *elf_error(const elf_reading *in) {
   return cli_error(SPROF_ERROR_MALFORMED, "%s: cannot read as ELF: %s", in->path, elf_errmsg(-1));
 }
 
-static sprof_error *add_symbol(const elf_reading *in, const char *name, size_t size, bool is_defined) {
+static sprof_error *add_symbol(const elf_reading *in, const char *name, size_t size,
+                               bool is_defined) {
   program *out = in->out;
   uint32_t count = out->module.function_count;
   if (count == out->capacity && count < INT32_MAX) {
@@ -158,8 +159,8 @@ static sprof_error *read_symbol_table(const elf_reading *in, Elf *elf, Elf_Scn *
   return error;
 }
 
-/* Each descriptor is a GUID, a checksum, a ULEB128 size and a name. They name the functions that are
- * only inlined, of which -gline-tables-only leaves no linkage name in the DWARF. */
+/* Each descriptor is a GUID, a checksum, a ULEB128 size and a name. They name the functions that
+ * are only inlined, of which -gline-tables-only leaves no linkage name in the DWARF. */
 static sprof_error *read_probe_names(const elf_reading *in, Elf_Scn *section) {
   enum { HASHES = 16, MAX_SHIFT = 28 };
   Elf_Data *data = elf_getdata(section, NULL);

@@ -5,6 +5,7 @@
 
 static const char edits[] = INPUTS_DIR "/diffs/edits.diff";
 static const char renames[] = INPUTS_DIR "/diffs/renames.diff";
+static const char split[] = INPUTS_DIR "/diffs/split.diff";
 
 static void assert_refreshed(const char *path, bool has_contexts, bool has_program,
                              const char *expected) {
@@ -41,10 +42,19 @@ static void a_diff_alone_renames_and_deletes(void **state) {
                    " 5.2: double_it:500\n  1: 300\n  2: 200\nspare:30:1\n 1: 10\n 2: 20\n");
 }
 
+static void extracted_lines_make_a_function(void **state) {
+  (void)state;
+  assert_refreshed(split, false, true,
+                   "start:550:150\n 1: 200\n 2.2: twice:500\n  1: 300\n  2: 200\n"
+                   "work:460:1\n 1: 100 _Z3putl:90 spare:10\n 2: 150 start:150\n 4: 50\n 10: 150\n"
+                   " 65525: 10\nspare:30:1\n 1: 10\n 2: 20\n_Z3putl:9:9\n 1: 9\n");
+}
+
 static void damage_is_refused_or_accounted_for(void **state) {
   (void)state;
-  for (int i = 0; i < 2; i++) {
-    blob diff = blob_of_file(i ? renames : edits);
+  const char *const paths[] = {edits, renames, split};
+  for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+    blob diff = blob_of_file(paths[i]);
     size_t refused = 0;
     assert_true(exercise_patch(diff.data, diff.size));
     for (size_t at = 0; at < diff.size; at++) {
@@ -64,6 +74,7 @@ int main(void) {
       cmocka_unit_test(records_follow_lines_discriminators_and_signatures),
       cmocka_unit_test(a_context_goes_with_its_call),
       cmocka_unit_test(a_diff_alone_renames_and_deletes),
+      cmocka_unit_test(extracted_lines_make_a_function),
       cmocka_unit_test(damage_is_refused_or_accounted_for)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -128,6 +128,8 @@ static sprof_error *refresh(refreshing *work, cli_list operands) {
     cli_note("the diff is empty, so no line moves"); /* as when git has failed in a pipe */
   if (!settings->programs.count && sprof_profile_flags(work->profile) & SPROF_PROFILE_PROBE)
     cli_note("probes have no lines to move; give IR as --program to check names and checksums");
+  else if (!work->patch && !(sprof_profile_flags(work->profile) & SPROF_PROFILE_PROBE))
+    cli_note("without --diff only names are followed; sprof match tells whether lines have moved");
   sprof_refresh_options options = {.size = sizeof options,
                                    .host = cli_host(),
                                    .profiled = work->profiled.sources,

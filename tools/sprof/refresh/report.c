@@ -10,10 +10,22 @@ typedef struct report {
   uint64_t samples[2];
 } report;
 
+/* What is left as it was is still in the file, but the compiler may make nothing of it. */
+static uint64_t carried_over(const report *self) {
+  static const uint32_t unrepaired[] = {SPROF_REPAIR_AMBIGUOUS, SPROF_REPAIR_CHECKSUM,
+                                        SPROF_REPAIR_UNPLACED, SPROF_REPAIR_ABSENT};
+  uint64_t samples = self->samples[SPROF_NEW];
+  for (size_t i = 0; i < sizeof unrepaired / sizeof *unrepaired; i++) {
+    uint64_t part = sprof_refresh_total(self->refresh, unrepaired[i])->samples;
+    samples -= part < samples ? part : samples;
+  }
+  return samples;
+}
+
 static void print_text(const report *self) {
-  uint64_t all = self->samples[SPROF_OLD];
-  printf("Samples: %.2f%% kept (%" PRIu64 " of %" PRIu64 ")\n",
-         all ? shown_percent(self->samples[SPROF_NEW], all) : 100, self->samples[SPROF_NEW], all);
+  uint64_t all = self->samples[SPROF_OLD], carried = carried_over(self);
+  printf("Samples: %.2f%% carried over (%" PRIu64 " of %" PRIu64 ")\n",
+         all ? shown_percent(carried, all) : 100, carried, all);
   const sprof_repair_total *total;
   for (uint32_t kind = 0; (total = sprof_refresh_total(self->refresh, kind)); kind++)
     if (total->functions || kind <= SPROF_REPAIR_DROPPED)
@@ -44,6 +56,7 @@ static void put_report(json *out, const void *context) {
   json_begin_object(out, "samples");
   json_count(out, "total", self->samples[SPROF_OLD]);
   json_count(out, "kept", self->samples[SPROF_NEW]);
+  json_count(out, "carried_over", carried_over(self));
   json_end_object(out);
   json_begin_object(out, "outcomes");
   const sprof_repair_total *total;
