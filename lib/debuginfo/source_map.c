@@ -94,10 +94,8 @@ static int compare_lines(const void *left, const void *right) {
 /* Adds each line to its function's count, and stores it too once there is room. */
 static void deal_lines(const job *all, sprof_source_function *functions) {
   for (uint32_t i = 0; i < all->scan_count; i++) {
-    sprof_strings lines = sprof_string_set_view(&all->scans[i].lines);
-    for (uint32_t id = 0; id < lines.count; id++) {
-      sprof_found_line found;
-      memcpy(&found, sprof_strings_at(&lines, id).data, sizeof found);
+    for (size_t at = 0; at < all->scans[i].lines.count; at++) {
+      sprof_found_line found = all->scans[i].lines.items[at];
       found.line.file = renumber(all->file_ids[i], found.line.file);
       found.line.callee = renumber(all->function_ids[i], found.line.callee);
       sprof_source_function *function = &functions[all->function_ids[i][found.function]];

@@ -117,12 +117,22 @@ static sprof_error *add_function(sprof_source_scan *scan, const sprof_unit *unit
              : sprof_no_memory();
 }
 
-/* False without memory. */
+/* Each copy of a function repeats its lines. A table that fits the processor's cache catches most of
+ * that, and the sort in the end catches the rest. False without memory. */
 static bool keep_line(sprof_source_scan *scan, uint32_t copy, sprof_source_line line) {
+  enum { BITS = 16 };
   sprof_found_line found = {scan->function_of_copy.items[copy], line};
-  return found.function == SPROF_NONE ||
-         sprof_string_set_intern(&scan->lines, (sprof_span){(void *)&found, sizeof found}) !=
-             SPROF_NONE;
+  if (found.function == SPROF_NONE)
+    return true;
+  if (!scan->recent && !(scan->recent = sprof_allocate_zeroed(1 << BITS, sizeof *scan->recent)))
+    return false;
+  uint64_t key = ((uint64_t)found.function << 32 | line.line) ^
+                 (uint64_t)(line.location.discriminator + 64 * line.callee) << 14;
+  uint32_t *slot = &scan->recent[key * 0x9e3779b97f4a7c15 >> (64 - BITS)];
+  if (*slot < scan->lines.count && memcmp(&scan->lines.items[*slot], &found, sizeof found) == 0)
+    return true;
+  *slot = (uint32_t)scan->lines.count;
+  return SPROF_PUSH(scan->lines, found);
 }
 
 static bool add_line(sprof_source_scan *scan, const sprof_unit *unit, uint32_t copy,
@@ -237,7 +247,8 @@ sprof_error *sprof_source_scan_unit(sprof_source_scan *scan, sprof_unit *unit,
 void sprof_source_scan_free(sprof_source_scan *scan) {
   sprof_string_set_free(&scan->paths);
   sprof_string_set_free(&scan->function_keys);
-  sprof_string_set_free(&scan->lines);
+  free(scan->lines.items);
+  free(scan->recent);
   sprof_string_set_free(&scan->table_keys);
   sprof_buffer_free(&scan->key);
   sprof_sweep_free(&scan->sweep);

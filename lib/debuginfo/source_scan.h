@@ -31,7 +31,8 @@ typedef struct sprof_source_scan {
   SPROF_ARRAY(sprof_found_file) files;
   sprof_string_set function_keys; /* the name, a NUL, the path, a NUL and the first line */
   SPROF_ARRAY(sprof_found_function) functions;
-  sprof_string_set lines; /* each a sprof_found_line */
+  SPROF_ARRAY(sprof_found_line) lines; /* with few repeats */
+  uint32_t *recent;                    /* by hash, the index of one of those; or NULL */
 
   /* The lists of files that have been read. An entry may be in another unit than its origin. */
   sprof_string_set table_keys;
