@@ -117,8 +117,8 @@ static sprof_error *add_function(sprof_source_scan *scan, const sprof_unit *unit
              : sprof_no_memory();
 }
 
-/* Each copy of a function repeats its lines. A table that fits the processor's cache catches most of
- * that, and the sort in the end catches the rest. False without memory. */
+/* Each copy of a function repeats its lines. A table that fits the processor's cache catches most
+ * of that, and the sort in the end catches the rest. False without memory. */
 static bool keep_line(sprof_source_scan *scan, uint32_t copy, sprof_source_line line) {
   enum { BITS = 16 };
   sprof_found_line found = {scan->function_of_copy.items[copy], line};

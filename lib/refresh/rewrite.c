@@ -171,10 +171,34 @@ static bool move_root(pass *work, edit *self) {
   return kind != SPROF_REPAIR_DROPPED;
 }
 
+/* Functions come by their totals, and all that is known of them is by name. Each step here needs
+ * what the one before has fetched. */
+static void prefetch(const sprof_mover *self, uint32_t index) {
+  enum { STEP = 3, CACHE_LINE = 64, MAX_BYTES = 8 * CACHE_LINE };
+  const sprof_profile *profile = self->moves->profile;
+  if (profile->entry_count - index <= 3 * STEP)
+    return;
+  const sprof_entry *next = &profile->entries[index + STEP], *second = next + STEP,
+                    *third = second + STEP;
+  sprof_prefetch(&self->moves->items[third->leaf]);
+  sprof_prefetch(&self->moves->items[third->leaf].state);
+  sprof_prefetch(&self->fates[third->leaf]);
+  const sprof_source_function *source = self->moves->items[second->leaf].source;
+  if (source) {
+    sprof_prefetch(&source->first_line);
+    sprof_prefetch(&source->line_count);
+  }
+  source = self->moves->items[next->leaf].source;
+  size_t size = source ? sprof_min(source->line_count * sizeof *source->lines, MAX_BYTES) : 0;
+  for (size_t at = 0; at < size; at += CACHE_LINE)
+    sprof_prefetch((const char *)source->lines + at);
+}
+
 static sprof_error *move_function(void *context, uint32_t index, sprof_function *function,
                                   uint32_t worker, sprof_store *out) {
-  (void)index, (void)worker;
+  (void)worker;
   pass *work = context;
+  prefetch(work->mover, index);
   edit self = {work->mover, function, .is_changed = false};
   const sprof_frame *frames = function->frames.items;
   bool is_kept = move_root(work, &self);
@@ -191,13 +215,16 @@ static sprof_error *move_function(void *context, uint32_t index, sprof_function 
       check_checksum(self.mover, &frames[at], own);
     move_lines(&self, at++, own);
   }
-  if (self.is_changed)
+  if (!self.is_changed) /* the result holds on to the old profile's bytes */
+    return SPROF_PUSH(out->entries, self.mover->moves->profile->entries[index]) ? NULL
+                                                                                : sprof_no_memory();
+  if (!atomic_load_explicit(&work->is_changed, memory_order_relaxed))
     atomic_store_explicit(&work->is_changed, true, memory_order_relaxed);
-  if (is_kept && self.is_changed)
-    SPROF_TRY(sprof_function_normalize(function, (sprof_rules){0}, NULL));
-  if (self.is_split)
-    return sprof_cut_splits(&work->cutter, function, out);
-  return is_kept ? sprof_store_add(out, function) : NULL;
+  if (!is_kept)
+    return NULL;
+  SPROF_TRY(sprof_function_normalize(function, (sprof_rules){0}, NULL));
+  return self.is_split ? sprof_cut_splits(&work->cutter, function, out)
+                       : sprof_store_add(out, function);
 }
 
 /* A context goes if one of its calls does. If that is split off, it starts at the new function. */

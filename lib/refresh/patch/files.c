@@ -159,14 +159,32 @@ static const sprof_patch_line *shown_line(const pairer *self, uint32_t file, uin
              : NULL;
 }
 
+/* How many lines from the function's first on the diff does not show. Most are far from any hunk.
+ */
+static uint32_t count_unshown(const pairer *self, const sprof_source_function *function) {
+  uint32_t file =
+      function->file < self->sources->file_count ? self->files[function->file] : SPROF_NONE;
+  if (file == SPROF_NONE)
+    return 0;
+  uint32_t at = sprof_patch_seek(self->patch, file, self->side, function->first_line);
+  return (at == self->patch->files.items[file].shown[self->side].end
+              ? UINT32_MAX
+              : sprof_patch_shown(self->patch, self->side, at)->number[self->side]) -
+         function->first_line;
+}
+
 static void weigh_function(const pairer *self, const sprof_source_function *function) {
-  const sprof_patch_line *head = shown_line(self, function->file, function->first_line);
+  uint32_t unshown = count_unshown(self, function);
+  const sprof_patch_line *head =
+      unshown ? NULL : shown_line(self, function->file, function->first_line);
   if (head && sprof_own_identifier(head, function->name).size)
     self->pairings[function->file].found.fits++;
   else if (head && (sprof_line_is_empty(head) || is_defined_nearby(self, head, function->name)))
     count_misfit(&self->pairings[function->file].found, function, head, true);
   for (size_t i = 0; i < function->line_count; i++) {
     const sprof_source_line *code = &function->lines[i];
+    if (code->file == function->file && code->line - function->first_line < unshown)
+      continue;
     const sprof_patch_line *line =
         i && code->line == code[-1].line ? NULL : shown_line(self, code->file, code->line);
     if (line && sprof_line_is_empty(line))
