@@ -177,6 +177,13 @@ sed '11a }\n\nvoid rest(void) {' long/tall.c | differ diff -u long/tall.c - |
   sprof refresh <(printf 'tall:9:1\n 1: 4\n 25: 5\n') --binary=tall --diff=- -o new.prof >report
 expect_same new.prof <(printf 'tall:4:1\n 1: 4\n')
 
+# The counts of a loop's head stay with the loop when its first clause gets a line of its own.
+printf 'int sum(int *v, int n, int s) {\n  for (s = v[0] + v[1]; n--;)\n    s ^= v[n];\n  return s;\n}\n' >long/loop.c
+clang-22 -g -shared long/loop.c -o loop
+sed '2s/for (\([^;]*;\)/\1\n  for (;/' long/loop.c | differ diff -u long/loop.c - |
+  sprof refresh <(printf 'sum:19:1\n 1.1: 10\n 2: 9\n') --binary=loop --diff=- -o new.prof >report
+expect_same new.prof <(printf 'sum:19:1\n 2.1: 10\n 3: 9\n')
+
 # A record follows its line even below the last that has code in this build.
 sed -i '31s/.*/  __builtin_unreachable();/' long/tall.c
 clang-22 -O1 -g -shared long/tall.c -o tall

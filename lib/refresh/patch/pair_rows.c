@@ -7,6 +7,7 @@
 
 enum {
   MIN_RUN = 5,        /* a diff pairs shorter ones by chance */
+  SAME_CONTROL = 30,  /* likeness for starting with the same kind of keyword */
   MAX_CELLS = 1 << 14 /* of one table, which bounds the work for each row */
 };
 
@@ -39,7 +40,13 @@ static uint32_t worth(const sprof_row *old, const sprof_row *now) {
   uint32_t likeness = sprof_row_likeness(old, now);
   if (likeness == SPROF_SAME_TEXT)
     return 2 * SPROF_SAME_TEXT + is_kept;
-  return likeness >= SPROF_LIKE_TEXT ? likeness : 0;
+  /* When a loop's head is parted in two, its counts are the condition's, whichever has more words.
+   */
+  likeness += old->control && old->control == now->control ? SAME_CONTROL : 0;
+  if (likeness < SPROF_LIKE_TEXT)
+    return 0;
+  return (old->control == SPROF_ROW_LOOP) == (now->control == SPROF_ROW_LOOP) ? likeness
+                                                                              : likeness / 2;
 }
 
 /* The pairs in order that are worth the most. */

@@ -60,6 +60,19 @@ static size_t skip_space(const sprof_patch_line *line, size_t at, bool *is_in_co
   return line->size;
 }
 
+static bool is_spelled(sprof_name word, const char *text) {
+  return word.size == strlen(text) && memcmp(word.text, text, word.size) == 0;
+}
+
+static uint8_t control_of(sprof_name word) {
+  if (is_spelled(word, "for") || is_spelled(word, "while"))
+    return SPROF_ROW_LOOP;
+  return is_spelled(word, "if") || is_spelled(word, "else") || is_spelled(word, "switch") ||
+                 is_spelled(word, "match")
+             ? SPROF_ROW_BRANCH
+             : 0;
+}
+
 /* A word weighs twice as much as an operator, and what nearly every line has weighs nothing. */
 static void add_token(sprof_row *row, sprof_name token) {
   uint64_t hash = sprof_identifier_hash(token);
@@ -68,6 +81,8 @@ static void add_token(sprof_row *row, sprof_name token) {
   row->depth += (first == '{') - (first == '}');
   if (first == '(' || first == ')' || first == '{' || first == '}' || first == ';' || first == ',')
     return;
+  if (row->kind != SPROF_ROW_CODE)
+    row->control = control_of(token);
   row->kind = SPROF_ROW_CODE;
   hash *= UINT64_C(0x9e3779b97f4a7c15);
   sprof_bits_add(row->tokens, hash >> 57);
@@ -224,17 +239,9 @@ bool sprof_may_define(const sprof_patch_line *line) {
   return first < line->size && is_word(line->text[first]) && line->text[last] != ';';
 }
 
-static bool is_spelled(sprof_name word, const char *text) {
-  return word.size == strlen(text) && memcmp(word.text, text, word.size) == 0;
-}
-
 static bool starts_statement(sprof_name word) {
-  static const char *const keywords[] = {"if",   "else", "for",    "while", "do",
-                                         "case", "let",  "switch", "match", "return"};
-  for (size_t i = 0; i < SPROF_COUNT_OF(keywords); i++)
-    if (is_spelled(word, keywords[i]))
-      return true;
-  return false;
+  return control_of(word) || is_spelled(word, "do") || is_spelled(word, "case") ||
+         is_spelled(word, "let") || is_spelled(word, "return");
 }
 
 /* Whether a brace comes before the semicolon that would end a call or a declaration. */

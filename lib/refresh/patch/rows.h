@@ -15,6 +15,9 @@ enum {
 /* The directives of conditional compilation. */
 enum { SPROF_ROW_IF = 1, SPROF_ROW_ELSE, SPROF_ROW_ENDIF };
 
+/* What the first word of a row starts. */
+enum { SPROF_ROW_LOOP = 1, SPROF_ROW_BRANCH };
+
 typedef struct sprof_row {
   uint64_t hash;      /* of the text without blanks and comments */
   uint64_t tokens[2]; /* a Bloom filter */
@@ -25,6 +28,7 @@ typedef struct sprof_row {
   uint16_t indent;
   uint8_t kind;
   uint8_t directive; /* or 0 */
+  uint8_t control;   /* or 0 */
   bool has_code;     /* in the new program, if its lines are known */
   bool is_closing;   /* it starts with a closing brace */
 } sprof_row;
