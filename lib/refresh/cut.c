@@ -10,8 +10,7 @@ typedef struct part {
   uint32_t frame;
   uint32_t split;
   sprof_function function;
-  sprof_location first; /* the new function's earliest record, */
-  uint64_t first_count; /* and its count */
+  sprof_pair first, last; /* of the new function's records: the key of its location, and its count */
 } part;
 
 static bool is_leaving(const part *self, sprof_location *location) {
@@ -22,10 +21,9 @@ static bool is_leaving(const part *self, sprof_location *location) {
 }
 
 static void note_record(part *self, sprof_location location, uint64_t count) {
-  if (sprof_location_key(location) < sprof_location_key(self->first)) {
-    self->first = location;
-    self->first_count = count;
-  }
+  sprof_pair record = {sprof_location_key(location), count};
+  self->first = record.key < self->first.key ? record : self->first;
+  self->last = record.key >= self->last.key ? record : self->last;
 }
 
 /* The total of the new function is their share of `own`. False without memory. */
@@ -74,7 +72,8 @@ static bool take_inlinees(part *self) {
   return true;
 }
 
-/* As often as its first line ran. That may be in a loop, which no line that stays behind is. */
+/* As often as its first or last line ran: either may be a rare one. But not more often than any line
+ * that stays behind, as one in a loop would. */
 static uint64_t count_calls(const part *self) {
   const sprof_frame *frame = &self->from->frames.items[self->frame];
   const sprof_line *lines = sprof_frame_lines(self->from, frame);
@@ -82,7 +81,8 @@ static uint64_t count_calls(const part *self) {
   for (uint32_t i = 0; i < frame->line_count; i++)
     if (lines[i].frame != SPROF_REMOVED && lines[i].location.line <= INT16_MAX)
       most = sprof_max(most, lines[i].count);
-  return most ? sprof_min(most, self->first_count) : self->first_count;
+  uint64_t calls = sprof_max(self->first.value, self->last.value);
+  return most ? sprof_min(most, calls) : calls;
 }
 
 /* The call keeps a few of the samples: a compiler takes a frame without any for one that never ran.
@@ -136,7 +136,7 @@ sprof_error *sprof_cut_splits(const sprof_cutter *cutter, sprof_function *functi
         sprof_sites_between(&cutter->splits->of_name, frames[at].name, frames[at].name);
     uint64_t own = run.at == run.end ? 0 : sprof_own_samples(function, at);
     for (; run.at != run.end; run.at++) {
-      part self = {function, at, (uint32_t)run.at->value, .first = {UINT32_MAX, UINT32_MAX}};
+      part self = {function, at, (uint32_t)run.at->value, .first = {UINT64_MAX, 0}};
       sprof_error *error = cut_part(cutter, &self, own, out);
       sprof_function_destroy(&self.function);
       SPROF_TRY(error);
