@@ -1,6 +1,7 @@
 /* Each function's calls of one callee are compared as two lists, the profiled binary's and the new
  * program's. Those that the patch puts in place are struck out. Of the rest, as many on each side
- * are taken to be the same calls, in order: first line by line, then in the whole function. */
+ * are taken to be the same calls, in order: first line by line, then in the whole function.
+ * A line's discriminators are compared as two lists too. */
 #include "refresh/calls.h"
 
 #include <stdlib.h>
@@ -96,8 +97,60 @@ static void keep_deleted(sprof_sites *old) {
   remove_struck(old);
 }
 
+/* The next of a line's sites that has another discriminator. */
+static const sprof_pair *next_block(const sprof_pair *at, const sprof_pair *end) {
+  uint64_t key = at->key;
+  while (at != end && at->key == key)
+    at++;
+  return at;
+}
+
+/* Optimizers differ in which blocks of a line they leave, so one that is missing proves nothing. */
+static bool is_renumbered(sprof_site_run old, sprof_site_run now) {
+  enum { MIN_BLOCKS = 4, MIN_MISSING = 2 };
+  ptrdiff_t count = 0, missing = old.end - old.at;
+  for (const sprof_pair *was = old.at; now.at != now.end; now.at = next_block(now.at, now.end)) {
+    while (was != old.end && was->key < now.at->key)
+      was++;
+    missing -= was != old.end && was->key == now.at->key;
+    count++;
+  }
+  return count == old.end - old.at && count >= MIN_BLOCKS && missing >= MIN_MISSING;
+}
+
+/* A line that has as many blocks as before, under other numbers, has the same ones in order.
+ * Discriminator 0 says nothing: any instruction may lose its own. */
+static sprof_error *match_blocks(matcher *self, uint32_t id) {
+  const sprof_source_function *source = self->moves->items[id].source;
+  uint32_t function = sprof_successor(self->renames, id);
+  sprof_sites *blocks = &self->calls[SPROF_OLD];
+  blocks->pairs.count = 0;
+  for (size_t i = 0; i < source->line_count; i++) {
+    sprof_location old = source->lines[i].location;
+    uint32_t offset = sprof_moved_offset(self->moves, id, old.line);
+    if (offset <= INT16_MAX && old.discriminator)
+      sprof_sites_add(blocks, sprof_site_key(function, (sprof_location){offset, old.discriminator}),
+                      pack(old));
+  }
+  SPROF_TRY(sprof_sites_sort(blocks));
+  for (size_t i = 0, end; i < blocks->pairs.count; i = end) {
+    uint64_t line = blocks->pairs.items[i].key >> 16;
+    end = end_of_group(blocks, i, line, 16);
+    sprof_site_run old = {blocks->pairs.items + i, blocks->pairs.items + end};
+    sprof_site_run now = sprof_sites_between(&self->renames->code->sites, line << 16 | 1,
+                                             line << 16 | (SPROF_UNKNOWN_DISCRIMINATOR - 1));
+    if (!is_renumbered(old, now))
+      continue;
+    for (; old.at != old.end; old.at++, now.at = next_block(now.at, now.end))
+      sprof_sites_add(self->out, (uint64_t)id << 32 | old.at->value,
+                      (uint64_t)SPROF_NONE << 32 | (uint32_t)now.at->key);
+  }
+  return NULL;
+}
+
 static sprof_error *match_calls(matcher *self, uint32_t id) {
   enum { SAME_LOCATION = 0, SAME_LINE = 16, SAME_CALLEE = 32 };
+  SPROF_TRY(match_blocks(self, id));
   self->calls[SPROF_OLD].pairs.count = self->calls[SPROF_NEW].pairs.count = 0;
   list_old_calls(self, id);
   if (!self->calls[SPROF_OLD].pairs.count ||
@@ -143,11 +196,11 @@ sprof_error *sprof_find_moved_calls(const sprof_moves *moves, const sprof_rename
 
 bool sprof_find_moved_call(const sprof_sites *calls, uint32_t caller, uint32_t callee,
                            sprof_location *location) {
-  if (callee == SPROF_NONE || location->line > 0xffff)
+  if (!calls->pairs.count || location->line > 0xffff)
     return false;
   uint64_t key = sprof_site_key(caller, *location);
   for (sprof_site_run run = sprof_sites_between(calls, key, key); run.at != run.end; run.at++)
-    if (run.at->value >> 32 == callee) {
+    if (run.at->value >> 32 == callee || run.at->value >> 32 == SPROF_NONE) {
       *location = sprof_site_location(&(sprof_pair){run.at->value, 0});
       return true;
     }

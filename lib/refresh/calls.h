@@ -6,11 +6,12 @@
 #include "refresh/moves.h"
 
 /* Fills an empty set, in which a key is a caller's name id and old location, and a value the
- * callee's name id and the new location, packed alike. */
+ * callee's name id and the new location, packed alike. The callee is SPROF_NONE where all the code
+ * at a location has moved. */
 sprof_error *sprof_find_moved_calls(const sprof_moves *moves, const sprof_renames *renames,
                                     sprof_sites *out);
 
-/* Replaces `*location` if the set has that call. */
+/* Replaces `*location` if the set has that call, or that code. */
 bool sprof_find_moved_call(const sprof_sites *calls, uint32_t caller, uint32_t callee,
                            sprof_location *location);
 

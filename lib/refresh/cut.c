@@ -10,7 +10,8 @@ typedef struct part {
   uint32_t frame;
   uint32_t split;
   sprof_function function;
-  sprof_pair first, last; /* of the new function's records: the key of its location, and its count */
+  sprof_pair first,
+      last; /* of the new function's records: the key of its location, and its count */
 } part;
 
 static bool is_leaving(const part *self, sprof_location *location) {
@@ -72,8 +73,8 @@ static bool take_inlinees(part *self) {
   return true;
 }
 
-/* As often as its first or last line ran: either may be a rare one. But not more often than any line
- * that stays behind, as one in a loop would. */
+/* As often as its first or last line ran: either may be a rare one. But not more often than any
+ * line that stays behind, as one in a loop would. */
 static uint64_t count_calls(const part *self) {
   const sprof_frame *frame = &self->from->frames.items[self->frame];
   const sprof_line *lines = sprof_frame_lines(self->from, frame);

@@ -165,9 +165,9 @@ expect_split contexts.prof '[work]:100:1\n 1: 100\n'
 # So does the body of what is now a wrapper, wherever it was inlined.
 edit work.c -e '13s/spare(int n)/spare_by(int n, int unused)/' \
   -e '16a int spare(int n) {\n  return spare_by(n, 0);\n}'
-printf 'other:70:1\n 1: spare:40\n  1: 20\n  2: 20\nspare:30:10\n 1: 10\n 2: 20\n' >wrapped.prof
-expect_split wrapped.prof 'spare_by:40:30\n 1: 30\n 2: 40\nspare:10:10\n 1: 10 spare_by:10
-other:50:1\n 1: spare:20\n  1: 20 spare_by:20\n'
+printf 'other:70:1\n 1: spare:40\n  1: 2\n  2: 38\nspare:30:10\n 1: 10\n 2: 20\n' >wrapped.prof
+expect_split wrapped.prof 'spare_by:40:48\n 1: 12\n 2: 58\nspare:10:10\n 1: 10 spare_by:10
+other:50:1\n 1: spare:20\n  1: 38 spare_by:38\n'
 
 # Without the program, which names the new function, such lines lose their counts.
 mkdir long
@@ -183,6 +183,24 @@ clang-22 -g -shared long/loop.c -o loop
 sed '2s/for (\([^;]*;\)/\1\n  for (;/' long/loop.c | differ diff -u long/loop.c - |
   sprof refresh <(printf 'sum:19:1\n 1.1: 10\n 2: 9\n') --binary=loop --diff=- -o new.prof >report
 expect_same new.prof <(printf 'sum:19:1\n 2.1: 10\n 3: 9\n')
+
+# A macro that grows renumbers the blocks of the lines that use it, which no diff shows.
+cat >long/pick.c <<'END'
+#define PICK(x) if (x & 1) sink(1); else if (x & 2) sink(2); else if (x & 4) sink(3);
+void sink(int);
+void pick(int x) {
+  PICK(x)
+}
+END
+mkdir later-long
+sed '1s/else/& if (x - x) sink(4); else/' long/pick.c >later-long/pick.c
+profiled=(-O1 -fno-optimize-sibling-calls -mllvm -simplifycfg-sink-common=0 -g1 -fdebug-info-for-profiling -shared)
+clang-22 "${profiled[@]}" long/pick.c -o pick
+clang-22 "${profiled[@]}" later-long/pick.c -o grown
+differ diff -u long/pick.c later-long/pick.c >changes
+printf 'pick:15:9\n 1: 9\n 1.1: 1\n 1.2: 8\n 1.3: 0\n 1.5: 6 sink:6\n' >pick.prof
+sprof refresh pick.prof --binary=pick --diff=changes --program=grown -o new.prof >report
+expect_same new.prof <(printf 'pick:15:9\n 1: 9\n 1.1: 1\n 1.4: 8\n 1.5: 0\n 1.7: 6 sink:6\n')
 
 # A record follows its line even below the last that has code in this build.
 sed -i '31s/.*/  __builtin_unreachable();/' long/tall.c
