@@ -38,6 +38,29 @@ char *sprof_proc_read(sprof_buffer *buffer, sprof_proc_path path) {
   return buffer->failed ? nothing : (char *)buffer->data;
 }
 
+static bool read_again(sprof_proc_line *line) {
+  ssize_t size = pread(line->fd, line->text, sizeof line->text - 1, 0);
+  line->text[size < 0 ? 0 : size] = 0;
+  return size > 0;
+}
+
+/* The file of a thread that has ended stays unreadable, though a new thread may have its path. */
+char *sprof_proc_line_read(sprof_proc_line *line, sprof_proc_path path) {
+  if (strcmp(line->path.text, path.text) != 0 || !read_again(line)) {
+    sprof_proc_line_close(line);
+    line->path = path;
+    line->fd = open(path.text, O_RDONLY | O_CLOEXEC);
+    read_again(line);
+  }
+  return line->text;
+}
+
+void sprof_proc_line_close(sprof_proc_line *line) {
+  if (*line->path.text && line->fd >= 0)
+    close(line->fd);
+  *line->path.text = 0;
+}
+
 uint64_t sprof_proc_field(const char *text, const char *label, int base) {
   const char *at = strstr(text, label);
   return at ? strtoull(at + strlen(label), NULL, base) : 0;

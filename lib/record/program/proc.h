@@ -22,7 +22,20 @@ typedef struct sprof_proc_path {
 sprof_proc_path sprof_proc(const char *format, ...) SPROF_PRINTF(1);
 /* The file's text, which replaces the content of `buffer`. It is empty if it cannot be read. */
 char *sprof_proc_read(sprof_buffer *buffer, sprof_proc_path path);
-/* The number after `label` in such text, or 0. */
+
+/* A file of one line that stays open, since opening costs several times as much as reading. A
+ * zeroed one is closed. */
+typedef struct sprof_proc_line {
+  sprof_proc_path path; /* empty while it is closed */
+  int fd;
+  char text[512];
+} sprof_proc_line;
+
+/* The start of the file at `path`, as it is now. It is empty if it cannot be read. */
+char *sprof_proc_line_read(sprof_proc_line *line, sprof_proc_path path);
+void sprof_proc_line_close(sprof_proc_line *line);
+
+/* The number after `label` in a file's text, or 0. */
 uint64_t sprof_proc_field(const char *text, const char *label, int base);
 
 #endif

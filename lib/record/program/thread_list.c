@@ -2,8 +2,6 @@
  * nothing and behave as they always do. */
 #include "record/program/thread_list.h"
 
-#include "record/program/proc.h"
-
 #include <dirent.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -46,8 +44,13 @@ static char *read_file(sprof_thread_list *list, pid_t pid, pid_t tid, const char
   return sprof_proc_read(&list->text, sprof_proc("%d/task/%d/%s", pid, tid, name));
 }
 
+static char *read_line(sprof_proc_line *line, const sprof_thread *thread, const char *name) {
+  return sprof_proc_line_read(line,
+                              sprof_proc("%d/task/%d/%s", thread->process->pid, thread->tid, name));
+}
+
 bool sprof_thread_list_read_times(sprof_thread_list *list, sprof_thread *thread) {
-  char *text = read_file(list, thread->process->pid, thread->tid, "schedstat");
+  char *text = read_line(&list->times, thread, "schedstat");
   if (!*text)
     return false;
   uint64_t cpu_time = strtoull(text, &text, 10);
@@ -65,7 +68,7 @@ bool sprof_thread_list_read_times(sprof_thread_list *list, sprof_thread *thread)
 }
 
 char sprof_thread_list_read_state(sprof_thread_list *list, sprof_thread *thread) {
-  const char *text = read_file(list, thread->process->pid, thread->tid, "stat");
+  const char *text = read_line(&list->state, thread, "stat");
   const char *open = strchr(text, '('), *close = strrchr(text, ')');
   if (!open || !close)
     return 0;
@@ -172,4 +175,6 @@ void sprof_thread_list_free(sprof_thread_list *list) {
   free(list->threads.items);
   free(list->active.items);
   sprof_buffer_free(&list->text);
+  sprof_proc_line_close(&list->times);
+  sprof_proc_line_close(&list->state);
 }

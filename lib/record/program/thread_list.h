@@ -3,6 +3,7 @@
 #define SPROF_RECORD_PROGRAM_THREAD_LIST_H
 
 #include "record/program/layout.h"
+#include "record/program/proc.h"
 
 typedef struct sprof_process {
   pid_t pid;
@@ -38,6 +39,8 @@ typedef struct sprof_thread_list {
   uint64_t updated_at;
   bool adopts; /* whether our own children belong to it */
   sprof_buffer text;
+  sprof_proc_line times; /* these two of the thread that was read last */
+  sprof_proc_line state;
 } sprof_thread_list;
 
 sprof_error *sprof_thread_list_add(sprof_thread_list *list, pid_t pid);
