@@ -1,72 +1,108 @@
-/* Workers take turns at the output, in the order of their items. */
+/* Chunks are made in a ring of slots. Whoever finishes the one whose turn it is writes it, and any
+ * that wait behind it, so a worker that is early goes on to its next. */
 #include "base/io/parallel_write.h"
+
+#include "base/array.h"
 
 #include <assert.h>
 #include <pthread.h>
+#include <stdlib.h>
 
-typedef struct ordered {
+enum { SLOTS_PER_THREAD = 2 };
+
+typedef struct slot {
+  sprof_buffer bytes;
+  struct ring *ring;
+  size_t item;
+  bool is_made;
+  bool is_broken;
+  SPROF_OWN_CACHE_LINES;
+} slot;
+
+static_assert(offsetof(slot, bytes) == 0, "sprof_chunk_spill_now() finds a slot by its buffer");
+
+typedef struct ring {
   sprof_chunk_fn make;
   void *context;
   sprof_output *output;
-  pthread_mutex_t lock;
+  slot *slots;
+  size_t size;
+  pthread_mutex_t lock; /* of `turn` and each `is_made` */
   pthread_cond_t turned;
   size_t turn;
-  bool failed;
-  sprof_buffer buffers[SPROF_MAX_THREADS];
-} ordered;
+  bool failed; /* like the output, only for whoever has the turn */
+} ring;
 
-/* On the stack, so that workers do not share a cache line. */
-typedef struct chunk {
-  sprof_buffer bytes;
-  ordered *owner;
-  size_t item;
-} chunk;
-
-static_assert(offsetof(chunk, bytes) == 0, "sprof_chunk_spill_now() finds a chunk by its buffer");
-
-/* Writes what the chunk holds, unless there is an `error` or was one. */
-static sprof_error *write_in_turn(chunk *piece, sprof_error *error, bool is_whole) {
-  ordered *self = piece->owner;
-  if (!error)
-    error = sprof_buffer_error(&piece->bytes);
+/* Returns once fewer than `room` chunks before `item` are still to be written. */
+static void wait_for_room(ring *self, size_t item, size_t room) {
   pthread_mutex_lock(&self->lock);
-  while (self->turn != piece->item)
+  while (item - self->turn >= room)
     pthread_cond_wait(&self->turned, &self->lock);
-  if (!error && !self->failed)
-    error = sprof_output_write(self->output, piece->bytes.data, piece->bytes.size);
-  self->failed |= error != NULL;
-  if (is_whole) {
-    self->turn++;
-    pthread_cond_broadcast(&self->turned);
-  }
   pthread_mutex_unlock(&self->lock);
-  piece->bytes.size = 0;
+}
+
+/* Nothing is written after a failure. */
+static sprof_error *drain(ring *self, slot *chunk) {
+  self->failed |= chunk->is_broken || chunk->bytes.failed;
+  sprof_error *error =
+      self->failed ? NULL : sprof_output_write(self->output, chunk->bytes.data, chunk->bytes.size);
+  self->failed |= error != NULL;
+  chunk->bytes.size = 0;
   return error;
 }
 
 sprof_error *sprof_chunk_spill_now(sprof_buffer *out) {
-  return write_in_turn((chunk *)out, NULL, false);
+  slot *chunk = (slot *)out;
+  SPROF_TRY(sprof_buffer_error(out));
+  wait_for_room(chunk->ring, chunk->item, 1);
+  return drain(chunk->ring, chunk);
 }
 
-static sprof_error *make_and_write(void *context, size_t item, uint32_t number) {
-  ordered *self = context;
-  chunk piece = {self->buffers[number], self, item};
-  sprof_error *error =
-      write_in_turn(&piece, self->make(self->context, item, number, &piece.bytes), true);
-  self->buffers[number] = piece.bytes;
+static sprof_error *hand_in(ring *self, slot *chunk) {
+  sprof_error *error = NULL;
+  pthread_mutex_lock(&self->lock);
+  chunk->is_made = true;
+  for (bool has_turn = chunk->item == self->turn; has_turn; has_turn = chunk->is_made) {
+    pthread_mutex_unlock(&self->lock);
+    sprof_error *failure = drain(self, chunk);
+    error = failure ? failure : error;
+    pthread_mutex_lock(&self->lock);
+    chunk->is_made = false;
+    chunk = &self->slots[++self->turn % self->size];
+    pthread_cond_broadcast(&self->turned);
+  }
+  pthread_mutex_unlock(&self->lock);
   return error;
+}
+
+static sprof_error *make_chunk(void *context, size_t item, uint32_t worker) {
+  ring *self = context;
+  slot *chunk = &self->slots[item % self->size];
+  wait_for_room(self, item, self->size);
+  chunk->ring = self;
+  chunk->item = item;
+  sprof_error *error = self->make(self->context, item, worker, &chunk->bytes);
+  error = error ? error : sprof_buffer_error(&chunk->bytes);
+  chunk->is_broken = error != NULL;
+  sprof_error *failure = hand_in(self, chunk);
+  assert(!error || !failure);
+  return error ? error : failure;
 }
 
 sprof_error *sprof_parallel_write(uint32_t threads, size_t count, sprof_chunk_fn make,
                                   void *context, sprof_output *output) {
-  ordered self = {.make = make,
-                  .context = context,
-                  .output = output,
-                  .lock = PTHREAD_MUTEX_INITIALIZER,
-                  .turned = PTHREAD_COND_INITIALIZER};
-  sprof_error *error = sprof_parallel_for(threads, count, make_and_write, &self);
-  for (size_t i = 0; i < SPROF_MAX_THREADS; i++)
-    sprof_buffer_free(&self.buffers[i]);
+  ring self = {.make = make,
+               .context = context,
+               .output = output,
+               .size = threads > 1 ? threads * SLOTS_PER_THREAD : 1,
+               .lock = PTHREAD_MUTEX_INITIALIZER,
+               .turned = PTHREAD_COND_INITIALIZER};
+  self.slots = sprof_allocate_zeroed(self.size, sizeof *self.slots);
+  sprof_error *error =
+      self.slots ? sprof_parallel_for(threads, count, make_chunk, &self) : sprof_no_memory();
+  for (size_t i = 0; self.slots && i < self.size; i++)
+    sprof_buffer_free(&self.slots[i].bytes);
+  free(self.slots);
   pthread_cond_destroy(&self.turned);
   pthread_mutex_destroy(&self.lock);
   return error;
