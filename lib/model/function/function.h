@@ -107,11 +107,8 @@ sprof_error *sprof_function_normalize(sprof_function *function, sprof_rules rule
                                       sprof_conflict *conflict);
 
 /* Normalizes such a draft only if it is out of order. */
-static inline sprof_error *sprof_function_tidy(sprof_function *function, sprof_rules rules,
-                                               sprof_conflict *conflict) {
-  return sprof_function_is_ordered(function) ? NULL
-                                             : sprof_function_normalize(function, rules, conflict);
-}
+sprof_error *sprof_function_tidy(sprof_function *function, sprof_rules rules,
+                                 sprof_conflict *conflict);
 
 /* `into` += `from`, both canonical and with the same ids. If the roots' checksums conflict, the
  * head is dropped along with the rest. */

@@ -239,3 +239,13 @@ sprof_error *sprof_function_normalize(sprof_function *function, sprof_rules rule
   function->frames.items[0].site = (sprof_location){0};
   return NULL;
 }
+
+/* New names or scaled counts most often upset no more than the order of tied targets. */
+sprof_error *sprof_function_tidy(sprof_function *function, sprof_rules rules,
+                                 sprof_conflict *conflict) {
+  if (sprof_function_is_ordered(function))
+    return NULL;
+  sprof_sort_short_target_lists(function);
+  return sprof_function_is_ordered(function) ? NULL
+                                             : sprof_function_normalize(function, rules, conflict);
+}

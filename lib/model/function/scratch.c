@@ -53,6 +53,24 @@ bool sprof_scratch_sort(sprof_scratch *scratch, size_t first) {
   return true;
 }
 
+static void sort_few(sprof_target *targets, uint32_t count) {
+  for (uint32_t i = 1; i < count; i++) {
+    sprof_target moving = targets[i];
+    uint32_t at = i;
+    for (; at && sprof_target_precedes(&moving, &targets[at - 1]); at--)
+      targets[at] = targets[at - 1];
+    targets[at] = moving;
+  }
+}
+
+void sprof_sort_short_target_lists(sprof_function *function) {
+  for (size_t i = 0; i < function->lines.count; i++) {
+    const sprof_line *line = &function->lines.items[i];
+    if (line->target_count > 1 && line->target_count <= FEW_TARGETS)
+      sort_few(function->targets.items + line->first_target, line->target_count);
+  }
+}
+
 static uint32_t settle_few(sprof_target *targets, uint32_t count, bool *overflowed) {
   uint32_t kept = 1;
   for (uint32_t i = 1; i < count; i++) {
@@ -64,13 +82,7 @@ static uint32_t settle_few(sprof_target *targets, uint32_t count, bool *overflow
     else
       targets[kept++] = targets[i];
   }
-  for (uint32_t i = 1; i < kept; i++) {
-    sprof_target moving = targets[i];
-    uint32_t at = i;
-    for (; at && sprof_target_precedes(&moving, &targets[at - 1]); at--)
-      targets[at] = targets[at - 1];
-    targets[at] = moving;
-  }
+  sort_few(targets, kept);
   return kept;
 }
 

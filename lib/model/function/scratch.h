@@ -33,6 +33,9 @@ bool sprof_scratch_settle_targets(sprof_scratch *scratch);
 /* Likewise for the vtable counts of a frame of the result, from its `first_vtable` on. */
 void sprof_scratch_settle_vtables(sprof_scratch *scratch, sprof_frame *frame);
 
+/* Sorts the targets of each line that has few, in place, and adds up none. */
+void sprof_sort_short_target_lists(sprof_function *function);
+
 static inline bool sprof_target_precedes(const sprof_target *a, const sprof_target *b) {
   return a->count != b->count ? a->count > b->count : a->name < b->name;
 }

@@ -96,6 +96,33 @@ static void merging_equals_grafting_and_normalizing(void **state) {
   }
 }
 
+/* The first map only reverses the order of names, and the others also make some of them one. */
+static void tidying_equals_normalizing(void **state) {
+  (void)state;
+  for (size_t kind = 0; kind < profile_kind_count; kind++) {
+    sprof_profile *profile = profile_of_kind(kind);
+    uint32_t *map = calloc(profile->names.count, sizeof *map);
+    sprof_function tidied = {0};
+    sprof_function normalized = {0};
+    for (uint32_t i = 0; i < 3 * profile->entry_count; i++) {
+      for (uint32_t id = 0; id < profile->names.count; id++)
+        map[id] = (profile->names.count - id) / (1 + (i % 3));
+      assert_ok(sprof_profile_decode(profile, i / 3, &tidied));
+      assert_ok(sprof_profile_decode(profile, i / 3, &normalized));
+      for (size_t k = 0; k < tidied.targets.count; k++)
+        tidied.targets.items[k].count = normalized.targets.items[k].count %= 2;
+      assert_ok(sprof_function_rename(&tidied, map));
+      sprof_function_map_names(&normalized, map);
+      assert_ok(sprof_function_normalize(&normalized, (sprof_rules){0}, NULL));
+      assert_same_blob(bytes_of(&tidied), bytes_of(&normalized));
+    }
+    sprof_function_destroy(&tidied);
+    sprof_function_destroy(&normalized);
+    free(map);
+    sprof_profile_release(profile);
+  }
+}
+
 static int compare_keys(const void *left, const void *right) {
   const sprof_pair *a = left;
   const sprof_pair *b = right;
@@ -148,6 +175,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_fast_decoder_takes_only_what_the_plain_one_does),
       cmocka_unit_test(merging_equals_grafting_and_normalizing),
+      cmocka_unit_test(tidying_equals_normalizing),
       cmocka_unit_test(the_banded_summary_equals_a_sort),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
