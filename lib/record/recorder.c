@@ -112,6 +112,13 @@ static sprof_error *warn_of_gaps(const sprof_recorder *recorder) {
                    sprof_fail(SPROF_ERROR_LOSS,
                               "%" PRIu64 " samples fell in 32-bit code, which is not recorded",
                               report->foreign)));
+  if (report->survivors)
+    SPROF_TRY(sprof_warn(&recorder->host,
+                         sprof_fail(SPROF_ERROR_LOSS,
+                                    "the command left %" PRIu64 " of its processes running, and "
+                                    "their further work is not recorded; keep them in the "
+                                    "foreground, or use --pid",
+                                    report->survivors)));
   if (report->summary.samples)
     return NULL;
   return sprof_warn(&recorder->host,

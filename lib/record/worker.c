@@ -22,6 +22,7 @@ typedef struct worker {
   bool is_command;
   bool command_runs;
   bool is_abandoned;
+  bool ended_by_exit;
   uint64_t deadline;  /* of the sampling */
   sprof_error *error; /* the first, which ends the sampling but not the command */
   sprof_worker_report report;
@@ -115,6 +116,7 @@ static void handle_children(worker *self) {
     if (self->is_command && event.si_pid == self->pid) {
       self->report.summary.wait_status = status;
       self->command_runs = false;
+      self->ended_by_exit = WIFEXITED(status) && sprof_now() < self->deadline;
       end_sampling(self);
     }
   }
@@ -186,6 +188,7 @@ static sprof_error *finish(worker *self) {
   SPROF_TRY(self->error);
   self->report.refusals = self->sampler.refusals;
   self->report.foreign = self->sampler.foreign;
+  self->report.survivors = self->ended_by_exit ? self->sampler.list.processes.count : 0;
   self->report.summary.has_hardware = sprof_access_has_branch_records();
   SPROF_TRY(sprof_sampler_finish(&self->sampler, &self->report.summary));
   return sprof_bursts_write(&self->sampler.recording, NULL, &self->report.file_size);

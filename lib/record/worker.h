@@ -16,6 +16,7 @@ typedef struct sprof_worker_report {
   uint64_t file_size;
   uint64_t refusals;
   uint64_t foreign;
+  uint64_t survivors; /* processes that still ran when the command's exit ended the sampling */
 } sprof_worker_report;
 
 /* For a new child with every signal blocked. The command gets `mask` in place of that. */

@@ -16,6 +16,14 @@ expect_same found expected
 # shellcheck disable=SC2016
 expect_status 137 sprof record -o run.data -- sh -c 'kill -KILL $$'
 
+# A process that outlives the command is not left out in silence.
+mkfifo hold
+expect_status 0 sprof record -o run.data -- sh -c 'cat hold >/dev/null 2>&1 &'
+: >hold
+expect_contains stderr 'the command left 1 of its processes running'
+expect_status 0 sprof record -o run.data -- sh -c 'true & wait'
+expect_lacks stderr 'processes running'
+
 # A signal to sprof goes to the command, and the file is whole.
 record_in_background() {
   sprof record --overhead=1000 -o run.data -- ./subject compute 120 2>stderr &
