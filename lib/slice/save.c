@@ -66,6 +66,12 @@ static sprof_error *save(sprof_slicer *slicer, const sprof_module *module,
                                  .host = &slicer->host,
                                  .flags = names_zstd(path) ? SPROF_WRITE_ZSTD : 0,
                                  .summary = slicer->options.summary};
+  /* Only a comparison with an old file needs all the bytes at once. */
+  if (profile && !is_regular_file(path)) {
+    SPROF_TRY(sprof_profile_save(profile, path, &options));
+    outcome->is_written = true;
+    return NULL;
+  }
   sprof_output *memory;
   SPROF_TRY(sprof_output_open_memory(&memory));
   sprof_error *error = profile ? sprof_profile_write(profile, memory, &options)
