@@ -80,6 +80,15 @@ uint8_t *sprof_pool_reserve(sprof_pool *pool, size_t size) {
   return chunk;
 }
 
+void sprof_pool_discard(sprof_pool *pool, const void *block) {
+  for (size_t i = 0; i < pool->blocks.count; i++) {
+    if (pool->blocks.items[i] == block) {
+      free(pool->blocks.items[i]);
+      pool->blocks.items[i] = NULL;
+    }
+  }
+}
+
 bool sprof_pool_absorb(sprof_pool *pool, sprof_pool *from) {
   if (!SPROF_RESERVE(pool->blocks, from->blocks.count))
     return false;

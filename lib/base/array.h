@@ -75,6 +75,8 @@ static inline void sprof_pool_commit(sprof_pool *pool, size_t used) {
   pool->next += used;
   pool->left -= used;
 }
+/* Frees a block early, if it is one of the pool's. */
+void sprof_pool_discard(sprof_pool *pool, const void *block);
 /* Moves every block of `from` into `pool`. */
 bool sprof_pool_absorb(sprof_pool *pool, sprof_pool *from);
 void sprof_pool_free(sprof_pool *pool);

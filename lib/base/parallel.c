@@ -86,3 +86,23 @@ sprof_error *sprof_parallel_for(uint32_t threads, size_t count, sprof_task_fn ta
   }
   return first->error;
 }
+
+typedef struct ranges {
+  sprof_range_fn run;
+  void *context;
+  size_t count;
+  size_t grain;
+} ranges;
+
+static sprof_error *run_range(void *context, size_t item, uint32_t number) {
+  (void)number;
+  const ranges *self = context;
+  size_t first = item * self->grain;
+  return self->run(self->context, first, (size_t)sprof_min(first + self->grain, self->count));
+}
+
+sprof_error *sprof_parallel_ranges(uint32_t threads, size_t count, size_t grain, sprof_range_fn run,
+                                   void *context) {
+  return sprof_parallel_for(threads, (count + grain - 1) / grain, run_range,
+                            &(ranges){run, context, count, grain});
+}

@@ -10,4 +10,10 @@ typedef sprof_error *(*sprof_task_fn)(void *context, size_t item, uint32_t worke
 /* Runs `task` on items 0 to `count` - 1, and returns the error of the lowest that failed. */
 sprof_error *sprof_parallel_for(uint32_t threads, size_t count, sprof_task_fn task, void *context);
 
+typedef sprof_error *(*sprof_range_fn)(void *context, size_t first, size_t end);
+
+/* The same for items too small to be tasks, in runs of at most `grain`. */
+sprof_error *sprof_parallel_ranges(uint32_t threads, size_t count, size_t grain, sprof_range_fn run,
+                                   void *context);
+
 #endif

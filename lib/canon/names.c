@@ -54,20 +54,16 @@ typedef struct hashing {
   uint64_t *guids;
 } hashing;
 
-static sprof_error *hash_batch(void *context, size_t item, uint32_t worker) {
-  (void)worker;
+static sprof_error *hash_batch(void *context, size_t first, size_t end) {
   const hashing *self = context;
-  uint32_t first = (uint32_t)item * HASH_BATCH;
-  sprof_md5_guids(sprof_cpu_level(), self->names, first,
-                  (uint32_t)sprof_min(first + HASH_BATCH, self->names->count), self->guids);
+  sprof_md5_guids(sprof_cpu_level(), self->names, (uint32_t)first, (uint32_t)end, self->guids);
   return NULL;
 }
 
 void sprof_names_guids(const sprof_strings *names, uint32_t threads, uint64_t *guids) {
   hashing self = {.names = names};
   self.guids = guids;
-  (void)sprof_parallel_for(threads, (names->count + HASH_BATCH - 1) / HASH_BATCH, hash_batch,
-                           &self);
+  (void)sprof_parallel_ranges(threads, names->count, HASH_BATCH, hash_batch, &self);
 }
 
 /* Only the empty name sorts before the GUIDs. */

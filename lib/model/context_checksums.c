@@ -1,6 +1,7 @@
 /* Finding the functions whose contexts have two checksums, without decoding the others. */
 #include "model/context_checksums.h"
 
+#include "base/parallel.h"
 #include "model/combine/groups.h"
 #include "model/function/add_functions.h"
 #include "model/function/codec.h"
@@ -8,38 +9,54 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* The leaves whose contexts differ in that checksum, or have inlinees that might. */
-static uint64_t *find_suspects(const sprof_profile *profile) {
+/* Stands for checksums that need a closer look. A real one of this value only gets that look. */
+#define SUSPECT UINT64_MAX
+
+typedef struct survey {
+  const sprof_profile *profile;
+  _Atomic(uint64_t) *checksums; /* by leaf: 0, the one that all its contexts have, or SUSPECT */
+} survey;
+
+/* A leaf is suspect if its contexts differ in that checksum, or have inlinees that might. */
+static sprof_error *find_suspects(void *context, size_t first, size_t end) {
   enum { AHEAD = 16 };
-  uint64_t *checksums = sprof_allocate_zeroed(profile->names.count, sizeof *checksums);
-  uint64_t *suspects = checksums ? sprof_bits_new(profile->names.count) : NULL;
-  for (uint32_t i = 0; suspects && i < profile->entry_count; i++) {
-    const sprof_entry *entry = &profile->entries[i];
-    const sprof_entry *soon = &profile->entries[sprof_min(i + AHEAD, profile->entry_count - 1)];
+  const survey *self = context;
+  const sprof_entry *entries = self->profile->entries;
+  for (size_t i = first; i < end; i++) {
+    const sprof_entry *soon = &entries[sprof_min(i + AHEAD, end - 1)];
     sprof_prefetch(soon->metadata);
-    sprof_prefetch(&checksums[soon->leaf]);
-    uint64_t checksum = sprof_decode_root_metadata(entry).checksum;
-    uint64_t *first = &checksums[entry->leaf];
-    *first = *first ? *first : checksum;
-    if ((checksum && checksum != *first) || entry->flags & SPROF_ENTRY_HAS_INLINEES)
-      sprof_bits_add(suspects, entry->leaf);
+    sprof_prefetch((const void *)&self->checksums[soon->leaf]);
+    uint64_t checksum = entries[i].flags & SPROF_ENTRY_HAS_INLINEES
+                            ? SUSPECT
+                            : sprof_decode_root_metadata(&entries[i]).checksum;
+    _Atomic(uint64_t) *shared = &self->checksums[entries[i].leaf];
+    uint64_t seen = atomic_load(shared);
+    if (checksum && (seen || !atomic_compare_exchange_strong(shared, &seen, checksum)) &&
+        seen != checksum)
+      atomic_store(shared, SUSPECT);
   }
-  free(checksums);
-  return suspects;
+  return NULL;
 }
 
-static bool group_suspects(const sprof_profile *profile, sprof_groups *groups) {
-  uint64_t *suspects = find_suspects(profile);
+static bool group_suspects(const sprof_profile *profile, uint32_t threads, sprof_groups *groups) {
+  enum { GRAIN = 1 << 14 };
+  survey self = {profile, sprof_allocate_zeroed(profile->names.count, sizeof *self.checksums)};
+  if (!self.checksums)
+    return false;
+  (void)sprof_parallel_ranges(threads, profile->entry_count, GRAIN, find_suspects, &self);
   SPROF_ARRAY(sprof_group_member) members = {0};
-  bool fits = suspects;
-  for (uint32_t i = 0; fits && i < profile->entry_count; i++) {
+  bool any = false;
+  for (uint32_t leaf = 0; leaf < profile->names.count && !any; leaf++)
+    any = self.checksums[leaf] == SUSPECT;
+  bool fits = true;
+  for (uint32_t i = 0; any && fits && i < profile->entry_count; i++) {
     const sprof_entry *entry = &profile->entries[i];
-    if (sprof_bits_have(suspects, entry->leaf))
+    if (self.checksums[entry->leaf] == SUSPECT)
       fits = SPROF_PUSH(members, (sprof_group_member){.entry = entry, .group = entry->leaf});
   }
   fits = fits && sprof_groups_plan(members.items, members.count, profile->names.count, groups);
   free(members.items);
-  free(suspects);
+  free((void *)self.checksums);
   return fits;
 }
 
@@ -69,7 +86,8 @@ sprof_error *sprof_warn_of_context_checksums(const sprof_profile *profile, const
     return NULL;
   sprof_groups groups = {0};
   sprof_sum sum = {.rules = {.check_checksums = true}};
-  sprof_error *error = group_suspects(profile, &groups) ? NULL : sprof_no_memory();
+  sprof_error *error =
+      group_suspects(profile, sprof_host_threads(host), &groups) ? NULL : sprof_no_memory();
   for (uint32_t group = 0; !error && group < groups.count; group++)
     error = check_group(profile, &groups, group, &sum, host);
   sprof_sum_free(&sum);

@@ -161,7 +161,7 @@ static sprof_error *copy_functions(job *self) {
   }
   if (!sprof_string_set_settle(&self->excerpt.contexts, &part->pool, &part->contexts))
     return sprof_no_memory();
-  return sprof_profile_seal(part);
+  return sprof_profile_seal(part, 1);
 }
 
 sprof_error *sprof_profile_excerpt(const sprof_profile *profile, uint32_t *names, uint32_t count,

@@ -81,16 +81,13 @@ typedef struct job {
   uint8_t *hazards;
 } job;
 
-static sprof_error *judge_batch(void *context, size_t item, uint32_t worker) {
-  (void)worker;
+static sprof_error *judge_batch(void *context, size_t first, size_t end) {
   const job *self = context;
   const sprof_strings *names = self->names;
-  uint32_t first = (uint32_t)item * BATCH;
-  uint32_t end = (uint32_t)sprof_min(first + BATCH, names->count);
   bool suspect = !sprof_strings_are_packed(names) ||
                  has_punctuation((sprof_span){names->bytes + names->starts[first],
                                               (size_t)(names->starts[end] - names->starts[first])});
-  for (uint32_t id = first; id < end; id++) {
+  for (uint32_t id = (uint32_t)first; id < end; id++) {
     sprof_span name = sprof_strings_at(names, id);
     unsigned hazards = 0;
     if (!sprof_span_is_guid(name))
@@ -106,7 +103,7 @@ sprof_error *sprof_text_hazards(const sprof_strings *names, uint32_t threads, ui
   *out = NULL;
   if (!self.hazards)
     return sprof_no_memory();
-  (void)sprof_parallel_for(threads, (names->count + BATCH - 1) / BATCH, judge_batch, &self);
+  (void)sprof_parallel_ranges(threads, names->count, BATCH, judge_batch, &self);
   uint8_t any = 0;
   for (uint32_t id = 0; id < names->count; id++)
     any |= self.hazards[id];

@@ -52,7 +52,8 @@ static sprof_error *add_spare_key(job *self) {
     padded->names = (sprof_strings){name, name_offsets, name_offsets + 1, 1};
   if (sprof_profile_has_contexts(padded))
     padded->contexts = (sprof_strings){context, context_offsets, context_offsets + 1, 1};
-  return replace(self, sprof_profile_deliver(padded, sprof_profile_seal(padded), &padded), &padded);
+  return replace(self, sprof_profile_deliver(padded, sprof_profile_seal(padded, 1), &padded),
+                 &padded);
 }
 
 /* One pass finds the names in use and the summary, unless reading has already found both. */

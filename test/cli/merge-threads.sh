@@ -26,3 +26,20 @@ done
 
 expect_status 1 sprof merge -j 2 {10..29}.prof -o out
 expect_contains stderr 12.prof:5
+
+# Enough contexts that the tables, the sort and the search for two checksums are shared out too.
+for run in 1 2; do
+  awk -v run=$run 'BEGIN {
+    for (i = 0; i < 70000; i++)
+      printf "[main:%d @ g%d:%d @ f%d]:%d:1\n 1: 1\n !CFGChecksum: %d\n", run, i % 300, i / 300,
+        i % 5000, i * 7919 % 1000, i == 69999 && run == 2 ? 1 : 7 + i % 5000
+  }' | sprof merge --extbinary - -o "contexts.$run" 2>/dev/null
+done
+for threads in 1 3; do
+  expect_status 0 sprof merge --extbinary -j $threads contexts.{1,2} -o "merged.$threads"
+  expect_equal "$(grep -o 'f[0-9]* has two CFG' stderr)" 'f4999 has two CFG'
+  sprof convert --text -j $threads merged.1 -o "text.$threads" 2>/dev/null
+done
+expect_same merged.1 merged.3
+expect_same text.1 text.3
+expect_equal "$(grep -c '^\[' text.3)" 140000

@@ -2,6 +2,7 @@
 #include "base/io/scattered_read.h"
 
 #include "base/bytes.h"
+#include "base/parallel.h"
 #include "base/system.h"
 
 #include <errno.h>
@@ -60,8 +61,16 @@ static sprof_error *read_fully(int fd, uint8_t *to, size_t size, uint64_t offset
   return NULL;
 }
 
+typedef struct reading {
+  int fd;
+  const sprof_piece *pieces;
+} reading;
+
 /* At the first piece that is not cached, the disk is asked for all the rest at once. */
-sprof_error *sprof_read_pieces(int fd, const sprof_piece *pieces, size_t count) {
+static sprof_error *read_share(void *context, size_t first, size_t end) {
+  int fd = ((const reading *)context)->fd;
+  const sprof_piece *pieces = ((const reading *)context)->pieces + first;
+  size_t count = end - first;
   uint8_t run[MAX_RUN];
   bool cached = true;
   for (size_t i = 0, taken, size; i < count; i += taken) {
@@ -77,4 +86,11 @@ sprof_error *sprof_read_pieces(int fd, const sprof_piece *pieces, size_t count) 
       memcpy(pieces[k].to, run + (pieces[k].offset - pieces[i].offset), pieces[k].size);
   }
   return NULL;
+}
+
+sprof_error *sprof_read_pieces(int fd, const sprof_piece *pieces, size_t count, uint32_t threads) {
+  enum { WORTH_A_THREAD = 200 };
+  size_t shares = (size_t)sprof_min(count / WORTH_A_THREAD, threads);
+  return sprof_parallel_ranges(threads, count, (count / sprof_max(shares, 1)) + 1, read_share,
+                               &(reading){fd, pieces});
 }

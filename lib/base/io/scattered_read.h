@@ -17,6 +17,6 @@ typedef struct sprof_piece {
 bool sprof_is_cached_huge(int fd, sprof_span mapping);
 
 /* The pieces ascend and do not overlap. Errors carry no path. */
-sprof_error *sprof_read_pieces(int fd, const sprof_piece *pieces, size_t count);
+sprof_error *sprof_read_pieces(int fd, const sprof_piece *pieces, size_t count, uint32_t threads);
 
 #endif

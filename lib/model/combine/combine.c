@@ -179,6 +179,7 @@ static sprof_error *combine_functions(job *self, sprof_rules rules, const sprof_
 
 sprof_error *sprof_combine(const sprof_part *parts, size_t count, sprof_rules rules,
                            const sprof_host *host, sprof_profile **out) {
+  uint32_t threads = sprof_host_threads(host);
   sprof_pool scratch = {0};
   job self = {.parts = parts,
               .count = count,
@@ -186,13 +187,12 @@ sprof_error *sprof_combine(const sprof_part *parts, size_t count, sprof_rules ru
               .maps = sprof_pool_allocate(&scratch, count, sizeof *self.maps)};
   sprof_error *error = self.profile && self.maps ? NULL : sprof_no_memory();
   if (!error)
-    error = sprof_merge_tables(parts, count, sprof_host_threads(host), self.profile, &scratch,
-                               self.maps);
+    error = sprof_merge_tables(parts, count, threads, self.profile, &scratch, self.maps);
   if (!error)
     error = group_by_key(&self);
   /* For a single batch, a tally that nobody asks for would be most of the work. */
   if (!error && self.groups.batches.count > 2)
-    error = sprof_tally_begin(self.profile, sprof_host_threads(host), &self.tally);
+    error = sprof_tally_begin(self.profile, threads, &self.tally);
   if (!error)
     error = combine_functions(&self, rules, host);
   if (!error && self.tally)
@@ -200,7 +200,9 @@ sprof_error *sprof_combine(const sprof_part *parts, size_t count, sprof_rules ru
   sprof_tally_free(self.tally);
   sprof_groups_free(&self.groups);
   sprof_pool_free(&scratch);
-  return sprof_profile_deliver(self.profile, error ? error : sprof_profile_seal(self.profile), out);
+  if (!error)
+    error = sprof_profile_seal(self.profile, threads);
+  return sprof_profile_deliver(self.profile, error, out);
 }
 
 sprof_error *sprof_profile_rename(const sprof_profile *profile, const sprof_strings *names,
@@ -246,7 +248,8 @@ sprof_error *sprof_profile_settle(sprof_profile *profile, sprof_rules rules, con
   }
   free(seen);
   if (!profile->loose)
-    return sprof_profile_deliver(profile, sprof_profile_seal(profile), out);
+    return sprof_profile_deliver(profile, sprof_profile_seal(profile, sprof_host_threads(host)),
+                                 out);
   sprof_error *error = sprof_combine(&(sprof_part){.profile = profile}, 1, rules, host, out);
   sprof_profile_release(profile);
   return error;

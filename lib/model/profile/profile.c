@@ -1,7 +1,6 @@
 /* The life of a profile. */
 #include "model/profile/profile.h"
 
-#include "base/sort.h"
 #include "format/context.h"
 #include "format/context_text.h"
 
@@ -71,65 +70,6 @@ sprof_profile *sprof_profile_derive(const sprof_profile *source) {
   return profile;
 }
 
-static bool in_function_order(const sprof_entry *entries, uint32_t count) {
-  bool ordered = true;
-  for (uint32_t i = 1; i < count && ordered; i++)
-    ordered = entries[i - 1].total != entries[i].total ? entries[i - 1].total > entries[i].total
-                                                       : entries[i - 1].key < entries[i].key;
-  return ordered;
-}
-
-static void index_keys(sprof_profile *profile) {
-  for (uint32_t i = 0; i < profile->entry_count; i++) {
-    assert(profile->entries[i].key < sprof_profile_keys(profile)->count);
-    profile->entry_of_key[profile->entries[i].key] = i;
-  }
-}
-
-/* Laid out by key first, the entries need only a stable sort by total. */
-static bool sort_entries(sprof_profile *profile, uint32_t key_count) {
-  enum { AHEAD = 16 };
-  uint32_t count = profile->entry_count;
-  sprof_entry *entries = profile->entries;
-  uint32_t *ranks = profile->entry_of_key;
-  sprof_pair *pairs = sprof_allocate(count, sizeof *pairs);
-  sprof_entry *sorted = sprof_allocate(count, sizeof *sorted);
-  bool fits = pairs && sorted;
-  if (fits) {
-    for (uint32_t key = 0, rank = 0; key < key_count; key++) {
-      uint32_t is_used = ranks[key] != SPROF_NONE;
-      ranks[key] = is_used ? rank : SPROF_NONE;
-      rank += is_used;
-    }
-    for (uint32_t i = 0; i < count; i++)
-      pairs[ranks[entries[i].key]] = (sprof_pair){~entries[i].total, i};
-    sprof_sort_pairs_with(pairs, (sprof_pair *)sorted, count);
-    for (uint32_t i = 0; i < count; i++) {
-      sprof_prefetch(&entries[pairs[sprof_min(i + AHEAD, count - 1)].value]);
-      sorted[i] = entries[pairs[i].value];
-    }
-    memcpy(entries, sorted, count * sizeof *sorted);
-  }
-  free(pairs);
-  free(sorted);
-  return fits;
-}
-
-sprof_error *sprof_profile_seal(sprof_profile *profile) {
-  uint32_t key_count = sprof_profile_keys(profile)->count;
-  profile->entry_of_key = sprof_pool_allocate(&profile->pool, key_count, sizeof(uint32_t));
-  if (!profile->entry_of_key)
-    return sprof_no_memory();
-  memset(profile->entry_of_key, 0xff, key_count * sizeof(uint32_t));
-  index_keys(profile);
-  if (in_function_order(profile->entries, profile->entry_count))
-    return NULL;
-  if (!sort_entries(profile, key_count))
-    return sprof_no_memory();
-  index_keys(profile);
-  return NULL;
-}
-
 sprof_error *sprof_profile_deliver(sprof_profile *profile, sprof_error *error,
                                    sprof_profile **out) {
   if (error)
@@ -154,7 +94,7 @@ sprof_error *sprof_profile_subset(const sprof_profile *profile, const bool *keep
   subset->entry_count = count;
   subset->stored_summary = NULL;
   subset->is_slice = false;
-  return sprof_profile_deliver(subset, sprof_profile_seal(subset), out);
+  return sprof_profile_deliver(subset, sprof_profile_seal(subset, 1), out);
 }
 
 uint32_t sprof_profile_leaf(const sprof_profile *profile, uint32_t key) {

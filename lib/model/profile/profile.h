@@ -128,8 +128,9 @@ sprof_owner sprof_profile_owner(const sprof_profile *profile);
  * stores NULL. Returns `error`. */
 sprof_error *sprof_profile_deliver(sprof_profile *profile, sprof_error *error, sprof_profile **out);
 
-/* Puts entries with distinct keys in function order and fills `entry_of_key`. */
-sprof_error *sprof_profile_seal(sprof_profile *profile);
+/* Puts entries with distinct keys in function order and fills `entry_of_key`. They may move to
+ * a new array. */
+sprof_error *sprof_profile_seal(sprof_profile *profile, uint32_t threads);
 
 /* The functions i for which keep[i] is set, with no stored summary. Nothing is re-encoded. */
 sprof_error *sprof_profile_subset(const sprof_profile *profile, const bool *keep,

@@ -122,10 +122,19 @@ sprof_error *sprof_check_bodies(const sprof_reader *reader, sprof_profile *profi
   return error;
 }
 
+/* For an ascending table. */
+static bool has_leading_digit(const sprof_strings *names) {
+  return sprof_strings_lower_bound(names, (sprof_span){(const uint8_t *)"0", 1}) !=
+         sprof_strings_lower_bound(names, (sprof_span){(const uint8_t *)":", 1});
+}
+
 sprof_error *sprof_settle_file(const sprof_reader *reader, sprof_profile *profile,
                                sprof_profile **out) {
   bool restored = false;
-  sprof_error *error = sprof_names_restore_guids(&profile->names, &profile->pool, &restored);
+  bool ascends = !profile->loose && !profile->unchecked;
+  sprof_error *error = ascends && !has_leading_digit(&profile->names)
+                           ? NULL
+                           : sprof_names_restore_guids(&profile->names, &profile->pool, &restored);
   profile->loose |= restored || profile->unchecked;
   if (error || profile->unchecked)
     return sprof_profile_deliver(profile, error, out);

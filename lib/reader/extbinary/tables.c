@@ -124,31 +124,42 @@ void sprof_read_context(sprof_cursor *in, uint32_t name_count, sprof_buffer *out
   sprof_error *error = in->error ? NULL : sprof_context_check_length(length);
   if (error)
     sprof_cursor_fail_with(in, error);
-  for (uint32_t i = 0; i < length && !in->error; i++) {
-    sprof_stream fast = {in->at, in->end, false};
+  uint8_t *at = in->error ? NULL : sprof_buffer_reserve(out, length * SPROF_CONTEXT_FRAME_SIZE);
+  if (!at) {
+    sprof_cursor_fail_with(in, sprof_no_memory());
+    return;
+  }
+  sprof_stream fast = {in->at, in->end, false};
+  for (uint32_t i = 0; i < length; i++, at += SPROF_CONTEXT_FRAME_SIZE) {
+    const uint8_t *start = fast.at;
     uint64_t name = sprof_stream_uleb(&fast);
     uint64_t line = sprof_stream_small(&fast);
     uint64_t discriminator = sprof_stream_small(&fast);
     if (fast.failed || name >= name_count || line > SPROF_MAX_LINE || discriminator > UINT32_MAX) {
+      in->at = start;
       name = sprof_cursor_below(in, name_count, "name index");
       line = sprof_cursor_below(in, SPROF_MAX_LINE + 1, "line offset");
       discriminator = sprof_cursor_below(in, UINT64_C(1) << 32, "discriminator");
-    } else {
-      in->at = fast.at;
+      fast = (sprof_stream){in->at, in->end, false};
     }
     sprof_location site = {(uint32_t)line, (uint32_t)discriminator};
-    sprof_context_put(out, (uint32_t)name, i + 1 < length ? site : (sprof_location){0});
+    sprof_context_store(at, (uint32_t)name, i + 1 < length ? site : (sprof_location){0});
   }
-  if (out->failed)
-    sprof_cursor_fail_with(in, sprof_no_memory());
+  in->at = fast.at;
+  sprof_buffer_commit(out, at);
 }
+
+uint32_t sprof_read_context_count(sprof_cursor *in) { return sprof_cursor_count(in, 4); }
 
 void sprof_read_contexts(sprof_cursor *in, uint32_t name_count, sprof_pool *pool,
                          sprof_strings *out) {
   sprof_string_set contexts = {0};
   sprof_buffer context = {0};
-  bool fits = true;
-  for (uint32_t left = sprof_cursor_count(in, 4); left && fits && !in->error; left--) {
+  uint32_t left = sprof_read_context_count(in);
+  /* A frame takes at least three bytes in the file, and usually five. */
+  bool fits = SPROF_RESERVE(contexts.offsets, left + 2U) &&
+              sprof_buffer_reserve(&contexts.bytes, 3 * sprof_cursor_left(in));
+  for (; left && fits && !in->error; left--) {
     context.size = 0;
     sprof_read_context(in, name_count, &context);
     fits = sprof_string_set_append(&contexts, sprof_buffer_span(&context)) != SPROF_NONE;

@@ -19,6 +19,7 @@ void sprof_read_symbols(sprof_cursor *in, uint64_t flags, uint32_t most, sprof_p
 
 /* Appends one context, in the form of format/context.h. */
 void sprof_read_context(sprof_cursor *in, uint32_t name_count, sprof_buffer *out);
+uint32_t sprof_read_context_count(sprof_cursor *in);
 void sprof_read_contexts(sprof_cursor *in, uint32_t name_count, sprof_pool *pool,
                          sprof_strings *out);
 

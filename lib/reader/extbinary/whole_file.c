@@ -1,6 +1,7 @@
 /* Reading a whole extbinary file. The offset table says where each body should lie, so all can be
  * checked in parallel. If that fails, the bodies are read in sequence, as LLVM reads them, to find
  * out whether they or the table are wrong. */
+#include "base/parallel.h"
 #include "base/sort.h"
 #include "format/context.h"
 #include "format/context_text.h"
@@ -15,10 +16,15 @@ typedef struct job {
   sprof_reader *reader;
   sprof_section_roles roles;
   sprof_profile *profile;
+  sprof_cursor names;
+  sprof_cursor contexts;
+  sprof_cursor symbols;
   sprof_cursor bodies[SPROF_HALVES];
+  sprof_offsets offsets[SPROF_HALVES];
   sprof_cursor metadata;
   SPROF_ARRAY(sprof_pair) listed[SPROF_HALVES]; /* offset and key, by offset */
   sprof_entries entries;
+  bool agree; /* the offsets with the bodies, as far as is known */
 } job;
 
 /* Gives each name of an LLVM 13 table the context that it spells, under the same id. */
@@ -48,40 +54,61 @@ static sprof_error *split_context_names(sprof_profile *profile) {
   return error || settled ? error : sprof_no_memory();
 }
 
+/* What the table of keys says that it holds. Reading it will tell of any fault. */
+static uint32_t announced_keys(const job *self) {
+  bool by_context = sprof_profile_has_contexts(self->profile) && !self->roles.contexts_are_names;
+  const sprof_section *table = by_context ? self->roles.contexts : self->roles.names;
+  if (!table)
+    return 0;
+  sprof_cursor in = by_context ? self->contexts : self->names;
+  uint32_t count =
+      by_context ? sprof_read_context_count(&in) : sprof_read_name_count(&in, table->flags);
+  sprof_error_free(in.error);
+  return count;
+}
+
+/* Opening may inflate, which is not for several threads at once. */
+static sprof_error *open_sections(job *self) {
+  const sprof_section_roles *roles = &self->roles;
+  SPROF_TRY(sprof_roles_open(self->reader, roles->names, &self->names));
+  SPROF_TRY(sprof_roles_open(self->reader, roles->contexts, &self->contexts));
+  SPROF_TRY(sprof_roles_open(self->reader, roles->symbols, &self->symbols));
+  for (int half = 0; half < SPROF_HALVES; half++) {
+    SPROF_TRY(sprof_roles_open(self->reader, roles->bodies[half], &self->bodies[half]));
+    if (roles->offsets[half])
+      SPROF_TRY(sprof_roles_open_offsets(self->reader, roles, half, announced_keys(self),
+                                         sprof_cursor_left(&self->bodies[half]),
+                                         &self->offsets[half]));
+  }
+  return NULL;
+}
+
 static sprof_error *read_tables(job *self) {
-  sprof_reader *reader = self->reader;
   const sprof_section_roles *roles = &self->roles;
   sprof_profile *profile = self->profile;
-  sprof_cursor in;
   if (roles->names) {
-    SPROF_TRY(sprof_section_open(reader, roles->names, &in));
-    sprof_read_names(&in, roles->names->flags, &profile->pool, &profile->names);
-    SPROF_TRY(sprof_cursor_finish(&in));
+    sprof_read_names(&self->names, roles->names->flags, &profile->pool, &profile->names);
+    SPROF_TRY(sprof_cursor_finish(&self->names));
   }
   if (roles->contexts) {
-    SPROF_TRY(sprof_section_open(reader, roles->contexts, &in));
-    sprof_read_contexts(&in, profile->names.count, &profile->pool, &profile->contexts);
+    sprof_read_contexts(&self->contexts, profile->names.count, &profile->pool, &profile->contexts);
     if (profile->contexts.count && !sprof_profile_has_contexts(profile))
-      sprof_cursor_fail(&in, "there are contexts, but the summary lacks the context flag");
-    SPROF_TRY(sprof_cursor_finish(&in));
+      sprof_cursor_fail(&self->contexts,
+                        "there are contexts, but the summary lacks the context flag");
+    SPROF_TRY(sprof_cursor_finish(&self->contexts));
   }
   if (roles->symbols) {
-    SPROF_TRY(sprof_section_open(reader, roles->symbols, &in));
-    sprof_read_symbols(&in, roles->symbols->flags, sprof_reader_symbol_limit(reader),
-                       &profile->pool, &profile->symbols);
-    SPROF_TRY(sprof_cursor_finish(&in));
+    sprof_read_symbols(&self->symbols, roles->symbols->flags,
+                       sprof_reader_symbol_limit(self->reader), &profile->pool, &profile->symbols);
+    SPROF_TRY(sprof_cursor_finish(&self->symbols));
   }
   return roles->contexts_are_names ? split_context_names(profile) : NULL;
 }
 
 static sprof_error *read_offsets(job *self, int half) {
-  SPROF_TRY(sprof_roles_open(self->reader, self->roles.bodies[half], &self->bodies[half]));
   if (!self->roles.offsets[half])
     return NULL;
-  sprof_offsets table;
-  SPROF_TRY(sprof_roles_open_offsets(self->reader, &self->roles, half,
-                                     sprof_profile_keys(self->profile)->count,
-                                     sprof_cursor_left(&self->bodies[half]), &table));
+  sprof_offsets table = self->offsets[half];
   if (!SPROF_RESERVE(self->listed[half], table.left))
     return sprof_no_memory();
   uint32_t key;
@@ -113,6 +140,21 @@ static bool trust_offsets(job *self, int half) {
                       .flags = encoding_of(self, half)};
   }
   return plausible;
+}
+
+static sprof_error *list_entries(job *self) {
+  for (int half = 0; half < SPROF_HALVES; half++)
+    SPROF_TRY(read_offsets(self, half));
+  size_t listed = self->listed[0].count + self->listed[1].count;
+  if (listed > INT32_MAX || !SPROF_RESERVE(self->entries, listed + 1))
+    return sprof_no_memory();
+  self->agree = trust_offsets(self, 0) && trust_offsets(self, 1);
+  return NULL;
+}
+
+static sprof_error *read_tables_or_offsets(void *context, size_t task, uint32_t worker) {
+  (void)worker;
+  return task == 0 ? read_tables(context) : list_entries(context);
 }
 
 static sprof_error *walk_and_compare(job *self, int half) {
@@ -190,25 +232,19 @@ static sprof_error *complete_entries(job *self) {
 }
 
 static sprof_error *read_functions(job *self) {
-  for (int half = 0; half < SPROF_HALVES; half++)
-    SPROF_TRY(read_offsets(self, half));
-  size_t listed = self->listed[0].count + self->listed[1].count;
-  if (listed > INT32_MAX || !SPROF_RESERVE(self->entries, listed + 1))
-    return sprof_no_memory();
-  bool agree = trust_offsets(self, 0) && trust_offsets(self, 1);
-  if (agree) {
+  if (self->agree) {
     SPROF_TRY(complete_entries(self));
     self->profile->unchecked = self->reader->trusts_bodies;
     if (!self->profile->unchecked)
-      SPROF_TRY(sprof_check_bodies(self->reader, self->profile, &self->metadata, &agree));
+      SPROF_TRY(sprof_check_bodies(self->reader, self->profile, &self->metadata, &self->agree));
   }
-  if (agree)
+  if (self->agree)
     return NULL;
   self->entries.count = 0;
   for (int half = 0; half < SPROF_HALVES; half++)
     SPROF_TRY(walk_and_compare(self, half));
   SPROF_TRY(complete_entries(self));
-  return sprof_check_bodies(self->reader, self->profile, &self->metadata, &agree);
+  return sprof_check_bodies(self->reader, self->profile, &self->metadata, &self->agree);
 }
 
 static sprof_error *warn_of_unknown_sections(const sprof_reader *reader) {
@@ -227,7 +263,11 @@ static sprof_error *read_file(job *self) {
   SPROF_TRY(sprof_roles_read(self->reader, &self->roles));
   SPROF_TRY(sprof_verify_checksums(self->reader, &self->roles));
   SPROF_TRY(sprof_roles_start(self->reader, &self->roles, &self->profile));
-  SPROF_TRY(read_tables(self));
+  SPROF_TRY(open_sections(self));
+  enum { WORTH_A_THREAD = 10000 };
+  uint32_t threads =
+      self->offsets[0].left < WORTH_A_THREAD ? 1 : sprof_host_threads(&self->reader->host);
+  SPROF_TRY(sprof_parallel_for(threads, 2, read_tables_or_offsets, self));
   SPROF_TRY(read_functions(self));
   return warn_of_unknown_sections(self->reader);
 }

@@ -95,7 +95,7 @@ sprof_error *sprof_source_copy(sprof_source *source, const sprof_piece *pieces, 
   if (source->seekable)
     return sprof_seekable_copy(source->seekable, pieces, count, source->threads);
   if (source->fd >= 0)
-    return sprof_read_pieces(source->fd, pieces, count);
+    return sprof_read_pieces(source->fd, pieces, count, source->threads);
   const uint8_t *bytes = source->input.bytes.data;
   for (size_t i = 0; i < count; i++) {
     sprof_prefetch(bytes + pieces[sprof_min(i + AHEAD, count - 1)].offset);

@@ -35,7 +35,7 @@ sprof_error *sprof_hash_names(const sprof_profile *profile, const sprof_host *ho
   /* Renaming drops a context that has no function, such as the spare key of an empty slice. */
   if (!error && !profile->entry_count) {
     (*out)->contexts = profile->contexts;
-    error = sprof_profile_deliver(*out, sprof_profile_seal(*out), out);
+    error = sprof_profile_deliver(*out, sprof_profile_seal(*out, 1), out);
   }
   return error;
 }
