@@ -13,6 +13,7 @@
 #include "record/program/stop.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/ptrace.h>
 
 enum { BURST_INSTRUCTIONS = 4000 };
@@ -24,6 +25,8 @@ enum { BURST_INSTRUCTIONS = 4000 };
 /* Stands in for the first stops, so that the pace is steady from the start. */
 #define LIKELY_COST (100 * SPROF_MICROSECOND)
 #define LOOK_COST (10 * SPROF_MICROSECOND)
+/* A thread that has not stopped by then is waiting for a processor, or is in the kernel. */
+#define TIME_TO_STOP (40 * SPROF_MICROSECOND)
 
 static uint64_t draw(sprof_sampler *sampler, uint64_t limit) {
   return sprof_random_at(sampler->seed, sampler->draws++) % limit;
@@ -67,6 +70,8 @@ static void look(sprof_sampler *sampler) {
   }
   thread->asked_at = sprof_now();
   thread->queue_time_when_asked = thread->queue_time;
+  if (thread->processor != sched_getcpu())
+    sampler->stop_expected_until = thread->asked_at + TIME_TO_STOP;
 }
 
 static sprof_error *update_list(sprof_sampler *sampler) {
@@ -80,7 +85,7 @@ static sprof_error *update_list(sprof_sampler *sampler) {
   return NULL;
 }
 
-sprof_error *sprof_sampler_run(sprof_sampler *sampler, uint64_t *next) {
+sprof_error *sprof_sampler_run(sprof_sampler *sampler) {
   if (sprof_now() >= sampler->next_listing)
     SPROF_TRY(update_list(sampler));
   size_t active = sampler->list.active.count;
@@ -89,8 +94,16 @@ sprof_error *sprof_sampler_run(sprof_sampler *sampler, uint64_t *next) {
     uint64_t gap = sprof_max(gap_of(sampler) / active, time_to_earn(sampler, LOOK_COST));
     sampler->next_look = sprof_now() + gap / 2 + draw(sampler, gap + 1);
   }
-  *next = active ? sprof_min(sampler->next_listing, sampler->next_look) : sampler->next_listing;
   return NULL;
+}
+
+uint64_t sprof_sampler_next_time(const sprof_sampler *sampler) {
+  return sampler->list.active.count ? sprof_min(sampler->next_listing, sampler->next_look)
+                                    : sampler->next_listing;
+}
+
+bool sprof_sampler_expects_stop(const sprof_sampler *sampler) {
+  return sprof_now() < sampler->stop_expected_until;
 }
 
 static sprof_burst_debt *debt_at(sprof_sampler *sampler, uint64_t address) {
@@ -183,6 +196,7 @@ static sprof_error *keep(sprof_sampler *sampler, sprof_burst_sample sample) {
 
 sprof_error *sprof_sampler_take(sprof_sampler *sampler, const siginfo_t *stop) {
   pid_t tid = stop->si_pid;
+  sampler->stop_expected_until = 0;
   sprof_system_call call;
   bool is_in_call = sprof_cpu_get_call(tid, &call);
   bool was_waiting = is_in_call && mend_call(sampler, tid, &call);

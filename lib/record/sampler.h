@@ -21,6 +21,7 @@ typedef struct sprof_sampler {
   sprof_burst_recording recording;
   uint64_t next_listing;
   uint64_t next_look;
+  uint64_t stop_expected_until;
   uint64_t min_gap; /* grows when the recording is full */
   uint64_t seed;
   uint64_t draws;
@@ -35,8 +36,12 @@ typedef struct sprof_sampler {
 
 /* For a zeroed sampler, and options with their defaults filled in. */
 sprof_error *sprof_sampler_init(sprof_sampler *sampler, const sprof_record_options *options);
-/* Does what is due, and says when more will be. */
-sprof_error *sprof_sampler_run(sprof_sampler *sampler, uint64_t *next);
+/* Does what is due. */
+sprof_error *sprof_sampler_run(sprof_sampler *sampler);
+/* When more will be. */
+uint64_t sprof_sampler_next_time(const sprof_sampler *sampler);
+/* Whether a thread on another processor was asked to stop just now, and has not yet. */
+bool sprof_sampler_expects_stop(const sprof_sampler *sampler);
 /* Samples a thread that waitid() has reported as stopped, and lets it go even on failure. */
 sprof_error *sprof_sampler_take(sprof_sampler *sampler, const siginfo_t *stop);
 /* Whether a thread has been asked to stop, and has not yet. */

@@ -154,14 +154,20 @@ static void wait_until(worker *self, uint64_t time) {
     handle_caller(self);
 }
 
+/* Waking us would take longer than the thread takes to stop, and it would be held meanwhile. */
+static void watch_for_stop(worker *self) {
+  while (sprof_sampler_expects_stop(&self->sampler))
+    handle_children(self);
+}
+
 static void sample(worker *self) {
   sprof_sampler *sampler = &self->sampler;
   while (sprof_now() < self->deadline) {
-    uint64_t next = 0;
-    check(self, sprof_sampler_run(sampler, &next));
+    check(self, sprof_sampler_run(sampler));
     if (!self->is_command && !sprof_thread_list_has_process(&sampler->list, self->pid))
       end_sampling(self);
-    wait_until(self, sprof_min(next, self->deadline));
+    watch_for_stop(self);
+    wait_until(self, sprof_min(sprof_sampler_next_time(sampler), self->deadline));
   }
   /* A thread on its way to a stop may need its system call mended. */
   uint64_t limit = sprof_now() + 2 * SPROF_SECOND;

@@ -68,12 +68,17 @@ bool sprof_thread_list_read_times(sprof_thread_list *list, sprof_thread *thread)
 }
 
 char sprof_thread_list_read_state(sprof_thread_list *list, sprof_thread *thread) {
+  enum { NAME_FIELD = 2, PROCESSOR_FIELD = 39 };
   const char *text = read_line(&list->state, thread, "stat");
   const char *open = strchr(text, '('), *close = strrchr(text, ')');
   if (!open || !close)
     return 0;
   memset(thread->name, 0, sizeof thread->name);
   memcpy(thread->name, open + 1, sprof_min((size_t)(close - open - 1), sizeof thread->name - 1));
+  const char *field = close;
+  for (int number = NAME_FIELD; field && number < PROCESSOR_FIELD; number++)
+    field = strchr(field + 1, ' ');
+  thread->processor = field ? (int)strtol(field, NULL, 10) : -1;
   return close[2];
 }
 

@@ -16,6 +16,7 @@ typedef struct sprof_thread {
   sprof_process *process;
   char name[SPROF_THREAD_NAME_SIZE];
   bool is_alive;
+  int processor;
   uint64_t cpu_time;    /* up to a clock tick behind, while it runs */
   uint64_t queue_time;  /* spent waiting for a processor */
   uint64_t turns;       /* the times that it was given one */
@@ -49,7 +50,8 @@ bool sprof_thread_list_has_process(const sprof_thread_list *list, pid_t pid);
 sprof_thread *sprof_thread_list_find(const sprof_thread_list *list, pid_t tid);
 /* Brings the thread's times up to date. False if it is gone. */
 bool sprof_thread_list_read_times(sprof_thread_list *list, sprof_thread *thread);
-/* Its state as ps shows it, such as R for running, or 0 if it is gone. This also reads its name. */
+/* Its state as ps shows it, such as R for running, or 0 if it is gone. This also reads its name and
+ * processor. */
 char sprof_thread_list_read_state(sprof_thread_list *list, sprof_thread *thread);
 void sprof_thread_list_free(sprof_thread_list *list);
 
