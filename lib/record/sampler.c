@@ -164,7 +164,12 @@ static sprof_error *run_ahead(sprof_sampler *sampler, sprof_thread *thread,
   *sample =
       (sprof_burst_sample){.time = sprof_now(), .pid = thread->process->pid, .tid = thread->tid};
   memcpy(sample->name, thread->name, sizeof sample->name);
-  return sprof_layout_place(layout, &sampler->recording, burst, sample);
+  uint32_t earlier_layout = layout->serial;
+  SPROF_TRY(sprof_layout_place(layout, &sampler->recording, burst, sample));
+  /* A process that swaps libraries may have the earlier one back soon after it is let go. */
+  if (layout->serial != earlier_layout && !sprof_cpu_confirm_burst(sampler->cpu))
+    sample->layout = 0;
+  return NULL;
 }
 
 /* The thread has been let go. Its wait for a processor before it could stop was no loss to it. */
@@ -213,11 +218,12 @@ sprof_error *sprof_sampler_take(sprof_sampler *sampler, const siginfo_t *stop) {
   ptrace(PTRACE_DETACH, tid, NULL, signal_number);
   if (!is_known)
     return error;
+  bool stands = sprof_cpu_confirm_burst(sampler->cpu) && sample.layout;
   settle(sampler, thread, let_go_at);
   /* Each stop in one long transfer takes a little more of the thread's stack, so they grow rare. */
   thread->respite = was_waiting ? thread->respite + thread->respite / 4 + 5 * LIKELY_COST : 0;
   sample.period = thread->period;
-  return error || !sample.layout ? error : keep(sampler, sample);
+  return error || !stands ? error : keep(sampler, sample);
 }
 
 bool sprof_sampler_is_waiting(const sprof_sampler *sampler) {

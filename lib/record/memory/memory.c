@@ -49,9 +49,19 @@ void sprof_memory_reset(sprof_memory *memory, pid_t tid, uint64_t vdso) {
   memset(memory->slots, 0, sizeof memory->slots);
 }
 
+static sprof_kept_page *kept_for(sprof_memory *memory, uint64_t number) {
+  return &memory->kept[number % SPROF_MEMORY_KEPT_PAGES];
+}
+
 static int add_page(sprof_memory *memory, uint64_t number, size_t slot) {
   uint32_t page = memory->page_count;
-  if (page == SPROF_MEMORY_PAGES || !fetch(memory, number * SPROF_PAGE_SIZE, memory->pages[page]))
+  if (page == SPROF_MEMORY_PAGES)
+    return -1;
+  const sprof_kept_page *kept = kept_for(memory, number);
+  memory->is_recalled[page] = number && kept->number == number;
+  if (memory->is_recalled[page])
+    memcpy(memory->pages[page], kept->bytes, SPROF_PAGE_SIZE);
+  else if (!fetch(memory, number * SPROF_PAGE_SIZE, memory->pages[page]))
     return -1;
   memory->numbers[page] = number;
   memory->holds_code[page] = false;
@@ -121,4 +131,42 @@ size_t sprof_memory_load_code(sprof_memory *memory, uint64_t address, uint8_t *b
     copy(bytes + done, &memory->pages[page][address % SPROF_PAGE_SIZE], part);
   }
   return done;
+}
+
+static bool is_as_recalled(sprof_memory *memory) {
+  uint8_t now[SPROF_PAGE_SIZE];
+  for (size_t i = 0; i < memory->page_count; i++) {
+    if (memory->is_recalled[i] &&
+        (!fetch(memory, memory->numbers[i] * SPROF_PAGE_SIZE, now) ||
+         memcmp(now, kept_for(memory, memory->numbers[i])->bytes, sizeof now) != 0))
+      return false;
+  }
+  return true;
+}
+
+static void keep_code(sprof_memory *memory) {
+  for (size_t i = 0; i < memory->page_count; i++) {
+    if (memory->holds_code[i] && !memory->is_recalled[i]) {
+      sprof_kept_page *kept = kept_for(memory, memory->numbers[i]);
+      kept->number = memory->numbers[i];
+      memcpy(kept->bytes, memory->pages[i], SPROF_PAGE_SIZE);
+    }
+  }
+}
+
+bool sprof_memory_confirm(sprof_memory *memory) {
+  /* Code that changes all the time loses only one sample in this many. */
+  enum { COPIES_AFTER_A_CHANGE = 100 };
+  bool holds = is_as_recalled(memory);
+  if (!holds) {
+    for (size_t i = 0; i < SPROF_MEMORY_KEPT_PAGES; i++)
+      memory->kept[i].number = 0;
+    memory->copies_to_skip = COPIES_AFTER_A_CHANGE;
+  } else if (memory->copies_to_skip) {
+    memory->copies_to_skip--;
+  } else {
+    keep_code(memory);
+  }
+  sprof_memory_reset(memory, memory->tid, memory->vdso);
+  return holds;
 }

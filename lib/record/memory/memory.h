@@ -10,6 +10,12 @@
 
 /* Fetching is the dearest part of a burst, so the limit on pages also bounds its cost. */
 enum { SPROF_PAGE_SIZE = 4096, SPROF_MEMORY_PAGES = 255, SPROF_MEMORY_SLOTS = 1024 };
+enum { SPROF_MEMORY_KEPT_PAGES = 128 };
+
+typedef struct sprof_kept_page {
+  uint64_t number; /* 0 if there is none */
+  uint8_t bytes[SPROF_PAGE_SIZE];
+} sprof_kept_page;
 
 typedef struct sprof_memory {
   pid_t tid;
@@ -19,7 +25,10 @@ typedef struct sprof_memory {
   uint8_t slots[SPROF_MEMORY_SLOTS]; /* open addressing: a page's index + 1 */
   uint64_t numbers[SPROF_MEMORY_PAGES];
   bool holds_code[SPROF_MEMORY_PAGES];
+  bool is_recalled[SPROF_MEMORY_PAGES]; /* whether it came from `kept` */
   alignas(64) uint8_t pages[SPROF_MEMORY_PAGES][SPROF_PAGE_SIZE];
+  uint32_t copies_to_skip;                       /* before any more is kept */
+  sprof_kept_page kept[SPROF_MEMORY_KEPT_PAGES]; /* the code of earlier copies, by number */
 } sprof_memory;
 
 /* These two reach the process itself. */
@@ -34,5 +43,8 @@ bool sprof_memory_store(sprof_memory *memory, uint64_t address, const void *byte
 /* Loads as many of the bytes as it can, and gives their number. They stay as they are for as long
  * as `code_version` does. */
 size_t sprof_memory_load_code(sprof_memory *memory, uint64_t address, uint8_t *bytes, size_t size);
+/* Whether the code that was recalled is still what the process has. This ends the copy, but keeps
+ * its code, which later copies recall instead of fetching it. */
+bool sprof_memory_confirm(sprof_memory *memory);
 
 #endif

@@ -190,6 +190,32 @@ static void bursts_are_what_the_thread_then_does(void **state) {
     assert_in_range(bursts - whole, 0, bursts / 10);
 }
 
+/* One workload's code stays as it is, and the other's changes with each round. */
+static void recalled_code_gives_the_same_burst_or_none(void **state) {
+  enum { BURSTS = 300 };
+  static sprof_burst burst;
+  workload *work = (workload *)*state;
+  pid_t child = start(work);
+  sprof_cpu *cpu;
+  assert_null(sprof_cpu_new(&cpu));
+  size_t lost = 0;
+  for (size_t i = 0; i < BURSTS; i++) {
+    assert_true(sprof_cpu_run_ahead(cpu, child, (sprof_burst_plan){.branches = 5}, &burst));
+    if (sprof_cpu_confirm_burst(cpu))
+      assert_thread_follows(child, cpu, &burst);
+    else
+      lost++;
+    step(child, &(sprof_burst_branch){0});
+  }
+  sprof_cpu_free(cpu);
+  kill(child, SIGKILL);
+  waitpid(child, NULL, 0);
+  if (work == rewrite_own_code)
+    assert_in_range(lost, 1, BURSTS / 100);
+  else
+    assert_int_equal(lost, 0);
+}
+
 static void divide_by_zero(uint32_t seed) {
   if (seed == 100 * 2654435761U)
     __asm__ volatile("xor %%ecx, %%ecx; div %%ecx" ::: "rax", "rcx", "rdx", "cc");
@@ -233,6 +259,8 @@ int main(void) {
       WITH(bursts_are_what_the_thread_then_does, use_atomics_and_thread_data),
       WITH(bursts_are_what_the_thread_then_does, rewrite_own_code),
       WITH(bursts_are_what_the_thread_then_does, use_rare_forms),
+      WITH(recalled_code_gives_the_same_burst_or_none, print_and_parse),
+      WITH(recalled_code_gives_the_same_burst_or_none, rewrite_own_code),
       WITH(a_burst_ends_where_the_thread_will_fault, divide_by_zero),
       WITH(a_burst_ends_where_the_thread_will_fault, read_nowhere)};
   return cmocka_run_group_tests(tests, NULL, NULL);

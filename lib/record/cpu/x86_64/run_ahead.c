@@ -259,6 +259,8 @@ bool sprof_cpu_run_ahead(sprof_cpu *cpu, pid_t tid, sprof_burst_plan plan, sprof
   return true;
 }
 
+bool sprof_cpu_confirm_burst(sprof_cpu *cpu) { return sprof_memory_confirm(&cpu->memory); }
+
 const sprof_x86_registers *sprof_x86_registers_ahead(const sprof_cpu *cpu) {
   return &cpu->state->registers;
 }
