@@ -72,6 +72,7 @@ static void look(sprof_sampler *sampler) {
   thread->queue_time_when_asked = thread->queue_time;
   if (thread->processor != sched_getcpu())
     sampler->stop_expected_until = thread->asked_at + TIME_TO_STOP;
+  sprof_layout_check_ahead(&thread->process->layout, thread->tid);
 }
 
 static sprof_error *update_list(sprof_sampler *sampler) {
@@ -165,7 +166,9 @@ static sprof_error *run_ahead(sprof_sampler *sampler, sprof_thread *thread,
       (sprof_burst_sample){.time = sprof_now(), .pid = thread->process->pid, .tid = thread->tid};
   memcpy(sample->name, thread->name, sizeof sample->name);
   uint32_t earlier_layout = layout->serial;
-  SPROF_TRY(sprof_layout_place(layout, &sampler->recording, burst, sample));
+  /* A thread that has been asked to stop can only finish the system call that it is in. */
+  uint64_t steady_since = call ? sample->time : thread->asked_at;
+  SPROF_TRY(sprof_layout_place(layout, steady_since, &sampler->recording, burst, sample));
   /* A process that swaps libraries may have the earlier one back soon after it is let go. */
   if (layout->serial != earlier_layout && !sprof_cpu_confirm_burst(sampler->cpu))
     sample->layout = 0;

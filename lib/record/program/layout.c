@@ -14,6 +14,7 @@
 sprof_error *sprof_layout_read(sprof_code_layout *layout, pid_t tid,
                                sprof_burst_recording *recording) {
   layout->regions.count = layout->vdso = layout->vdso_end = 0;
+  layout->latest.count = 0;
   layout->read_at = sprof_now();
   layout->serial = ++recording->layout_count;
   char *text = sprof_proc_read(&layout->text, sprof_proc("%d/maps", tid));
@@ -114,12 +115,7 @@ static int compare_with_region(const void *key, const void *item) {
   return address < mapping->start ? -1 : address >= mapping->end;
 }
 
-typedef struct region_set {
-  sprof_code_region *items[SPROF_SAMPLE_MAX_MAPPINGS];
-  uint32_t count;
-} region_set;
-
-static bool add_region_of(region_set *set, const sprof_code_layout *layout, uint64_t address) {
+static bool add_region_of(sprof_region_set *set, const sprof_code_layout *layout, uint64_t address) {
   for (size_t i = 0; i < set->count; i++) {
     if (compare_with_region(&address, set->items[i]) == 0)
       return true;
@@ -132,7 +128,7 @@ static bool add_region_of(region_set *set, const sprof_code_layout *layout, uint
 }
 
 /* False if a branch lies in no region. */
-static bool find_regions(const sprof_code_layout *layout, const sprof_burst *burst, region_set *set,
+static bool find_regions(const sprof_code_layout *layout, const sprof_burst *burst, sprof_region_set *set,
                          uint32_t *frame_count) {
   bool found = true;
   set->count = *frame_count = 0;
@@ -146,24 +142,33 @@ static bool find_regions(const sprof_code_layout *layout, const sprof_burst *bur
   return found;
 }
 
-sprof_error *sprof_layout_place(sprof_code_layout *layout, sprof_burst_recording *recording,
-                                sprof_burst *burst, sprof_burst_sample *sample) {
-  region_set set;
+void sprof_layout_check_ahead(sprof_code_layout *layout, pid_t tid) {
+  uint64_t now = sprof_now();
+  for (size_t i = 0; i < layout->latest.count; i++) {
+    if (is_current(layout, layout->latest.items[i], tid))
+      layout->latest.items[i]->checked_at = now;
+  }
+}
+
+sprof_error *sprof_layout_place(sprof_code_layout *layout, uint64_t steady_since,
+                                sprof_burst_recording *recording, sprof_burst *burst,
+                                sprof_burst_sample *sample) {
+  sprof_region_set *set = &layout->latest;
   uint32_t frame_count;
-  bool is_known = find_regions(layout, burst, &set, &frame_count);
-  for (size_t i = 0; is_known && i < set.count; i++)
-    is_known = is_current(layout, set.items[i], sample->tid);
+  bool is_known = find_regions(layout, burst, set, &frame_count);
+  for (size_t i = 0; is_known && i < set->count; i++)
+    is_known = set->items[i]->checked_at > steady_since || is_current(layout, set->items[i], sample->tid);
   if (!is_known) {
     SPROF_TRY(sprof_layout_read(layout, sample->tid, recording));
-    find_regions(layout, burst, &set, &frame_count);
+    find_regions(layout, burst, set, &frame_count);
   }
   burst->frame_count = frame_count;
   sample->layout = layout->serial;
-  sample->mapping_count = set.count;
-  for (size_t i = 0; i < set.count; i++) {
-    if (set.items[i]->id == SPROF_NONE && !add_to_recording(set.items[i], sample->tid, recording))
+  sample->mapping_count = set->count;
+  for (size_t i = 0; i < set->count; i++) {
+    if (set->items[i]->id == SPROF_NONE && !add_to_recording(set->items[i], sample->tid, recording))
       return sprof_no_memory();
-    sample->mappings[i] = set.items[i]->id;
+    sample->mappings[i] = set->items[i]->id;
   }
   return NULL;
 }

@@ -9,11 +9,18 @@ typedef struct sprof_code_region {
   uint64_t header;  /* where the start of its file is mapped, or 0 */
   const char *path; /* within the layout's text */
   uint32_t id;      /* in the recording, or SPROF_NONE until a sample has needed it */
+  uint64_t checked_at;
 } sprof_code_region;
+
+typedef struct sprof_region_set {
+  sprof_code_region *items[SPROF_SAMPLE_MAX_MAPPINGS];
+  uint32_t count;
+} sprof_region_set;
 
 typedef struct sprof_code_layout {
   sprof_buffer text;
   SPROF_ARRAY(sprof_code_region) regions; /* ascending */
+  sprof_region_set latest;                /* those of the last sample */
   uint64_t vdso;
   uint64_t vdso_end;
   uint64_t read_at;
@@ -23,10 +30,14 @@ typedef struct sprof_code_layout {
 /* Both take a stopped thread of the process. */
 sprof_error *sprof_layout_read(sprof_code_layout *layout, pid_t tid,
                                sprof_burst_recording *recording);
-/* Sets the sample's layout and mappings, reading the layout again if it is out of date. The burst
- * loses its frames from the first that is not code. */
-sprof_error *sprof_layout_place(sprof_code_layout *layout, sprof_burst_recording *recording,
-                                sprof_burst *burst, sprof_burst_sample *sample);
+/* Sets the sample's layout and mappings, reading the layout again if it is out of date. The thread
+ * has mapped nothing from `steady_since` on. The burst loses its frames from the first that is not
+ * code. */
+sprof_error *sprof_layout_place(sprof_code_layout *layout, uint64_t steady_since,
+                                sprof_burst_recording *recording, sprof_burst *burst,
+                                sprof_burst_sample *sample);
+/* Checks the regions that the next sample is likely to need, while its thread comes to a stop. */
+void sprof_layout_check_ahead(sprof_code_layout *layout, pid_t tid);
 void sprof_layout_free(sprof_code_layout *layout);
 
 #endif
