@@ -74,6 +74,8 @@ endif()
 string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/compiler
      "${CMAKE_C_COMPILER} ${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${type}} ${CMAKE_EXE_LINKER_FLAGS}\n")
+list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "\n" emulator)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/emulator "${emulator}")
 
 function(add_script_tests folder)
   file(GLOB scripts CONFIGURE_DEPENDS ${folder}/*.sh)

@@ -62,6 +62,13 @@ build_cc() {
   "${command[@]}" "$@"
 }
 
+# run_built PROGRAM ARGUMENT...: runs what build_cc made, under the emulator of a cross build.
+run_built() {
+  local emulator
+  mapfile -t emulator <"$build/test/emulator"
+  "${emulator[@]}" "$@"
+}
+
 # Whether "ulimit -v" can be used: sanitizers and emulators reserve a great deal of address space.
 can_limit_memory() { (ulimit -v 100000 && sprof --version) &>/dev/null; }
 

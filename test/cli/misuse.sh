@@ -35,7 +35,7 @@ compile api "${headers[@]}"
 for pair in plain,plain plain,probe context,plain; do
   sprof convert "$inputs/seeds/${pair%,*}.prof" --prof-sym-list=names -o first.afdo
   sprof convert "$inputs/seeds/${pair#*,}.prof" --prof-sym-list=names -o second.afdo
-  ./api >passed
+  run_built ./api >passed
 done
 expect_contains passed 'ok sprof_diff_context_length: index out of range'
 
@@ -50,7 +50,7 @@ sprof_error *sprof_b(const char *path, uint32_t flags, const sprof_host *host) {
 }
 END
 compile faulty "$root/include/sampleprof/base.h" "$PWD/faulty.h"
-expect_status 1 ./faulty
+expect_status 1 run_built ./faulty
 expect_same <(grep ^FAILED stderr) - <<'END'
 FAILED sprof_a: index out of range
 FAILED sprof_b: NULL path

@@ -115,7 +115,8 @@ static int compare_with_region(const void *key, const void *item) {
   return address < mapping->start ? -1 : address >= mapping->end;
 }
 
-static bool add_region_of(sprof_region_set *set, const sprof_code_layout *layout, uint64_t address) {
+static bool add_region_of(sprof_region_set *set, const sprof_code_layout *layout,
+                          uint64_t address) {
   for (size_t i = 0; i < set->count; i++) {
     if (compare_with_region(&address, set->items[i]) == 0)
       return true;
@@ -128,8 +129,8 @@ static bool add_region_of(sprof_region_set *set, const sprof_code_layout *layout
 }
 
 /* False if a branch lies in no region. */
-static bool find_regions(const sprof_code_layout *layout, const sprof_burst *burst, sprof_region_set *set,
-                         uint32_t *frame_count) {
+static bool find_regions(const sprof_code_layout *layout, const sprof_burst *burst,
+                         sprof_region_set *set, uint32_t *frame_count) {
   bool found = true;
   set->count = *frame_count = 0;
   for (size_t i = 0; i < burst->branch_count; i++) {
@@ -157,7 +158,8 @@ sprof_error *sprof_layout_place(sprof_code_layout *layout, uint64_t steady_since
   uint32_t frame_count;
   bool is_known = find_regions(layout, burst, set, &frame_count);
   for (size_t i = 0; is_known && i < set->count; i++)
-    is_known = set->items[i]->checked_at > steady_since || is_current(layout, set->items[i], sample->tid);
+    is_known =
+        set->items[i]->checked_at > steady_since || is_current(layout, set->items[i], sample->tid);
   if (!is_known) {
     SPROF_TRY(sprof_layout_read(layout, sample->tid, recording));
     find_regions(layout, burst, set, &frame_count);
