@@ -20,8 +20,6 @@ typedef struct job {
 
 /* What a line can take besides its indent and names. */
 enum { LINE_ROOM = 96 };
-/* Names lie all over their table, so each is asked for this many frames before it is needed. */
-enum { FRAMES_AHEAD = 6 };
 
 typedef struct printer {
   job *job;
@@ -234,8 +232,6 @@ static sprof_error *put_inlinee_line(const printer *self, const sprof_frame *fra
 static sprof_error *put_frame(const printer *self, uint32_t index) {
   const sprof_frame *frames = self->function->frames.items;
   const sprof_frame *frame = &frames[index];
-  if (index + FRAMES_AHEAD < self->function->frames.count)
-    sprof_strings_prefetch(&self->job->profile->names, frames[index + FRAMES_AHEAD].name);
   SPROF_TRY(put_lines(self, index));
   uint32_t vtable = frame->first_vtable;
   for (uint32_t i = index + 1; i < frame->end; i = frames[i].end) {
@@ -296,18 +292,9 @@ static sprof_error *put_header(const printer *self) {
 
 static sprof_error *put_function(void *context, uint32_t index, sprof_function *function,
                                  sprof_buffer *out) {
+  (void)index;
   printer self = {context, function, out};
   const sprof_profile *profile = self.job->profile;
-  if (profile->entry_count - index > 2) {
-    sprof_prefetch(&profile->names.starts[profile->entries[index + 2].leaf]);
-    sprof_strings_prefetch(&profile->names, profile->entries[index + 1].leaf);
-  }
-  for (size_t i = 1; i < function->frames.count; i++)
-    sprof_prefetch(&profile->names.starts[function->frames.items[i].name]);
-  for (size_t i = 1; i < sprof_min(function->frames.count, FRAMES_AHEAD); i++)
-    sprof_strings_prefetch(&profile->names, function->frames.items[i].name);
-  for (size_t i = 0; i < function->targets.count; i++)
-    sprof_strings_prefetch(&profile->names, function->targets.items[i].name);
   SPROF_TRY(put_header(&self));
   SPROF_TRY(put_frame(&self, 0));
   if (self.job->split ? function->frames.count == 1 : profile->is_slice && function->flat)

@@ -22,8 +22,12 @@ bool sprof_batches_plan(const sprof_entry *entries, uint32_t count, size_t size,
   return SPROF_PUSH(*out, count);
 }
 
+/* While one function is printed, the next one's names are on their way to the cache, and so are the
+ * offsets of those of the one after. */
+enum { PRINT_STAGES = 3 };
+
 typedef struct worker {
-  sprof_function function;
+  sprof_function functions[PRINT_STAGES]; /* only printing uses more than the first */
   sprof_store store;
   SPROF_OWN_CACHE_LINES;
 } worker;
@@ -54,7 +58,8 @@ static sprof_error *start(walk *self, const sprof_profile *profile, const sprof_
 
 static sprof_error *stop(walk *self, sprof_error *error) {
   for (uint32_t i = 0; self->workers && i < self->threads; i++) {
-    sprof_function_destroy(&self->workers[i].function);
+    for (size_t k = 0; k < PRINT_STAGES; k++)
+      sprof_function_destroy(&self->workers[i].functions[k]);
     sprof_store_free(&self->workers[i].store);
   }
   for (size_t i = 0; self->results && i < self->batch_count; i++)
@@ -65,22 +70,21 @@ static sprof_error *stop(walk *self, sprof_error *error) {
   return error;
 }
 
-static sprof_error *run_batch(void *context, size_t batch, uint32_t number, sprof_buffer *out) {
+static sprof_error *decode(const walk *self, uint32_t index, sprof_function *function) {
   enum { AHEAD = 8 };
+  const sprof_entry *entries = self->profile->entries;
+  if (self->profile->entry_count - index > AHEAD)
+    sprof_entry_prefetch(&entries[index + AHEAD]);
+  return sprof_decode_entry(self->profile, &entries[index], function);
+}
+
+static sprof_error *run_batch(void *context, size_t batch, uint32_t number) {
   const walk *self = context;
   worker *mine = &self->workers[number];
-  const sprof_entry *entries = self->profile->entries;
-  for (uint32_t i = self->batches.items[batch], end = self->batches.items[batch + 1]; i < end;
-       i++) {
-    if (end - i > AHEAD)
-      sprof_entry_prefetch(&entries[i + AHEAD]);
-    SPROF_TRY(sprof_decode_entry(self->profile, &entries[i], &mine->function));
-    if (self->visit)
-      SPROF_TRY(self->visit(self->context, i, &mine->function, number));
-    else if (self->print)
-      SPROF_TRY(self->print(self->context, i, &mine->function, out));
-    else
-      SPROF_TRY(self->edit(self->context, i, &mine->function, number, &mine->store));
+  for (uint32_t i = self->batches.items[batch]; i < self->batches.items[batch + 1]; i++) {
+    SPROF_TRY(decode(self, i, mine->functions));
+    SPROF_TRY(self->visit ? self->visit(self->context, i, mine->functions, number)
+                          : self->edit(self->context, i, mine->functions, number, &mine->store));
   }
   if (self->results) {
     self->results[batch].entries = mine->store.entries;
@@ -89,8 +93,36 @@ static sprof_error *run_batch(void *context, size_t batch, uint32_t number, spro
   return NULL;
 }
 
-static sprof_error *run_task(void *context, size_t batch, uint32_t number) {
-  return run_batch(context, batch, number, NULL);
+static void prefetch_offsets(const sprof_strings *names, const sprof_function *function) {
+  for (size_t i = 0; i < function->frames.count; i++)
+    sprof_prefetch(&names->starts[function->frames.items[i].name]);
+  for (size_t i = 0; i < function->targets.count; i++)
+    sprof_prefetch(&names->starts[function->targets.items[i].name]);
+}
+
+static void prefetch_names(const sprof_strings *names, const sprof_function *function) {
+  for (size_t i = 0; i < function->frames.count; i++)
+    sprof_strings_prefetch(names, function->frames.items[i].name);
+  for (size_t i = 0; i < function->targets.count; i++)
+    sprof_strings_prefetch(names, function->targets.items[i].name);
+}
+
+static sprof_error *print_batch(void *context, size_t batch, uint32_t number, sprof_buffer *out) {
+  const walk *self = context;
+  sprof_function *stages = self->workers[number].functions;
+  uint32_t first = self->batches.items[batch];
+  uint32_t count = self->batches.items[batch + 1] - first;
+  for (uint32_t i = 0; i < count + 2; i++) {
+    if (i < count) {
+      SPROF_TRY(decode(self, first + i, &stages[i % PRINT_STAGES]));
+      prefetch_offsets(&self->profile->names, &stages[i % PRINT_STAGES]);
+    }
+    if (i >= 1 && i <= count)
+      prefetch_names(&self->profile->names, &stages[(i - 1) % PRINT_STAGES]);
+    if (i >= 2)
+      SPROF_TRY(self->print(self->context, first + i - 2, &stages[(i - 2) % PRINT_STAGES], out));
+  }
+  return NULL;
 }
 
 sprof_error *sprof_profile_each(const sprof_profile *profile, const sprof_host *host,
@@ -98,7 +130,7 @@ sprof_error *sprof_profile_each(const sprof_profile *profile, const sprof_host *
   walk self = {.visit = visit, .context = context};
   sprof_error *error = start(&self, profile, host);
   if (!error)
-    error = sprof_parallel_for(self.threads, self.batch_count, run_task, &self);
+    error = sprof_parallel_for(self.threads, self.batch_count, run_batch, &self);
   return stop(&self, error);
 }
 
@@ -107,7 +139,7 @@ sprof_error *sprof_profile_print(const sprof_profile *profile, const sprof_host 
   walk self = {.print = print, .context = context};
   sprof_error *error = start(&self, profile, host);
   if (!error)
-    error = sprof_parallel_write(self.threads, self.batch_count, run_batch, &self, output);
+    error = sprof_parallel_write(self.threads, self.batch_count, print_batch, &self, output);
   return stop(&self, error);
 }
 
@@ -137,7 +169,7 @@ sprof_error *sprof_profile_rewrite(const sprof_profile *profile, const sprof_rew
   if (!error && (!result || !self.results))
     error = sprof_no_memory();
   if (!error)
-    error = sprof_parallel_for(self.threads, self.batch_count, run_task, &self);
+    error = sprof_parallel_for(self.threads, self.batch_count, run_batch, &self);
   if (!error)
     error = gather_results(&self, result);
   if (stop(&self, error))
