@@ -116,7 +116,7 @@ bool sprof_index_expect(sprof_index *index, int series, uint32_t number) {
     return true;
   if (sprof_source_reads(index->reader->source, size))
     return SPROF_PUSH(index->expected, block);
-  sprof_prefetch(index->bytes + block.key);
+  sprof_span_prefetch((sprof_span){index->bytes + block.key, (size_t)(block.value - block.key)});
   return true;
 }
 
