@@ -96,6 +96,14 @@ uint32_t sprof_string_set_intern(sprof_string_set *set, sprof_span text) {
   return make_room(set, 1) ? intern_hashed(set, text, hash_of(set, text)) : SPROF_NONE;
 }
 
+/* The first string with that hash, or else string 0. */
+static uint32_t likely_id(const sprof_string_set *set, uint32_t hash) {
+  size_t at = hash & set->slot_mask;
+  while (set->slots[at] && set->slots[at] >> 32 != hash)
+    at = (at + 1) & set->slot_mask;
+  return set->slots[at] ? (uint32_t)set->slots[at] - 1 : 0;
+}
+
 /* A lookup misses three times in a row: the slot, the offset, the string. Each step is asked for on
  * behalf of a whole run before the next is taken. */
 static bool intern_run(sprof_string_set *set, const sprof_span *texts, size_t count,
@@ -106,8 +114,7 @@ static bool intern_run(sprof_string_set *set, const sprof_span *texts, size_t co
     sprof_prefetch(&set->slots[hashes[i] & set->slot_mask]);
   }
   for (size_t i = 0; i < count && set->offsets.count; i++) {
-    uint64_t slot = set->slots[hashes[i] & set->slot_mask];
-    ids[i] = slot >> 32 == hashes[i] && slot ? (uint32_t)slot - 1 : 0;
+    ids[i] = likely_id(set, hashes[i]);
     sprof_prefetch(&set->offsets.items[ids[i]]);
   }
   sprof_strings table = sprof_string_set_view(set);

@@ -183,8 +183,10 @@ SPROF_WITH_AVX512 static size_t unpack_avx512(const uint8_t *at, const uint8_t *
       _mm512_set_epi64(7 * ones, 6 * ones, 5 * ones, 4 * ones, 3 * ones, 2 * ones, ones, 0);
   const __m512i places =
       _mm512_add_epi8(_mm512_slli_epi64(words, 3), _mm512_set1_epi64(INT64_C(0x0706050403020100)));
+  enum { AHEAD = 768 };
   size_t count = 0;
   while (at != end) {
+    sprof_prefetch(at + sprof_min((size_t)(end - at), AHEAD));
     uint64_t present = _bzhi_u64(UINT64_MAX, (unsigned)sprof_min((size_t)(end - at), STEP));
     /* A masked load touches nothing past `end`, but does not wake the prefetcher. */
     __m512i bytes =

@@ -46,6 +46,7 @@ static sprof_error *merge_names(job *self) {
 /* The part's contexts that have a function, under the new name ids. Its map of keys gets their
  * places. */
 static sprof_error *rename_contexts(void *context, size_t item, uint32_t worker) {
+  enum { AHEAD = 16 };
   (void)worker;
   const job *self = context;
   const sprof_profile *part = self->parts[item].profile;
@@ -60,6 +61,10 @@ static sprof_error *rename_contexts(void *context, size_t item, uint32_t worker)
   bool fits =
       sprof_buffer_reserve(&out.bytes, size) && SPROF_RESERVE(out.offsets, part->entry_count + 2U);
   for (uint32_t key = 0; fits && key < part->contexts.count; key++) {
+    /* Neighbours in a table differ in their last frames. */
+    sprof_span soon = sprof_strings_at(&part->contexts,
+                                       (uint32_t)sprof_min(key + AHEAD, part->contexts.count - 1));
+    sprof_prefetch(&self->maps[item].names[sprof_context_leaf(soon)]);
     if (keys[key] == SPROF_NONE)
       continue;
     sprof_span frames = sprof_strings_at(&part->contexts, key);

@@ -52,6 +52,9 @@ SPROF_INLINE bool can_follow(const numbers *in, uint64_t count, size_t size) {
   return in->at <= in->end && count <= (size_t)(in->end - in->at) / size;
 }
 
+/* As sprof_location_key(), which would stall on a location that has just been stored in halves. */
+SPROF_INLINE uint64_t next_location_key(const numbers *in) { return in->at[0] << 32 | in->at[1]; }
+
 /* A line of more than `line_bits` bits is shifted past bit 31 of `wide`, or is there already. */
 SPROF_INLINE sprof_location take_location(numbers *in, unsigned line_bits) {
   uint64_t line = *in->at++;
@@ -74,7 +77,7 @@ SPROF_INLINE bool take_lines(numbers *in, size_t size, sprof_function *function,
   uint32_t first = (uint32_t)function->targets.count;
   function->lines.count += count;
   for (uint64_t least = 0; count; count--, line++) {
-    uint64_t key = in->at[0] << 32 | in->at[1];
+    uint64_t key = next_location_key(in);
     in->disordered |= key < least;
     least = key + 1;
     sprof_location location = take_location(in, 16);
@@ -160,10 +163,11 @@ SPROF_INLINE bool take_frames(numbers *in, uint32_t encoding, sprof_function *fu
     frames[index].end--;
     next.parent = index;
     next.depth = frames[index].depth + 1;
+    sprof_u128 key = (sprof_u128)next_location_key(in) << 64;
     next.site = take_location(in, 32);
     next.name = take_name(in);
     if (sibling)
-      in->disordered |= sprof_frame_key(sibling) >= sprof_frame_key(&next);
+      in->disordered |= sprof_frame_key(sibling) >= (key | next.name);
   }
   return false;
 }

@@ -35,10 +35,12 @@ static sprof_error *move_entries(void *context, size_t first, size_t end) {
 
 /* Laid out by key first, the entries need only a stable sort by total. */
 static void sort_entries(job *self, uint32_t threads) {
-  enum { GRAIN = 1 << 15 };
+  enum { GRAIN = 1 << 15, AHEAD = 32 };
   sprof_profile *profile = self->profile;
   sprof_pair *next = self->pairs;
   for (uint32_t key = 0, count = sprof_profile_keys(profile)->count; key < count; key++) {
+    uint32_t soon = profile->entry_of_key[sprof_min(key + AHEAD, count - 1)];
+    sprof_prefetch(&profile->entries[soon == SPROF_NONE ? 0 : soon].total);
     uint32_t index = profile->entry_of_key[key];
     if (index != SPROF_NONE)
       *next++ = (sprof_pair){~profile->entries[index].total, index};

@@ -44,8 +44,11 @@ typedef struct sprof_entry {
 /* Asks the processor for an entry's bytes, a few entries before they are decoded. */
 static inline void sprof_entry_prefetch(const sprof_entry *entry) {
   enum { LINE = 64, LINES = 6 };
-  for (size_t i = 0; i < LINES; i++)
-    sprof_prefetch(entry->body + sprof_min(i * LINE, entry->body_size));
+  /* A masked load of a body's last bytes waits for all 64, even those past its end. */
+  for (size_t i = 0; i < LINES; i++) {
+    uintptr_t place = (uintptr_t)entry->body + sprof_min(i * LINE, entry->body_size + LINE - 1);
+    sprof_prefetch((const void *)place); /* NOLINT(performance-no-int-to-ptr) */
+  }
   for (size_t i = 0; entry->metadata && i < LINES / 2; i++)
     sprof_prefetch(entry->metadata + sprof_min(i * LINE, entry->metadata_size));
 }

@@ -177,10 +177,29 @@ static sprof_error *walk_and_compare(job *self, int half) {
   return NULL;
 }
 
+enum { RUN = 64 };
+
+/* `places` has for each key its entry's index + 1, or 0. */
+static void attach_run(const job *self, const uint32_t *places, const sprof_entry *records,
+                       size_t count) {
+  sprof_entry unwanted = {0};
+  sprof_entry *entries[RUN];
+  for (size_t i = 0; i < count; i++) {
+    uint32_t place = places[records[i].key];
+    entries[i] = place ? &self->profile->entries[place - 1] : &unwanted;
+    sprof_prefetch((const void *)&entries[i]->metadata);
+    sprof_prefetch(&entries[i]->flags);
+  }
+  for (size_t i = 0; i < count; i++) {
+    entries[i]->metadata = records[i].metadata;
+    entries[i]->metadata_size = records[i].metadata_size;
+    entries[i]->flags |= self->roles.metadata_encoding;
+  }
+}
+
 /* A record goes to the first entry with its key. One for no function is skipped, as in LLVM. They
  * come in no useful order, so they are handed out in runs, whose cache misses overlap. */
 static sprof_error *attach_metadata(job *self) {
-  enum { RUN = 64 };
   sprof_profile *profile = self->profile;
   SPROF_TRY(sprof_section_open(self->reader, self->roles.metadata, &self->metadata));
   uint32_t key_count = sprof_profile_keys(profile)->count;
@@ -196,14 +215,8 @@ static sprof_error *attach_metadata(job *self) {
     while (count < RUN && sprof_cursor_left(&in))
       sprof_roles_next_metadata(&self->roles, &in, profile->names.count, key_count,
                                 &records[count++]);
-    for (size_t i = 0; i < count && !in.error; i++) {
-      if (!places[records[i].key])
-        continue;
-      sprof_entry *entry = &profile->entries[places[records[i].key] - 1];
-      entry->metadata = records[i].metadata;
-      entry->metadata_size = records[i].metadata_size;
-      entry->flags |= self->roles.metadata_encoding;
-    }
+    if (!in.error)
+      attach_run(self, places, records, count);
   }
   free(places);
   return sprof_cursor_error(&in);
