@@ -37,7 +37,13 @@ sprof_error *sprof_cursor_finish(sprof_cursor *in) {
 }
 
 uint64_t sprof_cursor_long_uleb(sprof_cursor *in) {
-  uint64_t value = 0;
+  sprof_stream quick = {in->at, in->end, false};
+  uint64_t value = sprof_stream_wide(&quick);
+  if (!quick.failed) {
+    in->at = quick.at;
+    return value;
+  }
+  value = 0;
   unsigned shift = 0;
   for (const uint8_t *at = in->at; at != in->end; at++) {
     uint64_t bits = *at & 0x7fU;

@@ -40,6 +40,22 @@ SPROF_INLINE uint64_t sprof_stream_uleb(sprof_stream *in) {
   return sprof_stream_bytewise(in);
 }
 
+/* For checksums, which take up to ten bytes. Each step joins pairs of lanes. */
+SPROF_INLINE uint64_t sprof_stream_wide(sprof_stream *in) {
+  if (in->end - in->at < 8)
+    return sprof_stream_bytewise(in);
+  uint64_t word = sprof_load64(in->at);
+  uint64_t stops = ~word & UINT64_C(0x8080808080808080);
+  in->at += stops ? (unsigned)__builtin_ctzll(stops) / 8 + 1 : 8;
+  word &= (stops - 1) ^ stops;
+  word = (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x7f007f007f007f00)) >> 1;
+  word = (word & UINT64_C(0x00003fff00003fff)) | (word & UINT64_C(0x3fff00003fff0000)) >> 2;
+  word = (word & 0x0fffffff) | word >> 32 << 28;
+  uint64_t top = stops ? 0 : sprof_stream_bytewise(in);
+  in->failed |= top > UINT8_MAX;
+  return word | top << 56;
+}
+
 /* For numbers that are nearly always below 128. */
 SPROF_INLINE uint64_t sprof_stream_small(sprof_stream *in) {
   if (SPROF_LIKELY(in->at != in->end && *in->at < 0x80))

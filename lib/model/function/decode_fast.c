@@ -220,7 +220,7 @@ size_t sprof_decode_body_fast(sprof_span bytes, bool exact, sprof_bounds bounds,
 /* The few numbers of one frame are not worth unpacking. */
 static bool take_root_metadata(sprof_span bytes, uint32_t encoding, sprof_frame *root) {
   sprof_stream in = {bytes.data, bytes.data + bytes.size, false};
-  uint64_t checksum = encoding & SPROF_ENTRY_CHECKSUMS ? sprof_stream_bytewise(&in) : 0;
+  uint64_t checksum = encoding & SPROF_ENTRY_CHECKSUMS ? sprof_stream_wide(&in) : 0;
   uint64_t attributes = encoding & SPROF_ENTRY_ATTRIBUTES ? sprof_stream_small(&in) : 0;
   uint64_t inlinees = encoding & SPROF_ENTRY_NESTED ? sprof_stream_small(&in) : 0;
   if (in.failed || in.at != in.end || attributes > UINT32_MAX || inlinees)

@@ -8,6 +8,7 @@
 #include "base/simd/find_nuls.h"
 #include "base/simd/pack.h"
 #include "base/simd/unpack.h"
+#include "base/uleb.h"
 
 /* The numbers that end in the bytes as a cursor reads them, or SIZE_MAX as sprof_unpack() says. */
 static size_t unpack_by_cursor(sprof_span bytes, uint64_t *numbers) {
@@ -128,10 +129,34 @@ static void lines_are_found_alike(void **state) {
   }
 }
 
+/* Every size of number, whole or cut short, and some with a last byte that is too large. */
+static void a_wide_number_reads_as_byte_by_byte(void **state) {
+  (void)state;
+  uint64_t seed = 1;
+  size_t refusals = 0;
+  for (uint32_t round = 0; round < 20000; round++) {
+    uint8_t bytes[SPROF_ULEB_MAX + 2] = {0};
+    sprof_write_uleb(bytes, random_width(&seed, 1 + round % 64));
+    bytes[SPROF_ULEB_MAX - 1] += (uint8_t)random_below(&seed, 3);
+    sprof_stream plain = {bytes, bytes + random_below(&seed, sizeof bytes + 1), false};
+    sprof_stream wide = plain;
+    uint64_t expected = sprof_stream_bytewise(&plain);
+    uint64_t found = sprof_stream_wide(&wide);
+    assert_int_equal(wide.failed, plain.failed);
+    refusals += plain.failed;
+    if (plain.failed)
+      continue;
+    assert_int_equal(found, expected);
+    assert_ptr_equal(wide.at, plain.at);
+  }
+  assert_in_range(refusals, 1000, 15000);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(unpacking_equals_a_cursor),
       cmocka_unit_test(packing_equals_writing_each_number),
+      cmocka_unit_test(a_wide_number_reads_as_byte_by_byte),
       cmocka_unit_test(terminators_are_found_alike),
       cmocka_unit_test(lines_are_found_alike),
   };
