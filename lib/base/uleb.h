@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 
 /* Unlike a cursor, a stream lives in registers and does not say what went wrong: after `failed`,
- * read the same bytes with a cursor. It also fails on a number padded beyond ten bytes. */
+ * read the same bytes with a cursor. It may also fail on a number padded beyond ten bytes. */
 typedef struct sprof_stream {
   const uint8_t *at;
   const uint8_t *end;

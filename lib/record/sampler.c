@@ -166,11 +166,14 @@ static sprof_error *run_ahead(sprof_sampler *sampler, sprof_thread *thread,
       (sprof_burst_sample){.time = sprof_now(), .pid = thread->process->pid, .tid = thread->tid};
   memcpy(sample->name, thread->name, sizeof sample->name);
   uint32_t earlier_layout = layout->serial;
-  /* A thread that has been asked to stop can only finish the system call that it is in. */
-  uint64_t steady_since = call ? sample->time : thread->asked_at;
+  /* The check ahead holds only for a thread that stopped at once. Otherwise its system call, or
+   * another thread, has had time to map something else. */
+  bool was_prompt = !call && thread->queue_time == thread->queue_time_when_asked;
+  uint64_t steady_since = was_prompt ? thread->asked_at : sample->time;
   SPROF_TRY(sprof_layout_place(layout, steady_since, &sampler->recording, burst, sample));
-  /* A process that swaps libraries may have the earlier one back soon after it is let go. */
-  if (layout->serial != earlier_layout && !sprof_cpu_confirm_burst(sampler->cpu))
+  /* Code that is swapped or generated may be as it was again soon after the thread is let go. */
+  if ((layout->serial != earlier_layout || sprof_layout_ran_generated(layout)) &&
+      !sprof_cpu_confirm_burst(sampler->cpu))
     sample->layout = 0;
   return NULL;
 }

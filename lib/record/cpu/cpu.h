@@ -43,9 +43,9 @@ sprof_error *sprof_cpu_new(sprof_cpu **out);
 void sprof_cpu_free(sprof_cpu *cpu);
 /* Changes nothing in the thread. False if it runs code of another architecture. */
 bool sprof_cpu_run_ahead(sprof_cpu *cpu, pid_t tid, sprof_burst_plan plan, sprof_burst *burst);
-/* Whether the latest burst stands. Once this has been called, bursts go through the code that
- * earlier ones fetched, and this compares it with the process's. The thread may be running again.
- */
+/* Whether the latest burst stands; only the first call after it can say no. Once this has been
+ * called, bursts go through the code that earlier ones fetched, and this compares it with the
+ * process's. The thread may be running again. */
 bool sprof_cpu_confirm_burst(sprof_cpu *cpu);
 
 typedef struct sprof_system_call {

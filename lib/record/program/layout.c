@@ -26,10 +26,12 @@ sprof_error *sprof_layout_read(sprof_code_layout *layout, pid_t tid,
     region.mapping.start = strtoull(line, &line, 16);
     region.mapping.end = strtoull(line + 1, &line, 16);
     bool is_code = line[3] == 'x';
+    region.is_generated = line[2] == 'w' || line[4] == 's';
     region.mapping.offset = strtoull(line + 5, &line, 16);
     for (int skipped = 0; skipped < 2; skipped++)
       line += 1 + strcspn(line + 1, " ");
     region.path = line + strspn(line, " ");
+    region.is_generated |= *region.path != '/';
     if (!region.mapping.offset) {
       header = region.mapping.start;
       header_path = region.path;
@@ -173,6 +175,14 @@ sprof_error *sprof_layout_place(sprof_code_layout *layout, uint64_t steady_since
     sample->mappings[i] = set->items[i]->id;
   }
   return NULL;
+}
+
+bool sprof_layout_ran_generated(const sprof_code_layout *layout) {
+  for (size_t i = 0; i < layout->latest.count; i++) {
+    if (layout->latest.items[i]->is_generated)
+      return true;
+  }
+  return false;
 }
 
 void sprof_layout_free(sprof_code_layout *layout) {

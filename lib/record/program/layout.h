@@ -10,6 +10,7 @@ typedef struct sprof_code_region {
   const char *path; /* within the layout's text */
   uint32_t id;      /* in the recording, or SPROF_NONE until a sample has needed it */
   uint64_t checked_at;
+  bool is_generated; /* it is writable, shared or of no file */
 } sprof_code_region;
 
 typedef struct sprof_region_set {
@@ -30,12 +31,14 @@ typedef struct sprof_code_layout {
 /* Both take a stopped thread of the process. */
 sprof_error *sprof_layout_read(sprof_code_layout *layout, pid_t tid,
                                sprof_burst_recording *recording);
-/* Sets the sample's layout and mappings, reading the layout again if it is out of date. The thread
- * has mapped nothing from `steady_since` on. The burst loses its frames from the first that is not
- * code. */
+/* Sets the sample's layout and mappings, reading the layout again if it is out of date. A check
+ * that was made after `steady_since` still holds. The burst loses its frames from the first that is
+ * not code. */
 sprof_error *sprof_layout_place(sprof_code_layout *layout, uint64_t steady_since,
                                 sprof_burst_recording *recording, sprof_burst *burst,
                                 sprof_burst_sample *sample);
+/* Whether the last sample lay in code that the process may be rewriting. */
+bool sprof_layout_ran_generated(const sprof_code_layout *layout);
 /* Checks the regions that the next sample is likely to need, while its thread comes to a stop. */
 void sprof_layout_check_ahead(sprof_code_layout *layout, pid_t tid);
 void sprof_layout_free(sprof_code_layout *layout);
