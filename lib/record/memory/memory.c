@@ -157,6 +157,8 @@ static void keep_code(sprof_memory *memory) {
 bool sprof_memory_confirm(sprof_memory *memory) {
   /* Code that changes all the time loses only one sample in this many. */
   enum { COPIES_AFTER_A_CHANGE = 100 };
+  if (!memory->page_count)
+    return true;
   bool holds = is_as_recalled(memory);
   if (!holds) {
     for (size_t i = 0; i < SPROF_MEMORY_KEPT_PAGES; i++)

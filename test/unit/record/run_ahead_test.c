@@ -121,6 +121,12 @@ static pid_t start(workload *work) {
   return child;
 }
 
+static void finish(pid_t child, sprof_cpu *cpu) {
+  sprof_cpu_free(cpu);
+  kill(child, SIGKILL);
+  waitpid(child, NULL, 0);
+}
+
 static uint64_t next_address(pid_t child) {
   return (uint64_t)ptrace(PTRACE_PEEKUSER, child, offsetof(struct user, regs.rip), NULL);
 }
@@ -182,9 +188,7 @@ static void bursts_are_what_the_thread_then_does(void **state) {
     if (!burst.is_whole)
       step(child, &(sprof_burst_branch){0});
   }
-  sprof_cpu_free(cpu);
-  kill(child, SIGKILL);
-  waitpid(child, NULL, 0);
+  finish(child, cpu);
   /* Some rare forms end a burst, and there it only matters that what came before is right. */
   if (work != use_rare_forms)
     assert_in_range(bursts - whole, 0, bursts / 10);
@@ -205,11 +209,11 @@ static void recalled_code_gives_the_same_burst_or_none(void **state) {
       assert_thread_follows(child, cpu, &burst);
     else
       lost++;
+    /* The sampler may ask twice, which must not count as another burst. */
+    assert_true(sprof_cpu_confirm_burst(cpu));
     step(child, &(sprof_burst_branch){0});
   }
-  sprof_cpu_free(cpu);
-  kill(child, SIGKILL);
-  waitpid(child, NULL, 0);
+  finish(child, cpu);
   if (work == rewrite_own_code)
     assert_in_range(lost, 1, BURSTS / 100);
   else
@@ -242,9 +246,7 @@ static void a_burst_ends_where_the_thread_will_fault(void **state) {
   assert_int_equal(waitpid(child, &status, 0), child);
   assert_true(WSTOPSIG(status) == SIGFPE || WSTOPSIG(status) == SIGSEGV);
   assert_int_equal(burst.end, next_address(child));
-  sprof_cpu_free(cpu);
-  kill(child, SIGKILL);
-  waitpid(child, NULL, 0);
+  finish(child, cpu);
 }
 
 #define WITH(test, work) {#test ": " #work, test, NULL, NULL, (void *)(work)}
