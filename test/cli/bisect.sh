@@ -83,7 +83,11 @@ expect_status 1 sprof bisect good bad -- false {}
 expect_contains stderr "fails with the good profile"
 expect_status 1 sprof bisect good bad -- ./absent {}
 # Under qemu, posix_spawn() tells of a failed exec only by the status 127.
-[[ -s $build/test/emulator ]] || expect_contains stderr "cannot run './absent'"
+if [[ -s $build/test/emulator ]]; then
+  expect_contains stderr "fails with the good profile"
+else
+  expect_contains stderr "cannot run './absent'"
+fi
 expect_error "has no {}" sprof bisect good bad -- true
 expect_error "the same data" sprof bisect good good -- true {}
 echo '[a:1 @ b]:1:0' >contexts
