@@ -73,6 +73,10 @@ function(sampleprof_find_llvm)
   set(majors ${majors} PARENT_SCOPE)
 endfunction()
 
+# check_language() remembers a failure, but a compiler may have been installed since.
+if(NOT CMAKE_CXX_COMPILER)
+  unset(CMAKE_CXX_COMPILER CACHE)
+endif()
 include(CheckLanguage)
 check_language(CXX)
 set(majors)
