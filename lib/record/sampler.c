@@ -63,7 +63,7 @@ static void look(sprof_sampler *sampler) {
       time_to_earn(sampler, sampler->cost) > list->cpu_time ||
       sprof_thread_list_read_state(list, thread) != 'R')
     return;
-  int cause = sprof_stop_ask(thread->tid, sprof_sampler_is_waiting(sampler));
+  int cause = sprof_stop_ask(thread->tid);
   if (cause) {
     sampler->refusals += cause == EPERM && sprof_thread_list_read_state(list, thread) == 'R';
     return;

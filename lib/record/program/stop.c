@@ -1,6 +1,7 @@
 /* PTRACE_SEIZE waits for an exec to finish, and an exec waits for the tracer to reap the threads
- * that it has ended. So a seize must give way to any news of another traced thread. The kernel
- * repeats the call after a signal, and only a jump out of the handler ends it. */
+ * that it has ended. So a seize must give way to any news of another traced thread. There may
+ * always be one, since a thread that is killed during its stop cannot be let go. The kernel repeats
+ * the call after a signal, and only a jump out of the handler ends it. */
 #include "record/program/stop.h"
 
 #include <errno.h>
@@ -28,9 +29,7 @@ static int seize_unless_news(pid_t tid) {
   return cause;
 }
 
-int sprof_stop_ask(pid_t tid, bool traces_others) {
-  int cause = traces_others                                ? seize_unless_news(tid)
-              : ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0 ? 0
-                                                           : errno;
+int sprof_stop_ask(pid_t tid) {
+  int cause = seize_unless_news(tid);
   return cause || ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0 ? cause : errno;
 }
