@@ -6,6 +6,6 @@
 
 /* The ids by string, for the caller to free, or NULL without memory. Sets `*repeats` if two strings
  * are equal. */
-uint32_t *sprof_strings_order(const sprof_strings *table, bool *repeats);
+uint32_t *sprof_strings_order(const sprof_strings *table, uint32_t threads, bool *repeats);
 
 #endif

@@ -1,12 +1,9 @@
 /* A growing list of strings, with a hash index for interning. */
-#include "base/strings.h"
+#include "base/string_slots.h"
 
 #include <stdlib.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-enum { FIRST_SLOTS = 256, RUN = 32 };
+enum { FIRST_SLOTS = 256 };
 
 static uint32_t count_of(const sprof_string_set *set) {
   return set->offsets.count ? (uint32_t)(set->offsets.count - 1) : 0;
@@ -27,7 +24,8 @@ uint32_t sprof_string_set_append(sprof_string_set *set, sprof_span text) {
   if (text.size)
     memcpy(at, text.data, text.size);
   at[text.size] = 0;
-  set->offsets.items[id] = set->bytes.size;
+  if (!id)
+    set->offsets.items[0] = 0;
   set->bytes.size += text.size + 1;
   set->offsets.items[id + 1] = set->bytes.size;
   set->offsets.count = (size_t)id + 2;
@@ -35,8 +33,7 @@ uint32_t sprof_string_set_append(sprof_string_set *set, sprof_span text) {
 }
 
 /* The hash is the top half of a slot, so the table can grow without reading the strings. */
-static bool grow_slots(sprof_string_set *set) {
-  size_t count = set->slots ? 2 * (set->slot_mask + 1) : FIRST_SLOTS;
+bool sprof_slots_renew(sprof_string_set *set, size_t count) {
   uint64_t *slots = sprof_allocate(count, sizeof *slots);
   if (!slots)
     return false;
@@ -53,14 +50,9 @@ static bool grow_slots(sprof_string_set *set) {
       at = (at + 1) & (count - 1);
     slots[at] = set->slots[i];
   }
-  free(set->slots);
   set->slots = slots;
   set->slot_mask = count - 1;
   return true;
-}
-
-static uint32_t hash_of(const sprof_string_set *set, sprof_span text) {
-  return (uint32_t)XXH3_64bits_withSeed(text.data, text.size, set->seed);
 }
 
 /* The slot that holds the text, or the empty one where it belongs. */
@@ -75,64 +67,27 @@ static uint64_t *probe(const sprof_string_set *set, sprof_span text, uint32_t ha
 }
 
 uint32_t sprof_string_set_find(const sprof_string_set *set, sprof_span text) {
-  return set->slots ? (uint32_t)*probe(set, text, hash_of(set, text)) - 1 : SPROF_NONE;
+  return set->slots ? (uint32_t)*probe(set, text, sprof_slots_hash(set, text)) - 1 : SPROF_NONE;
 }
 
-static bool make_room(sprof_string_set *set, size_t more) {
-  return count_of(set) + more <= set->slot_mask / 2 || grow_slots(set);
-}
-
-static uint32_t intern_hashed(sprof_string_set *set, sprof_span text, uint32_t hash) {
+uint32_t sprof_slots_intern(sprof_string_set *set, sprof_span text, uint32_t hash) {
   uint64_t *slot = probe(set, text, hash);
   if (*slot)
     return (uint32_t)*slot - 1;
   uint32_t id = sprof_string_set_append(set, text);
   if (id != SPROF_NONE)
-    *slot = (uint64_t)hash << 32 | (id + 1);
+    __atomic_store_n(slot, (uint64_t)hash << 32 | (id + 1), __ATOMIC_RELAXED);
   return id;
 }
 
 uint32_t sprof_string_set_intern(sprof_string_set *set, sprof_span text) {
-  return make_room(set, 1) ? intern_hashed(set, text, hash_of(set, text)) : SPROF_NONE;
-}
-
-/* The first string with that hash, or else string 0. */
-static uint32_t likely_id(const sprof_string_set *set, uint32_t hash) {
-  size_t at = hash & set->slot_mask;
-  while (set->slots[at] && set->slots[at] >> 32 != hash)
-    at = (at + 1) & set->slot_mask;
-  return set->slots[at] ? (uint32_t)set->slots[at] - 1 : 0;
-}
-
-/* A lookup misses three times in a row: the slot, the offset, the string. Each step is asked for on
- * behalf of a whole run before the next is taken. */
-static bool intern_run(sprof_string_set *set, const sprof_span *texts, size_t count,
-                       uint32_t *ids) {
-  uint32_t hashes[RUN];
-  for (size_t i = 0; i < count; i++) {
-    hashes[i] = hash_of(set, texts[i]);
-    sprof_prefetch(&set->slots[hashes[i] & set->slot_mask]);
+  if (count_of(set) >= set->slot_mask / 2) {
+    uint64_t *old = set->slots;
+    if (!sprof_slots_renew(set, old ? 2 * (set->slot_mask + 1) : FIRST_SLOTS))
+      return SPROF_NONE;
+    free(old);
   }
-  for (size_t i = 0; i < count && set->offsets.count; i++) {
-    ids[i] = likely_id(set, hashes[i]);
-    sprof_prefetch(&set->offsets.items[ids[i]]);
-  }
-  sprof_strings table = sprof_string_set_view(set);
-  for (size_t i = 0; i < count && table.count; i++)
-    sprof_strings_prefetch(&table, ids[i]);
-  for (size_t i = 0; i < count; i++)
-    if ((ids[i] = intern_hashed(set, texts[i], hashes[i])) == SPROF_NONE)
-      return false;
-  return true;
-}
-
-bool sprof_string_set_intern_all(sprof_string_set *set, const sprof_span *texts, size_t count,
-                                 uint32_t *ids) {
-  for (size_t done = 0; done < count; done += RUN)
-    if (!make_room(set, RUN) ||
-        !intern_run(set, texts + done, (size_t)sprof_min(count - done, RUN), ids + done))
-      return false;
-  return true;
+  return sprof_slots_intern(set, text, sprof_slots_hash(set, text));
 }
 
 bool sprof_string_set_settle(sprof_string_set *set, sprof_pool *pool, sprof_strings *out) {

@@ -12,8 +12,10 @@ enum { RANGE_STRINGS = 4096, WORTH_A_THREAD = 20000, AHEAD = 8 };
 typedef struct input {
   const sprof_strings *table;
   uint32_t *map;
-  uint32_t *order; /* the ids by rank, or NULL if they are the ranks */
+  uint32_t *order;  /* the ids by rank, or NULL if they are the ranks */
+  uint32_t threads; /* to sort it with */
   bool repeats;
+  bool is_alone;
 } input;
 
 typedef struct ranks {
@@ -62,7 +64,7 @@ static sprof_error *order_input(void *context, size_t item, uint32_t worker) {
     int order = sprof_span_compare(text_at(self, id - 1), text_at(self, id));
     self->repeats |= order == 0;
     if (order > 0) {
-      self->order = sprof_strings_order(self->table, &self->repeats);
+      self->order = sprof_strings_order(self->table, self->threads, &self->repeats);
       return self->order ? NULL : sprof_no_memory();
     }
   }
@@ -93,7 +95,8 @@ static uint32_t list_share(const input *one, ranks share, node *nodes, uint32_t 
   for (uint32_t rank = share.first, last = SPROF_NONE; rank < share.end; rank++) {
     if (one->order && share.end - rank > 2 * AHEAD) {
       sprof_prefetch(&one->table->starts[one->order[rank + 2 * AHEAD]]);
-      sprof_strings_prefetch(one->table, one->order[rank + AHEAD]);
+      if (!one->is_alone || one->repeats)
+        sprof_strings_prefetch(one->table, one->order[rank + AHEAD]);
     }
     uint32_t at = (*used)++;
     nodes[at] = (node){text_at(one, rank), SPROF_NONE, SPROF_NONE};
@@ -238,10 +241,14 @@ sprof_error *sprof_strings_union(const sprof_strings *tables, uint32_t *const *m
   self.ranges = sprof_allocate_zeroed(self.range_count, sizeof *self.ranges);
   sprof_error *error = self.inputs && self.ranges ? NULL : sprof_no_memory();
   if (self.inputs && self.ranges) {
+    threads = total < WORTH_A_THREAD ? 1 : threads;
     for (size_t t = 0; t < count; t++)
-      self.inputs[t] = (input){.table = &tables[t], .map = maps ? maps[t] : NULL};
+      self.inputs[t] = (input){.table = &tables[t],
+                               .map = maps ? maps[t] : NULL,
+                               .threads = (uint32_t)sprof_max(threads / count, 1),
+                               .is_alone = count == 1};
     self.largest = &self.inputs[largest];
-    error = unite(&self, total < WORTH_A_THREAD ? 1 : threads, pool, out);
+    error = unite(&self, threads, pool, out);
     for (size_t t = 0; t < count; t++)
       free(self.inputs[t].order);
     for (size_t i = 0; i < self.range_count; i++) {

@@ -68,9 +68,6 @@ typedef struct sprof_string_set {
 /* Both return the id, or SPROF_NONE without memory. */
 uint32_t sprof_string_set_append(sprof_string_set *set, sprof_span text);
 uint32_t sprof_string_set_intern(sprof_string_set *set, sprof_span text);
-/* Interns `count` strings with their cache misses overlapped. False without memory. */
-bool sprof_string_set_intern_all(sprof_string_set *set, const sprof_span *texts, size_t count,
-                                 uint32_t *ids);
 uint32_t sprof_string_set_find(const sprof_string_set *set, sprof_span text);
 /* A view that is valid until the set next changes. */
 sprof_strings sprof_string_set_view(const sprof_string_set *set);

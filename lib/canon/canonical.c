@@ -1,5 +1,8 @@
 /* The suffixes that the compiler cuts from a name before it looks the name up. */
+#include "base/parallel.h"
 #include "canon/names.h"
+
+#include <stdatomic.h>
 
 static const char uniq_suffix[] = ".__uniq.";
 
@@ -40,9 +43,30 @@ bool sprof_span_has_uniq(sprof_span stored) {
   return has_uniq(stored.data, stored.data + stored.size) && !sprof_span_is_guid(stored);
 }
 
-bool sprof_names_have_uniq(const sprof_strings *names) {
-  for (uint32_t id = 0; id < names->count; id++)
-    if (sprof_span_has_uniq(sprof_strings_at(names, id)))
-      return true;
-  return false;
+typedef struct search {
+  const sprof_strings *names;
+  atomic_bool found;
+} search;
+
+/* Names that lie end to end are first searched as one. */
+static sprof_error *search_range(void *context, size_t first, size_t end) {
+  search *self = context;
+  const sprof_strings *names = self->names;
+  if (atomic_load(&self->found) ||
+      (sprof_strings_are_packed(names) &&
+       !has_uniq(names->bytes + names->starts[first], names->bytes + names->starts[end])))
+    return NULL;
+  for (size_t id = first; id < end; id++)
+    if (sprof_span_has_uniq(sprof_strings_at(names, (uint32_t)id))) {
+      atomic_store(&self->found, true);
+      break;
+    }
+  return NULL;
+}
+
+bool sprof_names_have_uniq(const sprof_strings *names, uint32_t threads) {
+  enum { GRAIN = 1 << 15 };
+  search self = {names, false};
+  (void)sprof_parallel_ranges(threads, names->count, GRAIN, search_range, &self);
+  return atomic_load(&self.found);
 }

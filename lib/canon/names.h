@@ -65,7 +65,7 @@ sprof_error *sprof_names_restore_guids(sprof_strings *names, sprof_pool *pool, b
 uint32_t sprof_names_guid_count(const sprof_strings *names);
 /* Whether a spelled name, or any in a table, has the .__uniq. suffix. */
 bool sprof_span_has_uniq(sprof_span stored);
-bool sprof_names_have_uniq(const sprof_strings *names);
+bool sprof_names_have_uniq(const sprof_strings *names, uint32_t threads);
 
 /* As sprof_strings_union(), but a name and its GUID are one entry, which is spelled. */
 sprof_error *sprof_names_union(const sprof_strings *tables, uint32_t *const *maps, size_t count,

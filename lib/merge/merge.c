@@ -293,11 +293,14 @@ static sprof_error *fold(merger *merge, source *inputs, size_t count) {
     return sprof_no_memory();
   size_t part_count = 0;
   if (merge->sum)
-    parts[part_count++] = (sprof_part){merge->sum, {1, 1}, NULL, merge->unit};
+    parts[part_count++] =
+        (sprof_part){.profile = merge->sum, .weight = {1, 1}, .unit = merge->unit};
   for (size_t i = 0; i < count; i++)
     if (inputs[i].profile)
-      parts[part_count++] =
-          (sprof_part){inputs[i].profile, inputs[i].weight, inputs[i].input->path, merge->unit};
+      parts[part_count++] = (sprof_part){.profile = inputs[i].profile,
+                                         .weight = inputs[i].weight,
+                                         .label = inputs[i].input->path,
+                                         .unit = merge->unit};
   sprof_error *error = part_count ? replace_sum(merge, parts, part_count) : NULL;
   free(parts);
   for (size_t i = 0; i < count; i++)
@@ -429,7 +432,8 @@ static sprof_error *run(merger *merge, const sprof_input *inputs) {
   SPROF_TRY(fold_all(merge));
   if (!merge->sum)
     return sprof_draft_finish(&(sprof_draft){0}, NULL, &merge->sum);
-  SPROF_TRY(replace_sum(merge, &(sprof_part){merge->sum, {1, merge->unit}, NULL, 1}, 1));
+  SPROF_TRY(
+      replace_sum(merge, &(sprof_part){.profile = merge->sum, .weight = {1, merge->unit}}, 1));
   return sprof_warn_of_context_checksums(merge->sum, merge->options.host);
 }
 

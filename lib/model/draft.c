@@ -11,18 +11,46 @@ uint32_t sprof_draft_name(sprof_draft *draft, sprof_name name) {
   return sprof_string_set_intern(&draft->names, sprof_name_to_span(name, &key));
 }
 
-void sprof_draft_note_flags(sprof_draft *draft, const sprof_function *function, uint32_t encoding) {
-  draft->flags |= (encoding & SPROF_ENTRY_CHECKSUMS ? SPROF_PROFILE_PROBE : 0U) |
-                  (encoding & SPROF_ENTRY_VTABLES ? SPROF_PROFILE_VTABLES : 0U);
+uint32_t sprof_flags_implied(const sprof_function *function, uint32_t encoding) {
+  uint32_t flags = (encoding & SPROF_ENTRY_CHECKSUMS ? SPROF_PROFILE_PROBE : 0U) |
+                   (encoding & SPROF_ENTRY_VTABLES ? SPROF_PROFILE_VTABLES : 0U);
   for (size_t i = 0; encoding & SPROF_ENTRY_ATTRIBUTES && i < function->frames.count; i++)
     if (function->frames.items[i].attributes & SPROF_ATTRIBUTE_SHOULD_INLINE)
-      draft->flags |= SPROF_PROFILE_PREINLINED;
+      flags |= SPROF_PROFILE_PREINLINED;
+  return flags;
+}
+
+static sprof_error *note_flags(sprof_draft *draft, const sprof_function *added) {
+  draft->flags |=
+      sprof_flags_implied(added, draft->store.entries.items[draft->store.entries.count - 1].flags);
+  return NULL;
 }
 
 sprof_error *sprof_draft_add(sprof_draft *draft, const sprof_function *function) {
   SPROF_TRY(sprof_store_add(&draft->store, function));
-  sprof_draft_note_flags(draft, function,
-                         draft->store.entries.items[draft->store.entries.count - 1].flags);
+  return note_flags(draft, function);
+}
+
+sprof_error *sprof_draft_add_marked(sprof_draft *draft, const sprof_function *function) {
+  SPROF_TRY(sprof_store_add_marked(&draft->store, function));
+  return note_flags(draft, function);
+}
+
+sprof_error *sprof_draft_append(sprof_draft *draft, const sprof_draft *more) {
+  uint32_t first_context = sprof_string_set_view(&draft->contexts).count;
+  sprof_strings contexts = sprof_string_set_view(&more->contexts);
+  for (uint32_t key = 0; key < contexts.count; key++)
+    if (sprof_string_set_append(&draft->contexts, sprof_strings_at(&contexts, key)) == SPROF_NONE)
+      return sprof_no_memory();
+  size_t count = more->store.entries.count;
+  if (count > INT32_MAX - draft->store.entries.count || !SPROF_RESERVE(draft->store.entries, count))
+    return sprof_no_memory();
+  for (size_t i = 0; i < count; i++) {
+    sprof_entry entry = more->store.entries.items[i];
+    entry.key += first_context;
+    draft->store.entries.items[draft->store.entries.count++] = entry;
+  }
+  draft->flags |= more->flags;
   return NULL;
 }
 

@@ -15,10 +15,15 @@ typedef struct sprof_draft {
 
 /* The id of a name, or SPROF_NONE without memory. */
 uint32_t sprof_draft_name(sprof_draft *draft, sprof_name name);
-/* Sets the flags that a function with this encoding implies. */
-void sprof_draft_note_flags(sprof_draft *draft, const sprof_function *function, uint32_t encoding);
+/* The SPROF_PROFILE_* flags that a function with this encoding implies. */
+uint32_t sprof_flags_implied(const sprof_function *function, uint32_t encoding);
 /* Stores a function laid out in preorder, and sets those flags. */
 sprof_error *sprof_draft_add(sprof_draft *draft, const sprof_function *function);
+/* The same by sprof_store_add_marked(). */
+sprof_error *sprof_draft_add_marked(sprof_draft *draft, const sprof_function *function);
+/* Copies the functions, contexts and flags of a draft with the same name ids to the end of this
+ * one. The bodies stay where they are. */
+sprof_error *sprof_draft_append(sprof_draft *draft, const sprof_draft *more);
 /* Fills a zeroed struct with a loose profile that borrows from the draft and needs no release. */
 void sprof_draft_view(const sprof_draft *draft, sprof_profile *view);
 /* The canonical profile of the draft, in which repeats have been added up. */

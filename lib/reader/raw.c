@@ -93,7 +93,7 @@ static sprof_error *read_file(sprof_reader *reader, sprof_span bytes, const spro
     set_table_aside(&in, profile->names.count);
   SPROF_TRY(sprof_cursor_error(&in));
   profile->flags = (compact ? SPROF_PROFILE_MD5 : 0U) |
-                   (sprof_names_have_uniq(&profile->names) ? SPROF_PROFILE_UNIQ : 0U);
+                   (sprof_names_have_uniq(&profile->names, 1) ? SPROF_PROFILE_UNIQ : 0U);
 
   in.section = "function bodies";
   sprof_entries entries = {0};

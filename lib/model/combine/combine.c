@@ -8,6 +8,7 @@
 #include "model/function/add_functions.h"
 #include "model/function/codec.h"
 #include "model/profile/count_tally.h"
+#include "model/profile/renumber.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -35,6 +36,7 @@ typedef struct job {
   sprof_id_maps *maps;
   sprof_groups groups;
   worker *workers;
+  bool marks_hold;
   sprof_tally *tally; /* taken while each function is at hand, where that pays */
 } job;
 
@@ -69,27 +71,44 @@ static sprof_error *add_member(const job *self, const sprof_group_member *member
   return sprof_sum_add(sum);
 }
 
+static void prefetch_after(const job *self, uint32_t member) {
+  const sprof_group_member *soon = sprof_groups_prefetch(&self->groups, member);
+  sprof_prefetch(&self->maps[soon->part].names[soon->entry->leaf]);
+}
+
+static sprof_error *add_group(const job *self, uint32_t group, uint32_t number) {
+  const sprof_groups *groups = &self->groups;
+  worker *mine = &self->workers[number];
+  sprof_sum *sum = &mine->sum;
+  uint32_t key = groups->members[groups->starts[group]].group;
+  for (uint32_t m = groups->starts[group]; m < groups->starts[group + 1]; m++) {
+    const char *label = self->parts[groups->members[m].part].label;
+    prefetch_after(self, m);
+    SPROF_TRY(sprof_error_in_file(add_member(self, &groups->members[m], sum), label));
+    SPROF_TRY(log_incidents(sum, key, label, &mine->incidents));
+  }
+  SPROF_TRY(sprof_sum_finish(sum));
+  SPROF_TRY(
+      log_incidents(sum, key, self->count == 1 ? self->parts->label : NULL, &mine->incidents));
+  sum->total.key = key;
+  if (self->tally)
+    SPROF_TRY(sprof_tally_add(self->tally, number, &sum->total));
+  return sprof_entry_encode(&sum->total, &mine->pool, &self->profile->entries[group]);
+}
+
 static sprof_error *combine_batch(void *context, size_t batch, uint32_t number) {
   const job *self = context;
   const sprof_groups *groups = &self->groups;
-  sprof_sum *sum = &self->workers[number].sum;
-  incidents *log = &self->workers[number].incidents;
   for (uint32_t g = groups->batches.items[batch]; g < groups->batches.items[batch + 1]; g++) {
-    uint32_t key = groups->members[groups->starts[g]].group;
-    for (uint32_t m = groups->starts[g]; m < groups->starts[g + 1]; m++) {
-      const char *label = self->parts[groups->members[m].part].label;
-      const sprof_group_member *soon = sprof_groups_prefetch(groups, m);
-      sprof_prefetch(&self->maps[soon->part].names[soon->entry->leaf]);
-      SPROF_TRY(sprof_error_in_file(add_member(self, &groups->members[m], sum), label));
-      SPROF_TRY(log_incidents(sum, key, label, log));
+    const sprof_group_member *first = &groups->members[groups->starts[g]];
+    if (!self->marks_hold || groups->starts[g + 1] - groups->starts[g] > 1 ||
+        !(first->entry->flags & SPROF_ENTRY_MARKED)) {
+      SPROF_TRY(add_group(self, g, number));
+      continue;
     }
-    SPROF_TRY(sprof_sum_finish(sum));
-    SPROF_TRY(log_incidents(sum, key, self->count == 1 ? self->parts->label : NULL, log));
-    sum->total.key = key;
-    if (self->tally)
-      SPROF_TRY(sprof_tally_add(self->tally, number, &sum->total));
-    SPROF_TRY(
-        sprof_entry_encode(&sum->total, &self->workers[number].pool, &self->profile->entries[g]));
+    prefetch_after(self, groups->starts[g]);
+    SPROF_TRY(sprof_entry_renumber(first->entry, first->group, self->maps->names,
+                                   &self->workers[number].pool, &self->profile->entries[g]));
   }
   return NULL;
 }
@@ -183,6 +202,7 @@ sprof_error *sprof_combine(const sprof_part *parts, size_t count, sprof_rules ru
   sprof_pool scratch = {0};
   job self = {.parts = parts,
               .count = count,
+              .marks_hold = count == 1 && parts->marks_hold,
               .profile = sprof_profile_new(0),
               .maps = sprof_pool_allocate(&scratch, count, sizeof *self.maps)};
   sprof_error *error = self.profile && self.maps ? NULL : sprof_no_memory();
@@ -191,7 +211,7 @@ sprof_error *sprof_combine(const sprof_part *parts, size_t count, sprof_rules ru
   if (!error)
     error = group_by_key(&self);
   /* For a single batch, a tally that nobody asks for would be most of the work. */
-  if (!error && self.groups.batches.count > 2)
+  if (!error && self.groups.batches.count > 2 && !self.marks_hold)
     error = sprof_tally_begin(self.profile, threads, &self.tally);
   if (!error)
     error = combine_functions(&self, rules, host);

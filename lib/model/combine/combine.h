@@ -11,6 +11,9 @@ typedef struct sprof_part {
   sprof_ratio weight; /* zeroed means 1 */
   const char *label;  /* the path that warnings give, or NULL */
   uint64_t unit;      /* for warnings: a weighted count of this much is one sample; 0 means 1 */
+  /* Its names are spelled as when its entries were marked, so those need only be renumbered. The
+   * result then has no computed summary. Not with a weight. */
+  bool marks_hold;
 } sprof_part;
 
 /* The parts must agree on SPROF_PROFILE_CONTEXT. Functions combine in the order of the parts, and

@@ -123,7 +123,7 @@ static void merge_flags(job *self) {
   }
   if (sprof_names_guid_count(&profile->names))
     profile->flags |= SPROF_PROFILE_MD5;
-  if (sprof_names_have_uniq(&profile->names))
+  if (sprof_names_have_uniq(&profile->names, self->threads))
     profile->flags |= SPROF_PROFILE_UNIQ;
 }
 

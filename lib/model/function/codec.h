@@ -43,4 +43,16 @@ size_t sprof_encoded_bound(const sprof_function *function);
 uint8_t *sprof_encode_body(uint8_t *at, const sprof_function *function, uint32_t encoding);
 uint8_t *sprof_encode_metadata(uint8_t *at, const sprof_function *function, uint32_t encoding);
 
+/* The offsets from `start` of the name ids that have been written, but for the key. */
+typedef struct sprof_marks {
+  const uint8_t *start;
+  uint8_t *next; /* each is 32 bits, and may be unaligned */
+} sprof_marks;
+
+/* The same two, which also note where the names are. */
+uint8_t *sprof_encode_body_marked(uint8_t *at, const sprof_function *function, uint32_t encoding,
+                                  sprof_marks *marks);
+uint8_t *sprof_encode_metadata_marked(uint8_t *at, const sprof_function *function,
+                                      uint32_t encoding, sprof_marks *marks);
+
 #endif

@@ -35,12 +35,14 @@ enum { RUN = 512, RECORD = 12 };
 typedef struct packer {
   uint8_t *at;
   uint64_t *next;
-  uint64_t *numbers; /* room for RUN + RECORD */
+  uint64_t *numbers;  /* room for RUN + RECORD */
+  sprof_marks *marks; /* if set, each number is written at once, so that its place is known */
 } packer;
 
 SPROF_INLINE uint8_t *flush(packer *out) {
-  out->at =
-      sprof_pack(sprof_cpu_level(), out->numbers, (size_t)(out->next - out->numbers), out->at);
+  if (!out->marks)
+    out->at =
+        sprof_pack(sprof_cpu_level(), out->numbers, (size_t)(out->next - out->numbers), out->at);
   out->next = out->numbers;
   return out->at;
 }
@@ -51,9 +53,38 @@ SPROF_INLINE void begin_record(packer *out) {
     flush(out);
 }
 
-SPROF_INLINE void put_pair(packer *out, uint64_t first, uint64_t second) {
-  *out->next++ = first;
-  *out->next++ = second;
+/* For a number that is nearly always below 128. */
+SPROF_INLINE void put_small(packer *out, uint64_t number) {
+  if (out->marks)
+    out->at = sprof_write_uleb(out->at, number);
+  else
+    *out->next++ = number;
+}
+
+SPROF_INLINE void put_any(packer *out, uint64_t number) {
+  if (out->marks)
+    out->at = sprof_write_any_uleb(out->at, number);
+  else
+    *out->next++ = number;
+}
+
+SPROF_INLINE void put_location(packer *out, sprof_location location) {
+  put_small(out, location.line);
+  put_small(out, location.discriminator);
+}
+
+SPROF_INLINE void mark(sprof_marks *marks, const uint8_t *at) {
+  uint32_t offset = htole32((uint32_t)(at - marks->start));
+  memcpy(marks->next, &offset, sizeof offset);
+  marks->next += sizeof offset;
+}
+
+/* A name and its count. */
+SPROF_INLINE void put_named(packer *out, uint32_t name, uint64_t count) {
+  if (out->marks)
+    mark(out->marks, out->at);
+  put_any(out, name);
+  put_any(out, count);
 }
 
 SPROF_INLINE void put_vtables(packer *out, const sprof_function *function,
@@ -64,13 +95,13 @@ SPROF_INLINE void put_vtables(packer *out, const sprof_function *function,
   for (uint32_t i = frame->first_vtable; i < end; i = sprof_vtables_site_end(vtables, i, end))
     sites++;
   begin_record(out);
-  *out->next++ = sites;
+  put_small(out, sites);
   for (uint32_t i = frame->first_vtable; i < end;) {
     uint32_t site_end = sprof_vtables_site_end(vtables, i, end);
-    put_pair(out, vtables[i].location.line, vtables[i].location.discriminator);
-    *out->next++ = site_end - i;
+    put_location(out, vtables[i].location);
+    put_small(out, site_end - i);
     for (; i < site_end; i++) {
-      put_pair(out, vtables[i].name, vtables[i].count);
+      put_named(out, vtables[i].name, vtables[i].count);
       begin_record(out);
     }
   }
@@ -78,36 +109,41 @@ SPROF_INLINE void put_vtables(packer *out, const sprof_function *function,
 
 SPROF_INLINE void put_line(packer *out, const sprof_line *line, const sprof_target *targets) {
   begin_record(out);
-  put_pair(out, line->location.line, line->location.discriminator);
-  put_pair(out, line->count, line->target_count);
+  put_location(out, line->location);
+  put_any(out, line->count);
+  put_small(out, line->target_count);
   if (SPROF_LIKELY(!line->target_count))
     return;
   for (uint32_t i = line->first_target; i < line->first_target + line->target_count; i++) {
     begin_record(out);
-    put_pair(out, targets[i].name, targets[i].count);
+    put_named(out, targets[i].name, targets[i].count);
   }
 }
 
-uint8_t *sprof_encode_body(uint8_t *at, const sprof_function *function, uint32_t encoding) {
+SPROF_INLINE uint8_t *encode_body(uint8_t *at, const sprof_function *function, uint32_t encoding,
+                                  sprof_marks *marks) {
   const sprof_frame *frames = function->frames.items;
   const sprof_line *lines = function->lines.items;
   const sprof_target *targets = function->targets.items;
   uint64_t numbers[RUN + RECORD];
-  packer out = {at, numbers, numbers};
-  put_pair(&out, function->head, function->key);
+  packer out = {at, numbers, numbers, marks};
+  put_any(&out, function->head);
+  put_any(&out, function->key);
   for (uint32_t i = 0, count = (uint32_t)function->frames.count; i < count; i++) {
     begin_record(&out);
     if (i) {
-      put_pair(&out, frames[i].site.line, frames[i].site.discriminator);
-      *out.next++ = frames[i].name;
+      put_location(&out, frames[i].site);
+      put_named(&out, frames[i].name, frames[i].total);
+    } else {
+      put_any(&out, frames[i].total);
     }
-    put_pair(&out, frames[i].total, frames[i].line_count);
+    put_small(&out, frames[i].line_count);
     for (uint32_t k = frames[i].first_line, end = k + frames[i].line_count; k < end; k++) {
       put_line(&out, &lines[k], targets);
       if (encoding & SPROF_ENTRY_LINE_FLAGS)
-        *out.next++ = lines[k].flags;
+        put_small(&out, lines[k].flags);
     }
-    *out.next++ = frames[i].inlinee_count;
+    put_small(&out, frames[i].inlinee_count);
     /* A node's vtable counts follow its last inlinee. */
     if (encoding & SPROF_ENTRY_VTABLES)
       for (uint32_t open = i; open != SPROF_NONE && frames[open].end == i + 1;
@@ -117,14 +153,33 @@ uint8_t *sprof_encode_body(uint8_t *at, const sprof_function *function, uint32_t
   return flush(&out);
 }
 
-/* Checksums are too long to gain from packing. */
+uint8_t *sprof_encode_body(uint8_t *at, const sprof_function *function, uint32_t encoding) {
+  return encode_body(at, function, encoding, NULL);
+}
+
+uint8_t *sprof_encode_body_marked(uint8_t *at, const sprof_function *function, uint32_t encoding,
+                                  sprof_marks *marks) {
+  sprof_marks own = *marks;
+  at = encode_body(at, function, encoding, &own);
+  *marks = own;
+  return at;
+}
+
 uint8_t *sprof_encode_metadata(uint8_t *at, const sprof_function *function, uint32_t encoding) {
+  return sprof_encode_metadata_marked(at, function, encoding, NULL);
+}
+
+/* Checksums are too long to gain from packing. */
+uint8_t *sprof_encode_metadata_marked(uint8_t *at, const sprof_function *function,
+                                      uint32_t encoding, sprof_marks *marks) {
   const sprof_frame *frames = function->frames.items;
   for (size_t i = 0, count = encoding & SPROF_ENTRY_NESTED ? function->frames.count : 1; i < count;
        i++) {
     if (i) {
       at =
           sprof_write_uleb(sprof_write_uleb(at, frames[i].site.line), frames[i].site.discriminator);
+      if (marks)
+        mark(marks, at);
       at = sprof_write_any_uleb(at, frames[i].name);
     }
     if (encoding & SPROF_ENTRY_CHECKSUMS)

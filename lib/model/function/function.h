@@ -102,6 +102,9 @@ bool sprof_function_is_ordered(const sprof_function *function);
 /* Whether the targets of one line are so. It may say no to a long list that is. */
 bool sprof_targets_are_ordered(const sprof_target *targets, uint32_t count);
 
+/* Whether no two of them have one name. It may say no to a long list too. */
+bool sprof_targets_are_distinct(const sprof_target *targets, uint32_t count);
+
 /* Makes a draft with at least one root canonical. `conflict`, which may be NULL, is added to. */
 sprof_error *sprof_function_normalize(sprof_function *function, sprof_rules rules,
                                       sprof_conflict *conflict);

@@ -5,16 +5,6 @@
 /* Long lists of targets are left to the sort, which finds repeats without comparing all pairs. */
 enum { CHECKED_TARGETS = 16 };
 
-static bool targets_descend(const sprof_target *targets, uint32_t count) {
-  bool ordered = true;
-  for (uint32_t i = 1; i < count; i++) {
-    ordered &= sprof_target_precedes(&targets[i - 1], &targets[i]);
-    for (uint32_t k = 0; k < i && count <= CHECKED_TARGETS; k++)
-      ordered &= targets[k].name != targets[i].name;
-  }
-  return ordered;
-}
-
 /* An open-addressed set on the stack settles lists of middling length. */
 static bool names_are_distinct(const sprof_target *targets, uint32_t count) {
   enum { SLOTS = 2048 };
@@ -33,9 +23,21 @@ static bool names_are_distinct(const sprof_target *targets, uint32_t count) {
   return true;
 }
 
+bool sprof_targets_are_distinct(const sprof_target *targets, uint32_t count) {
+  if (count > CHECKED_TARGETS)
+    return names_are_distinct(targets, count);
+  bool distinct = true;
+  for (uint32_t i = 1; i < count; i++)
+    for (uint32_t k = 0; k < i; k++)
+      distinct &= targets[k].name != targets[i].name;
+  return distinct;
+}
+
 bool sprof_targets_are_ordered(const sprof_target *targets, uint32_t count) {
-  return targets_descend(targets, count) &&
-         (count <= CHECKED_TARGETS || names_are_distinct(targets, count));
+  bool ordered = true;
+  for (uint32_t i = 1; i < count; i++)
+    ordered &= sprof_target_precedes(&targets[i - 1], &targets[i]);
+  return ordered && sprof_targets_are_distinct(targets, count);
 }
 
 bool sprof_function_is_ordered(const sprof_function *function) {

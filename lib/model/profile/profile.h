@@ -25,8 +25,9 @@ enum {
   SPROF_ENTRY_LINE_FLAGS = 1 << 4, /* each line is followed by its flags; never so in a file */
   SPROF_ENTRY_FLAT = 1 << 5,       /* see sprof_function.flat */
   SPROF_ENTRY_HAS_INLINEES = 1 << 6,
-  SPROF_ENTRY_OVERFLOWED = 1 << 7,  /* a count was cut, and nobody has been warned yet */
-  SPROF_ENTRY_OWN_METADATA = 1 << 8 /* it was encoded here; a file's may leave inlinees out */
+  SPROF_ENTRY_OVERFLOWED = 1 << 7,   /* a count was cut, and nobody has been warned yet */
+  SPROF_ENTRY_OWN_METADATA = 1 << 8, /* it was encoded here; a file's may leave inlinees out */
+  SPROF_ENTRY_MARKED = 1 << 9        /* see sprof_store_add_marked() */
 };
 
 typedef struct sprof_entry {

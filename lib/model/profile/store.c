@@ -5,6 +5,26 @@
 
 #include <stdlib.h>
 
+sprof_error *sprof_entry_commit(sprof_pool *pool, const uint8_t *body, const uint8_t *metadata,
+                                const uint8_t *end, sprof_entry *entry) {
+  if (end - body > INT32_MAX)
+    return sprof_fail(SPROF_ERROR_LIMIT, "one function takes more than the limit of 2 GiB");
+  sprof_pool_commit(pool, (size_t)(end - body));
+  entry->body = body;
+  entry->metadata = end == metadata ? NULL : metadata;
+  entry->body_size = (uint32_t)(metadata - body);
+  entry->metadata_size = (uint32_t)(end - metadata);
+  return NULL;
+}
+
+static sprof_entry entry_of(const sprof_function *function, uint32_t flags) {
+  return (sprof_entry){.total = function->frames.items[0].total,
+                       .head = function->head,
+                       .key = function->key,
+                       .leaf = function->frames.items[0].name,
+                       .flags = flags | SPROF_ENTRY_OWN_METADATA};
+}
+
 sprof_error *sprof_entry_encode(const sprof_function *function, sprof_pool *pool,
                                 sprof_entry *out) {
   uint8_t *body = sprof_pool_reserve(pool, sprof_encoded_bound(function));
@@ -15,28 +35,50 @@ sprof_error *sprof_entry_encode(const sprof_function *function, sprof_pool *pool
   uint8_t *end = encoding & SPROF_ENTRY_NESTED ? sprof_encode_metadata(metadata, function, encoding)
                                                : metadata;
   assert((size_t)(end - body) <= sprof_encoded_bound(function));
-  if (end - body > INT32_MAX)
-    return sprof_fail(SPROF_ERROR_LIMIT, "one function takes more than the limit of 2 GiB");
-  sprof_pool_commit(pool, (size_t)(end - body));
-  *out = (sprof_entry){.body = body,
-                       .metadata = end == metadata ? NULL : metadata,
-                       .total = function->frames.items[0].total,
-                       .head = function->head,
-                       .body_size = (uint32_t)(metadata - body),
-                       .metadata_size = (uint32_t)(end - metadata),
-                       .key = function->key,
-                       .leaf = function->frames.items[0].name,
-                       .flags = encoding | SPROF_ENTRY_OWN_METADATA};
+  *out = entry_of(function, encoding);
+  return sprof_entry_commit(pool, body, metadata, end, out);
+}
+
+/* The marks are gathered behind the room for the encoding, and then moved up to it. */
+static sprof_error *encode_marked(const sprof_function *function, sprof_pool *pool,
+                                  sprof_entry *out) {
+  size_t bound = sprof_encoded_bound(function);
+  size_t most = 2 * function->frames.count + function->targets.count + function->vtables.count;
+  uint8_t *body = sprof_pool_reserve(pool, bound + (most + 1) * sizeof(uint32_t));
+  if (!body)
+    return sprof_no_memory();
+  uint32_t encoding = sprof_encoding_of(function);
+  uint8_t *first = body + bound + sizeof(uint32_t);
+  sprof_marks marks = {body, first};
+  uint8_t *metadata = sprof_encode_body_marked(body, function, encoding, &marks);
+  uint8_t *end = encoding & SPROF_ENTRY_NESTED
+                     ? sprof_encode_metadata_marked(metadata, function, encoding, &marks)
+                     : metadata;
+  *out = entry_of(function, encoding | SPROF_ENTRY_MARKED);
+  SPROF_TRY(sprof_entry_commit(pool, body, metadata, end, out));
+  size_t size = (size_t)(marks.next - first);
+  uint32_t count = htole32((uint32_t)(size / sizeof count));
+  memcpy(end, &count, sizeof count);
+  memmove(end + sizeof count, first, size);
+  sprof_pool_commit(pool, sizeof count + size);
+  return NULL;
+}
+
+static sprof_error *add(sprof_store *store, const sprof_function *function, bool marked) {
+  if (store->entries.count >= INT32_MAX || !SPROF_RESERVE(store->entries, 1U))
+    return sprof_no_memory();
+  SPROF_TRY((marked ? encode_marked : sprof_entry_encode)(
+      function, &store->pool, store->entries.items + store->entries.count));
+  store->entries.count++;
   return NULL;
 }
 
 sprof_error *sprof_store_add(sprof_store *store, const sprof_function *function) {
-  if (store->entries.count >= INT32_MAX || !SPROF_RESERVE(store->entries, 1U))
-    return sprof_no_memory();
-  SPROF_TRY(
-      sprof_entry_encode(function, &store->pool, store->entries.items + store->entries.count));
-  store->entries.count++;
-  return NULL;
+  return add(store, function, false);
+}
+
+sprof_error *sprof_store_add_marked(sprof_store *store, const sprof_function *function) {
+  return add(store, function, true);
 }
 
 void sprof_store_free(sprof_store *store) {

@@ -10,25 +10,10 @@
 #include "format/extbinary.h"
 #include "model/function/scratch.h"
 
-#include <stdlib.h>
-
-/* Looking a name up misses the cache three times in a row, so functions wait until they have enough
- * names between them for those misses to overlap. */
-enum { MOST_WAITING = 16, ENOUGH_NAMES = 96 };
-
-typedef struct parsed {
-  sprof_function function;
-  sprof_buffer context; /* empty for a plain function */
-  bool scattered;       /* a frame's records are not together, or it has vtable counts */
-} parsed;
-
 typedef struct parser {
   sprof_text_part *part;
-  sprof_draft *draft;
-  parsed waiting[MOST_WAITING];
-  parsed *current;   /* follows those that wait */
-  sprof_spans names; /* until a function is kept, its ids are places here */
-  SPROF_ARRAY(uint32_t) ids;
+  sprof_keeper *keeper;
+  sprof_parsed *current;
   sprof_span line;       /* the one in hand, for messages */
   sprof_span name_sizes; /* what is left of a SPROF_TEXT_NAME_SIZES comment on the line before */
   bool plain_block;      /* it has no '#' and no control byte */
@@ -37,6 +22,8 @@ typedef struct parser {
   size_t first_indent;
   uint32_t frame; /* the innermost open one, or SPROF_NONE before any header */
   uint32_t depth;
+  uint32_t sibling;    /* its latest inlinee, or SPROF_NONE */
+  uint64_t least_line; /* the least key with which its next line would be in order */
   size_t indents[SPROF_MAX_INLINE_DEPTH + 1]; /* of the line that opened each open frame */
 } parser;
 
@@ -55,49 +42,10 @@ SPROF_INLINE void close_frames(parser *self, uint32_t depth) {
   sprof_frame *frames = self->current->function.frames.items;
   for (; self->depth > depth; self->depth--) {
     frames[self->frame].end = (uint32_t)self->current->function.frames.count;
+    self->sibling = self->frame;
     self->frame = frames[self->frame].parent;
+    self->least_line = UINT64_MAX;
   }
-}
-
-/* A skim counts the function next, so its repeats must add up now. */
-static sprof_error *keep_function(parser *self, parsed *one) {
-  sprof_function *function = &one->function;
-  sprof_function_map_names(function, self->ids.items);
-  sprof_context_map_names(one->context.data, one->context.size, self->ids.items);
-  function->key = one->context.size ? sprof_string_set_append(&self->draft->contexts,
-                                                              sprof_buffer_span(&one->context))
-                                    : function->frames.items[0].name;
-  if (function->key == SPROF_NONE)
-    return sprof_no_memory();
-  if (one->scattered || (self->part->skim && !sprof_function_is_ordered(function)))
-    SPROF_TRY(sprof_function_normalize(function, (sprof_rules){0}, NULL));
-  return sprof_draft_add(self->draft, function);
-}
-
-static sprof_error *keep_waiting(parser *self) {
-  if (!SPROF_RESERVE(self->ids, self->names.count) ||
-      !sprof_string_set_intern_all(&self->draft->names, self->names.items, self->names.count,
-                                   self->ids.items))
-    return sprof_no_memory();
-  for (parsed *one = self->waiting; one != self->current; one++)
-    SPROF_TRY(keep_function(self, one));
-  self->current = self->waiting;
-  self->names.count = 0;
-  return NULL;
-}
-
-/* In a skim no function waits. */
-static sprof_error *skim_function(parser *self, sprof_skim *skim) {
-  parsed *one = self->current;
-  bool skipped;
-  SPROF_TRY(sprof_skim_function(skim, self->draft, &one->function, &self->names, !one->scattered,
-                                &skipped));
-  if (skipped)
-    self->names.count = 0;
-  else
-    self->current++;
-  SPROF_TRY(keep_waiting(self));
-  return sprof_tally_count(skim->tally, skim->worker, &one->function);
 }
 
 static sprof_error *finish_function(parser *self) {
@@ -106,11 +54,15 @@ static sprof_error *finish_function(parser *self) {
   close_frames(self, 0);
   sprof_function *function = &self->current->function;
   function->frames.items[0].end = (uint32_t)function->frames.count;
-  if (self->part->skim)
-    return skim_function(self, self->part->skim);
-  return ++self->current == self->waiting + MOST_WAITING || self->names.count >= ENOUGH_NAMES
-             ? keep_waiting(self)
-             : NULL;
+  SPROF_TRY(sprof_keeper_take(self->keeper));
+  self->current = &self->keeper->functions[self->keeper->count];
+  return NULL;
+}
+
+/* Ties between records are broken by name. */
+static bool is_spelled_before(const parser *self, uint32_t first, uint32_t second) {
+  const sprof_span *names = self->keeper->names.items;
+  return sprof_span_compare(names[first], names[second]) < 0;
 }
 
 static sprof_error *open_frame(parser *self, sprof_location site, uint32_t name, uint64_t total) {
@@ -122,6 +74,8 @@ static sprof_error *open_frame(parser *self, sprof_location site, uint32_t name,
   function->frames.items[self->frame].first_line = (uint32_t)function->lines.count;
   if (parent != SPROF_NONE)
     function->frames.items[parent].inlinee_count++;
+  self->sibling = SPROF_NONE;
+  self->least_line = 0;
   return NULL;
 }
 
@@ -145,15 +99,16 @@ static sprof_error *parse_header(parser *self, sprof_span text) {
 
   uint32_t name = 0;
   if (is_context) {
-    self->draft->flags |= SPROF_PROFILE_CONTEXT;
-    SPROF_TRY(sprof_parse_context(sprof_unbracket(text), &self->names, &self->current->context));
+    self->part->draft.flags |= SPROF_PROFILE_CONTEXT;
+    SPROF_TRY(
+        sprof_parse_context(sprof_unbracket(text), &self->keeper->names, &self->current->context));
     name = sprof_context_leaf(sprof_buffer_span(&self->current->context));
   } else {
-    SPROF_TRY(sprof_spans_add_name(&self->names, text, &name));
+    SPROF_TRY(sprof_spans_add_name(&self->keeper->names, text, &name));
   }
   uint64_t number;
   self->numeric_name = is_number(text, &number);
-  self->current->scattered = false;
+  self->current->disordered = self->current->has_lists = false;
   self->indent_byte = 0;
   self->frame = SPROF_NONE;
   return open_frame(self, (sprof_location){0}, name, total);
@@ -216,6 +171,26 @@ static bool take_callee(parser *self, sprof_span *text, sprof_span *name, uint64
          (!text->size || sprof_is_blank(*text->data));
 }
 
+/* Moves the latest target to its place in the line, unless that is far. */
+static void place_last_target(parser *self) {
+  enum { FAR = 16 };
+  sprof_function *function = &self->current->function;
+  uint32_t before = function->lines.items[function->lines.count - 1].target_count - 1;
+  if (!before)
+    return;
+  self->current->has_lists = true;
+  sprof_target *at = &function->targets.items[function->targets.count - 1];
+  sprof_target last = *at;
+  uint32_t passed = 0;
+  for (; passed < before && passed < FAR &&
+         (at[-1].count == last.count ? is_spelled_before(self, last.name, at[-1].name)
+                                     : at[-1].count < last.count);
+       passed++, at--)
+    *at = at[-1];
+  *at = last;
+  self->current->disordered |= passed == FAR;
+}
+
 /* Call targets, or with `site` vtable counts. The text is empty or starts with a blank. */
 static sprof_error *parse_callees(parser *self, sprof_span text, const sprof_location *site) {
   while (text.size) {
@@ -225,10 +200,12 @@ static sprof_error *parse_callees(parser *self, sprof_span text, const sprof_loc
     if (!take_callee(self, &text, &name, &count))
       return site ? syntax_error(self, "Expected 'vtables [mangled_vtable:NUM]+'")
                   : bad_record(self);
-    SPROF_TRY(sprof_spans_add_name(&self->names, name, &id));
+    SPROF_TRY(sprof_spans_add_name(&self->keeper->names, name, &id));
     if (site ? !sprof_function_add_vtable(&self->current->function, self->frame, *site, id, count)
              : !sprof_function_add_target(&self->current->function, id, count))
       return sprof_no_memory();
+    if (!site)
+      place_last_target(self);
   }
   return NULL;
 }
@@ -243,7 +220,9 @@ SPROF_INLINE sprof_error *add_line(parser *self, sprof_location location, uint64
                    .first_target = (uint32_t)function->targets.count,
                    .frame = self->frame};
   function->frames.items[self->frame].line_count++;
-  self->current->scattered |= self->frame + 1 != function->frames.count;
+  uint64_t key = (uint64_t)location.line << 32 | location.discriminator;
+  self->current->disordered |= key < self->least_line;
+  self->least_line = key + 1;
   return NULL;
 }
 
@@ -259,10 +238,17 @@ static sprof_error *parse_inlinee(parser *self, sprof_span text, sprof_location 
   if (self->depth == SPROF_MAX_INLINE_DEPTH)
     return sprof_too_deep();
   /* LLVM brackets the inlinees of a context too. */
-  if (self->draft->flags & SPROF_PROFILE_CONTEXT && sprof_is_bracketed(text))
+  if (self->part->draft.flags & SPROF_PROFILE_CONTEXT && sprof_is_bracketed(text))
     text = sprof_unbracket(text);
   uint32_t name = 0;
-  SPROF_TRY(sprof_spans_add_name(&self->names, text, &name));
+  SPROF_TRY(sprof_spans_add_name(&self->keeper->names, text, &name));
+  if (self->sibling != SPROF_NONE) {
+    const sprof_frame *sibling = &self->current->function.frames.items[self->sibling];
+    uint64_t before = sprof_location_key(sibling->site);
+    uint64_t key = sprof_location_key(site);
+    self->current->disordered |=
+        before == key ? !is_spelled_before(self, sibling->name, name) : before > key;
+  }
   self->indents[++self->depth] = indent;
   return open_frame(self, site, name, total);
 }
@@ -275,7 +261,7 @@ static sprof_error *parse_located(parser *self, sprof_span text, sprof_location 
   bool counted = sprof_take_number(&rest, &count);
   if (!(counted || sprof_take_word(&rest, "vtables")) || (rest.size && !sprof_is_blank(*rest.data)))
     return parse_inlinee(self, text, location, indent);
-  self->current->scattered |= !counted;
+  self->current->disordered |= !counted;
   if (counted)
     SPROF_TRY(add_line(self, location, count));
   return parse_callees(self, rest, counted ? NULL : &location);
@@ -417,45 +403,23 @@ static sprof_error *parse_block(parser *self, const uint8_t **at, const uint8_t 
   return NULL;
 }
 
-/* Lets go of the text that is well behind, in steps as large as a huge page. */
-static void drop_behind(const sprof_text_part *part, const uint8_t **kept, const uint8_t *at) {
-  enum { STEP = 2 << 20 };
-  if (!part->source || at - *kept < 3 * STEP)
-    return;
-  const uint8_t *end = at - STEP - ((uintptr_t)at % STEP);
-  sprof_source_drop(part->source, sprof_between(*kept, end));
-  *kept = end;
-}
-
-void sprof_parse_text(sprof_text_part *part) {
-  parser self = {.part = part, .draft = &part->draft, .frame = SPROF_NONE};
-  self.current = self.waiting;
+void sprof_parse_text(sprof_text_part *part, sprof_keeper *keeper) {
+  parser self = {.part = part, .keeper = keeper, .current = keeper->functions, .frame = SPROF_NONE};
+  keeper->draft = &part->draft;
   const uint8_t *at = part->text.data;
   const uint8_t *end = at + part->text.size;
-  /* Moving a large block stalls every thread, so the names get a likely share of the text now. */
-  if (!part->skim && !sprof_buffer_reserve(&part->draft.names.bytes, part->text.size / 3))
-    part->error = sprof_no_memory();
-  for (const uint8_t *kept = at;
-       at != end && !part->error && !(part->skim && part->skim->gave_up);) {
+  while (at != end && !part->error && !(keeper->skim && keeper->skim->gave_up))
     part->error = parse_block(&self, &at, end);
-    drop_behind(part, &kept, at);
-  }
   if (!part->error)
     part->error = finish_function(&self);
   if (!part->error)
-    part->error = keep_waiting(&self);
+    part->error = sprof_keeper_flush(keeper);
   part->error_place = at;
-  for (size_t i = 0; i < MOST_WAITING; i++) {
-    sprof_function_destroy(&self.waiting[i].function);
-    sprof_buffer_free(&self.waiting[i].context);
-  }
-  free(self.names.items);
-  free(self.ids.items);
 }
 
-const uint8_t *sprof_next_header(const uint8_t *at, const uint8_t *end) {
-  for (; at != end; at = after_line(at, end)) {
-    sprof_span line = sprof_skip_bom(sprof_between(at, end));
+const uint8_t *sprof_next_header(const uint8_t *at, const uint8_t *limit, const uint8_t *end) {
+  while ((at = memchr(at, '\n', (size_t)(limit - at)))) {
+    sprof_span line = sprof_skip_bom(sprof_between(++at, end));
     if (line.size && !is_trailing(*line.data) && *line.data != '\n' && *line.data != '#')
       break;
   }

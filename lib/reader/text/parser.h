@@ -2,14 +2,11 @@
 #ifndef SPROF_READER_TEXT_PARSER_H
 #define SPROF_READER_TEXT_PARSER_H
 
-#include "reader/source/source.h"
-#include "reader/text/skim.h"
+#include "reader/text/keeper.h"
 
 /* Places are the starts of lines, or NULL. A zeroed part with its text set is ready. */
 typedef struct sprof_text_part {
   sprof_span text;
-  const sprof_source *source; /* of the text, to be told what has been read; or NULL */
-  sprof_skim *skim;           /* NULL to keep all functions */
   sprof_draft draft;
   sprof_error *error;
   const uint8_t *error_place;
@@ -18,9 +15,10 @@ typedef struct sprof_text_part {
   SPROF_OWN_CACHE_LINES;
 } sprof_text_part;
 
-void sprof_parse_text(sprof_text_part *part);
+/* After an error the keeper is fit only to be freed. */
+void sprof_parse_text(sprof_text_part *part, sprof_keeper *keeper);
 
-/* The first line from `at` on that is a function's header, or `end`. `at` starts a line. */
-const uint8_t *sprof_next_header(const uint8_t *at, const uint8_t *end);
+/* The first function's header that starts after `at` and not after `limit`, or NULL. */
+const uint8_t *sprof_next_header(const uint8_t *at, const uint8_t *limit, const uint8_t *end);
 
 #endif

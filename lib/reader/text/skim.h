@@ -6,31 +6,28 @@
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "format/text_fields.h"
-#include "model/draft.h"
 #include "model/profile/count_tally.h"
 
-/* One for each part of the text. */
+/* One for each thread. */
 typedef struct sprof_skim {
   const sprof_symbols *symbols;
-  sprof_tally *tally; /* shared by the parts */
-  uint32_t worker;
   bool has_uniq;
   bool gave_up;                    /* the summary or the names can be told only from a whole read */
   SPROF_ARRAY(sprof_pair) headers; /* a hash of each function's name */
   SPROF_OWN_CACHE_LINES;
 } sprof_skim;
 
-/* Takes a function as it was parsed, whose ids are places in `names`, and says whether it can be
- * left out of the draft. `in_order` is whether each frame's records came together. */
-sprof_error *sprof_skim_function(sprof_skim *skim, sprof_draft *draft,
-                                 const sprof_function *function, const sprof_spans *names,
-                                 bool in_order, bool *skipped);
+/* Takes the names of a function, of which its own is the first. `*skipped` is cleared if the module
+ * needs it. If it stays set, only the module's names are left in the list: a load keeps those that
+ * the profile has anywhere. */
+sprof_error *sprof_skim_function(sprof_skim *skim, sprof_spans *names, bool *skipped);
 
-/* Gathers the findings of all parts in the first. That gives up if a function comes twice, since
+/* Gathers the findings of all threads in the first. That gives up if a function comes twice, since
  * its counts would then add up. */
 sprof_error *sprof_skims_gather(sprof_skim *skims, size_t count);
 
 /* Gives the new profile of the kept functions the flags and the summary of the whole. */
-sprof_error *sprof_skim_complete(const sprof_skim *gathered, sprof_profile *profile);
+sprof_error *sprof_skim_complete(const sprof_skim *gathered, sprof_tally *tally,
+                                 sprof_profile *profile);
 
 #endif

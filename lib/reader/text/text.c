@@ -1,23 +1,30 @@
-/* Reading the text format: cut it at headers into a part for each thread, and combine their
- * drafts. */
+/* Reading the text format: cut it at headers into parts, which threads parse into drafts with one
+ * table of names between them. */
 #include "base/parallel.h"
 #include "format/text_fields.h"
 #include "model/combine/combine.h"
 #include "reader/reader.h"
+#include "reader/source/source.h"
 #include "reader/text/parser.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Each part has its own table of names, so more parts than this cost more than they save. */
-enum { MAX_PARTS = 8, MIN_PART_SIZE = 256 << 10 };
+/* Each header belongs to the stretch of this size that the newline before it is in. */
+enum { PART_SIZE = 512 << 10 };
 
 typedef struct job {
   sprof_reader *reader;
   sprof_span text;
-  sprof_text_part parts[MAX_PARTS];
-  sprof_skim skims[MAX_PARTS];
+  sprof_text_part *parts;
   size_t count;
+  atomic_size_t last_wanted; /* a part that ended the reading, or SIZE_MAX */
+  uint32_t threads;
+  sprof_keeper *keepers;
+  sprof_pool *pools; /* of each thread's bodies */
+  sprof_skim *skims; /* or NULL */
+  sprof_shared_set names;
+  sprof_tally *tally; /* NULL for a small file */
 } job;
 
 static uint64_t line_of(const job *self, const uint8_t *place) {
@@ -27,24 +34,41 @@ static uint64_t line_of(const job *self, const uint8_t *place) {
   return line;
 }
 
-static void cut(job *self) {
-  const uint8_t *start = self->text.data;
-  const uint8_t *end = start + self->text.size;
-  self->count = (size_t)sprof_min(sprof_min(sprof_host_threads(&self->reader->host), MAX_PARTS),
-                                  self->text.size / MIN_PART_SIZE + 1);
-  for (size_t i = 0; i < self->count; i++) {
-    const uint8_t *aim = start + (size_t)(end - start) / (self->count - i);
-    const uint8_t *newline = memchr(aim, '\n', (size_t)(end - aim));
-    const uint8_t *stop = newline ? sprof_next_header(newline + 1, end) : end;
-    self->parts[i].text = sprof_between(start, stop);
-    self->parts[i].source = self->reader->source;
-    start = stop;
-  }
+static sprof_span text_of_part(const job *self, size_t item) {
+  const uint8_t *end = self->text.data + self->text.size;
+  const uint8_t *start = self->text.data + item * PART_SIZE;
+  const uint8_t *limit = start + sprof_min(PART_SIZE, (size_t)(end - start));
+  start = item ? sprof_next_header(start, limit, end) : start;
+  if (!start)
+    return sprof_between(limit, limit);
+  const uint8_t *stop = sprof_next_header(limit, end, end);
+  return sprof_between(start, stop ? stop : end);
+}
+
+/* Lets go of the text that the threads have most likely passed, a huge page at a time. */
+static void drop_behind(const job *self, size_t item) {
+  enum { STEP = (2 << 20) / PART_SIZE };
+  size_t lag = STEP + (size_t)self->threads;
+  if (item >= lag && (item - lag) % STEP == 0)
+    sprof_source_drop(self->reader->source, (sprof_span){self->text.data + (item - lag) * PART_SIZE,
+                                                         (size_t)STEP * PART_SIZE});
 }
 
 static sprof_error *parse_part(void *context, size_t item, uint32_t worker) {
-  (void)worker;
-  sprof_parse_text(&((job *)context)->parts[item]);
+  job *self = context;
+  if (item > atomic_load(&self->last_wanted))
+    return NULL;
+  sprof_text_part *part = &self->parts[item];
+  part->text = text_of_part(self, item);
+  part->draft.store.pool = self->pools[worker];
+  sprof_parse_text(part, &self->keepers[worker]);
+  self->pools[worker] = part->draft.store.pool;
+  part->draft.store.pool = (sprof_pool){0};
+  size_t wanted = atomic_load(&self->last_wanted);
+  while ((part->error || (self->skims && self->skims[worker].gave_up)) && item < wanted &&
+         !atomic_compare_exchange_weak(&self->last_wanted, &wanted, item)) {
+  }
+  drop_behind(self, item);
   return NULL;
 }
 
@@ -111,85 +135,110 @@ static sprof_error *warn_of_indent(const job *self) {
   return NULL;
 }
 
-/* Whether decimal names are GUIDs is decided for the whole file, so the parts' names are first
- * laid end to end if any could be one. */
-static sprof_error *restore_guids(sprof_profile *views, size_t count, sprof_pool *pool) {
-  bool any = false;
-  for (size_t i = 0; i < count && !any; i++) {
-    sprof_strings names = views[i].names;
-    SPROF_TRY(sprof_names_restore_guids(&names, pool, &any));
-  }
-  if (!any)
+/* The tally stands unless functions or names turned out to be the same. */
+static sprof_error *keep_tally(const job *self, const sprof_part *part, sprof_profile *profile) {
+  if (!self->tally || !part->marks_hold || sprof_profile_has_contexts(profile) ||
+      profile->entry_count != part->profile->entry_count)
     return NULL;
-  sprof_string_set joined = {0};
-  bool fits = true;
-  for (size_t i = 0; i < count; i++)
-    for (uint32_t id = 0; fits && id < views[i].names.count; id++)
-      fits = sprof_string_set_append(&joined, sprof_strings_at(&views[i].names, id)) != SPROF_NONE;
-  sprof_strings all;
-  if (!sprof_string_set_settle(&joined, pool, &all) || !fits)
-    return sprof_no_memory();
-  SPROF_TRY(sprof_names_restore_guids(&all, pool, &any));
-  for (size_t i = 0, first = 0; i < count; first += views[i++].names.count)
-    views[i].names =
-        (sprof_strings){all.bytes, all.starts + first, all.ends + first, views[i].names.count};
+  sprof_summary *summary;
+  SPROF_TRY(sprof_tally_summary(self->tally, &summary));
+  atomic_store(&profile->computed_summary, summary);
+  profile->all_names_used = true;
   return NULL;
 }
 
-static sprof_error *combine_parts(const job *self, sprof_profile **out) {
-  sprof_profile views[MAX_PARTS] = {0};
-  sprof_part parts[MAX_PARTS];
-  for (size_t i = 0; i < self->count; i++) {
-    sprof_draft_view(&self->parts[i].draft, &views[i]);
-    parts[i] = (sprof_part){.profile = &views[i], .label = self->reader->label};
+static sprof_error *combine_parts(job *self, sprof_profile **out) {
+  sprof_draft *whole = &self->parts->draft;
+  for (size_t i = 1; i < self->count; i++) {
+    SPROF_TRY(sprof_draft_append(whole, &self->parts[i].draft));
+    sprof_draft_free(&self->parts[i].draft);
   }
-  sprof_pool pool = {0};
-  sprof_error *error = restore_guids(views, self->count, &pool);
-  if (!error)
-    error = sprof_combine(parts, self->count, (sprof_rules){0}, &self->reader->host, out);
-  sprof_pool_free(&pool);
-  return error;
+  sprof_profile view = {0};
+  sprof_draft_view(whole, &view);
+  view.names = sprof_shared_set_finish(&self->names);
+  bool has_guids = false;
+  for (uint32_t i = 0; i < self->threads; i++)
+    has_guids |= self->keepers[i].saw_number;
+  if (has_guids)
+    SPROF_TRY(sprof_names_restore_guids(&view.names, self->pools, &has_guids));
+  sprof_part part = {.profile = &view, .label = self->reader->label, .marks_hold = !has_guids};
+  SPROF_TRY(sprof_combine(&part, 1, (sprof_rules){0}, &self->reader->host, out));
+  return self->skims ? NULL : keep_tally(self, &part, *out);
 }
 
-static sprof_error *start_skims(job *self, const sprof_symbols *symbols) {
-  sprof_tally *tally = sprof_tally_new((uint32_t)self->count, 0);
-  for (uint32_t i = 0; i < self->count; i++) {
-    self->skims[i] = (sprof_skim){.symbols = symbols, .tally = tally, .worker = i};
-    self->parts[i].skim = &self->skims[i];
+static bool start(job *self, const sprof_symbols *symbols) {
+  /* Names take up to a third of most texts, and room that is never used costs nothing. */
+  bool fits = sprof_shared_set_start(&self->names, symbols ? 0 : self->text.size / 3);
+  bool counts = symbols || self->count > 1;
+  self->parts = sprof_allocate_zeroed(self->count, sizeof *self->parts);
+  self->keepers = sprof_allocate_zeroed(self->threads, sizeof *self->keepers);
+  self->pools = sprof_allocate_zeroed(self->threads, sizeof *self->pools);
+  self->skims = symbols ? sprof_allocate_zeroed(self->threads, sizeof *self->skims) : NULL;
+  self->tally = counts ? sprof_tally_new(self->threads, 0) : NULL;
+  if (!fits || !self->parts || !self->keepers || !self->pools || (symbols && !self->skims) ||
+      (counts && !self->tally))
+    return false;
+  for (uint32_t i = 0; i < self->threads; i++) {
+    sprof_keeper *keeper = &self->keepers[i];
+    keeper->interner = sprof_interner_of(&self->names);
+    keeper->tally = self->tally;
+    keeper->worker = i;
+    if (symbols) {
+      keeper->skim = &self->skims[i];
+      keeper->skim->symbols = symbols;
+    }
   }
-  return tally ? NULL : sprof_no_memory();
+  return true;
 }
 
-static sprof_error *read_parts(job *self, const sprof_symbols *symbols, sprof_profile **out) {
-  if (symbols)
-    SPROF_TRY(start_skims(self, symbols));
-  SPROF_TRY(sprof_parallel_for((uint32_t)self->count, self->count, parse_part, self));
-  if (symbols)
-    SPROF_TRY(sprof_skims_gather(self->skims, self->count));
-  if (self->skims->gave_up)
-    return NULL;
+static void stop(job *self) {
+  for (size_t i = 0; self->parts && i < self->count; i++) {
+    sprof_draft_free(&self->parts[i].draft);
+    sprof_error_free(self->parts[i].error);
+  }
+  for (uint32_t i = 0; i < self->threads; i++) {
+    if (self->keepers)
+      sprof_keeper_free(&self->keepers[i]);
+    if (self->pools)
+      sprof_pool_free(&self->pools[i]);
+    if (self->skims)
+      free(self->skims[i].headers.items);
+  }
+  sprof_tally_free(self->tally);
+  sprof_shared_set_free(&self->names);
+  free(self->skims);
+  free(self->pools);
+  free(self->keepers);
+  free(self->parts);
+}
+
+static sprof_error *read_parts(job *self, sprof_profile **out) {
+  SPROF_TRY(sprof_parallel_for(self->threads, self->count, parse_part, self));
+  if (self->skims) {
+    SPROF_TRY(sprof_skims_gather(self->skims, self->threads));
+    if (self->skims->gave_up)
+      return NULL;
+  }
   SPROF_TRY(first_fault(self));
   if (!self->reader->has_skipped)
     SPROF_TRY(warn_of_indent(self));
   SPROF_TRY(combine_parts(self, out));
-  if (!symbols)
+  if (!self->skims)
     return NULL;
-  SPROF_TRY(sprof_skim_complete(self->skims, *out));
+  SPROF_TRY(sprof_skim_complete(self->skims, self->tally, *out));
   self->reader->function_count = (*out)->stored_summary->function_count;
   return NULL;
 }
 
 sprof_error *sprof_read_text(sprof_reader *reader, sprof_span bytes, const sprof_symbols *symbols,
                              sprof_profile **out) {
-  job self = {.reader = reader, .text = bytes};
-  cut(&self);
+  job self = {.reader = reader,
+              .text = bytes,
+              .count = bytes.size / PART_SIZE + 1,
+              .last_wanted = SIZE_MAX};
+  self.threads = (uint32_t)sprof_min(sprof_host_threads(&reader->host), self.count);
   sprof_profile *profile = NULL;
-  sprof_error *error = read_parts(&self, symbols, &profile);
-  sprof_tally_free(self.skims->tally);
-  for (size_t i = 0; i < self.count; i++) {
-    free(self.skims[i].headers.items);
-    sprof_draft_free(&self.parts[i].draft);
-    sprof_error_free(self.parts[i].error);
-  }
+  sprof_error *error = start(&self, symbols) ? read_parts(&self, &profile) : sprof_no_memory();
+  stop(&self);
   return sprof_profile_deliver(profile, error, out);
 }

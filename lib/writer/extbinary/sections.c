@@ -46,7 +46,7 @@ static bool is_uniq(const sprof_image *image) {
   if (profile->is_slice)
     return profile->keeps_uniq;
   return (profile->flags & SPROF_PROFILE_MD5 && profile->flags & SPROF_PROFILE_UNIQ) ||
-         sprof_names_have_uniq(&profile->names);
+         sprof_names_have_uniq(&profile->names, 1);
 }
 
 static void fill_names(sprof_image *image) {

@@ -1,0 +1,82 @@
+/* A function that a tool wrote is canonical but for its ids, and is marked for renumbering. */
+#include "reader/text/keeper.h"
+
+#include "format/context.h"
+#include "model/function/codec.h"
+
+#include <stdlib.h>
+
+enum { ENOUGH_NAMES = 256 };
+
+static bool repeats_a_target(const sprof_function *function) {
+  for (size_t i = 0; i < function->lines.count; i++) {
+    const sprof_line *line = &function->lines.items[i];
+    if (line->target_count > 1 &&
+        !sprof_targets_are_distinct(function->targets.items + line->first_target,
+                                    line->target_count))
+      return true;
+  }
+  return false;
+}
+
+static sprof_error *keep(sprof_keeper *self, sprof_parsed *one) {
+  sprof_function *function = &one->function;
+  sprof_draft *draft = self->draft;
+  sprof_function_map_names(function, self->interner.ids.items);
+  sprof_context_map_names(one->context.data, one->context.size, self->interner.ids.items);
+  function->key = one->context.size
+                      ? sprof_string_set_append(&draft->contexts, sprof_buffer_span(&one->context))
+                      : function->frames.items[0].name;
+  if (function->key == SPROF_NONE)
+    return sprof_no_memory();
+  bool in_order = !one->disordered && !(one->has_lists && repeats_a_target(function));
+  if (!in_order)
+    SPROF_TRY(sprof_function_normalize(function, (sprof_rules){0}, NULL));
+  if (self->tally && !one->context.size)
+    SPROF_TRY(sprof_tally_count(self->tally, self->worker, function));
+  return (in_order ? sprof_draft_add_marked : sprof_draft_add)(draft, function);
+}
+
+sprof_error *sprof_keeper_flush(sprof_keeper *self) {
+  if (!sprof_interner_finish(&self->interner, self->names.items, self->names.count))
+    return sprof_no_memory();
+  for (size_t i = 0; i < self->names.count; i++)
+    self->saw_number |= self->names.items[i].size && sprof_is_digit(*self->names.items[i].data);
+  for (size_t i = 0; i < self->count; i++)
+    SPROF_TRY(keep(self, &self->functions[i]));
+  self->count = self->names.count = 0;
+  return NULL;
+}
+
+/* In a skim no function waits. One out of order is kept, so that its repeats add up. */
+static sprof_error *skim(sprof_keeper *self) {
+  const sprof_parsed *one = self->functions;
+  bool skipped = !one->disordered;
+  self->skim->gave_up |= one->context.size != 0; /* the summary merges contexts */
+  SPROF_TRY(sprof_skim_function(self->skim, &self->names, &skipped));
+  if (skipped) {
+    self->draft->flags |= sprof_flags_implied(&one->function, sprof_encoding_of(&one->function));
+    SPROF_TRY(sprof_tally_count(self->tally, self->worker, &one->function));
+  }
+  self->count = !skipped;
+  return sprof_keeper_flush(self);
+}
+
+sprof_error *sprof_keeper_take(sprof_keeper *self) {
+  if (self->skim)
+    return skim(self);
+  if (++self->count == SPROF_MOST_WAITING || self->names.count >= ENOUGH_NAMES)
+    return sprof_keeper_flush(self);
+  return sprof_interner_advance(&self->interner, self->names.items, self->names.count)
+             ? NULL
+             : sprof_no_memory();
+}
+
+void sprof_keeper_free(sprof_keeper *self) {
+  for (size_t i = 0; i < SPROF_MOST_WAITING; i++) {
+    sprof_function_destroy(&self->functions[i].function);
+    sprof_buffer_free(&self->functions[i].context);
+  }
+  free(self->names.items);
+  sprof_interner_free(&self->interner);
+}
