@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/printf.h"
+#include "base/uleb.h"
 
 #include <stdlib.h>
 
@@ -31,7 +32,7 @@ void sprof_put_repeat(sprof_buffer *buffer, uint8_t byte, size_t count) {
 void sprof_put_uleb(sprof_buffer *buffer, uint64_t value) {
   uint8_t *at = sprof_buffer_reserve(buffer, SPROF_ULEB_MAX);
   if (at)
-    sprof_buffer_commit(buffer, sprof_write_uleb(at, value));
+    sprof_buffer_commit(buffer, sprof_write_any_uleb(at, value));
 }
 
 void sprof_put_u32(sprof_buffer *buffer, uint32_t value) {

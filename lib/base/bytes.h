@@ -60,14 +60,12 @@ static inline uint8_t *sprof_write_uleb(uint8_t *at, uint64_t value) {
 enum { SPROF_EIGHT_DIGITS = 100000000 };
 #define SPROF_ZERO_DIGITS UINT64_C(0x3030303030303030)
 
-/* The eight digits of a value below 10^8, one to a byte, the most significant in the lowest. Each
- * step splits every lane in two with one multiplication. */
+/* The four digits of each value, one to a byte, the most significant in the lowest. */
+extern const uint32_t sprof_four_digits[10000] __attribute__((visibility("hidden")));
+
+/* The same eight of a value below 10^8. */
 static inline uint64_t sprof_spread_digits(uint32_t value) {
-  uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
-  uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
-  uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-  uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f);
-  return tens | (twos - 10 * tens) << 8;
+  return sprof_four_digits[value / 10000] | (uint64_t)sprof_four_digits[value % 10000] << 32;
 }
 
 uint8_t *sprof_write_long_decimal(uint8_t *at, uint64_t value);

@@ -65,6 +65,14 @@ SPROF_INLINE uint64_t sprof_stream_small(sprof_stream *in) {
 
 /* As sprof_write_uleb(), which suits numbers that are nearly always below 128. */
 SPROF_INLINE uint8_t *sprof_write_any_uleb(uint8_t *at, uint64_t value) {
+  if (SPROF_LIKELY(!(value >> 28))) {
+    static const uint32_t goes_on[] = {0, 0x80, 0x8080, 0x808080};
+    uint32_t word = (uint32_t)value + 3 * ((uint32_t)value & 0x0fffc000U);
+    word += word & 0x3f803f80U;
+    unsigned last = (31U ^ (unsigned)__builtin_clz(word | 1)) / 8;
+    sprof_store32(at, word | goes_on[last]);
+    return at + last + 1;
+  }
   if (SPROF_UNLIKELY(value >> 56))
     return sprof_write_uleb(at, value);
   uint64_t word = (value & 0x0fffffffU) | (value >> 28) << 32;

@@ -23,7 +23,7 @@ enum { LINE_ROOM = 96 };
 
 typedef struct printer {
   job *job;
-  const sprof_function *function;
+  sprof_function *function;
   sprof_buffer *out;
 } printer;
 
@@ -35,32 +35,33 @@ SPROF_INLINE uint8_t *write_indent(uint8_t *at, size_t depth) {
   return at + depth;
 }
 
-/* Most parts of a location have one digit or two, and no telling which. */
 SPROF_INLINE uint8_t *write_small(uint8_t *at, uint32_t value) {
-  if (SPROF_UNLIKELY(value >= 100))
+  if (SPROF_UNLIKELY(value >= SPROF_COUNT_OF(sprof_four_digits)))
     return sprof_write_decimal(at, value);
-  uint32_t tens = value * 103 >> 10;
-  at[0] = (uint8_t)('0' + tens);
-  at += tens != 0;
-  *at = (uint8_t)('0' + value - 10 * tens);
-  return at + 1;
+  uint32_t digits = sprof_four_digits[value];
+  unsigned skipped = (unsigned)__builtin_ctz(digits | 1U << 24) / 8;
+  sprof_store32(at, (digits | (uint32_t)SPROF_ZERO_DIGITS) >> 8 * skipped);
+  return at + 4 - skipped;
 }
 
-/* Starts a line with "LINE.DISCRIMINATOR: ", and leaves room for `more` bytes and a count. The
- * caller commits it. NULL without memory. */
+/* "LINE.DISCRIMINATOR: " after an indent. There is no telling which lines have a discriminator, so
+ * one is always written, and may be written over. */
+SPROF_INLINE uint8_t *write_location(uint8_t *at, size_t depth, sprof_location location) {
+  at = write_small(write_indent(at, depth), location.line);
+  *at = '.';
+  at += (size_t)(write_small(at + 1, location.discriminator) - at) &
+        -(size_t)(location.discriminator != 0);
+  at[0] = ':';
+  at[1] = ' ';
+  return at + 2;
+}
+
+/* Starts a line with its location, and leaves room for `more` bytes and a count. The caller commits
+ * it. NULL without memory. */
 SPROF_INLINE uint8_t *start_line(sprof_buffer *out, size_t depth, sprof_location location,
                                  size_t more) {
   uint8_t *at = sprof_buffer_reserve(out, depth + more + LINE_ROOM);
-  if (!at)
-    return NULL;
-  at = write_small(write_indent(at, depth), location.line);
-  if (location.discriminator) {
-    *at++ = '.';
-    at = write_small(at, location.discriminator);
-  }
-  *at++ = ':';
-  *at++ = ' ';
-  return at;
+  return at ? write_location(at, depth, location) : NULL;
 }
 
 /* Needs room for the stored name and SPROF_DECIMAL_MAX bytes. */
@@ -153,11 +154,11 @@ static sprof_error *put_vtables_before(const printer *self, uint32_t index, uint
   return NULL;
 }
 
-static sprof_error *put_line_with_targets(const printer *self, size_t depth,
-                                          const sprof_line *line) {
+static sprof_error *put_line(const printer *self, size_t depth, const sprof_line *line) {
   const sprof_strings *names = &self->job->profile->names;
-  const sprof_target *targets = self->function->targets.items + line->first_target;
-  if (self->job->hazards)
+  const sprof_target *targets =
+      line->target_count ? self->function->targets.items + line->first_target : NULL;
+  if (self->job->hazards && line->target_count)
     SPROF_TRY(put_name_sizes(self, depth, &targets->name, sizeof *targets, line->target_count));
   size_t room = 0;
   for (uint32_t i = 0; i < line->target_count; i++)
@@ -177,23 +178,29 @@ static sprof_error *put_line_with_targets(const printer *self, size_t depth,
   return NULL;
 }
 
+/* Prints lines up to `end` or to one with targets, and returns where it stopped. */
+SPROF_INLINE const sprof_line *put_bare_lines(sprof_buffer *out, size_t depth,
+                                              const sprof_line *line, const sprof_line *end) {
+  uint8_t *at = out->data + out->size;
+  const uint8_t *limit = out->data + out->capacity;
+  for (; line != end && !line->target_count && depth + LINE_ROOM < (size_t)(limit - at); line++) {
+    at = sprof_write_decimal(write_location(at, depth, line->location), line->count);
+    *at++ = '\n';
+  }
+  sprof_buffer_commit(out, at);
+  return line;
+}
+
 static sprof_error *put_lines(const printer *self, uint32_t index) {
-  const sprof_frame frame = self->function->frames.items[index];
-  sprof_buffer *out = self->out;
-  uint32_t vtable = frame.first_vtable;
-  const sprof_line *line = sprof_frame_lines(self->function, &frame);
-  for (const sprof_line *end = line + frame.line_count; line != end; line++) {
-    if (line->target_count) {
-      SPROF_TRY(put_line_with_targets(self, frame.depth + 1, line));
-    } else {
-      uint8_t *at = start_line(out, frame.depth + 1, line->location, 0);
-      if (!at)
-        return sprof_no_memory();
-      at = sprof_write_decimal(at, line->count);
-      *at++ = '\n';
-      sprof_buffer_commit(out, at);
-    }
-    if (frame.vtable_count)
+  const sprof_frame *frame = &self->function->frames.items[index];
+  uint32_t vtable = frame->first_vtable;
+  const sprof_line *line = sprof_frame_lines(self->function, frame);
+  for (const sprof_line *end = line + frame->line_count; line != end; line++) {
+    if (!frame->vtable_count &&
+        (line = put_bare_lines(self->out, frame->depth + 1, line, end)) == end)
+      break;
+    SPROF_TRY(put_line(self, frame->depth + 1, line));
+    if (frame->vtable_count)
       SPROF_TRY(put_vtables_before(self, index, &vtable,
                                    (sprof_u128)sprof_location_key(line->location) + 1, false));
   }
@@ -229,23 +236,42 @@ static sprof_error *put_inlinee_line(const printer *self, const sprof_frame *fra
   return NULL;
 }
 
-static sprof_error *put_frame(const printer *self, uint32_t index) {
-  const sprof_frame *frames = self->function->frames.items;
-  const sprof_frame *frame = &frames[index];
-  SPROF_TRY(put_lines(self, index));
-  uint32_t vtable = frame->first_vtable;
-  for (uint32_t i = index + 1; i < frame->end; i = frames[i].end) {
-    if (frame->vtable_count)
-      SPROF_TRY(put_vtables_before(self, index, &vtable, sprof_location_key(frames[i].site), true));
-    SPROF_TRY(put_inlinee_line(self, &frames[i]));
-    SPROF_TRY(put_frame(self, i));
-  }
+/* Prints the frame's sites without a line that come before `before`, and takes them from it. */
+static sprof_error *put_lineless_vtables(const printer *self, uint32_t index, sprof_u128 before) {
+  sprof_frame *frame = &self->function->frames.items[index];
+  uint32_t next = frame->first_vtable;
+  SPROF_TRY(put_vtables_before(self, index, &next, before, true));
+  frame->vtable_count -= next - frame->first_vtable;
+  frame->first_vtable = next;
+  return NULL;
+}
+
+/* What follows a frame's last inlinee. */
+static sprof_error *close_frame(const printer *self, uint32_t index) {
+  const sprof_frame *frame = &self->function->frames.items[index];
   if (frame->vtable_count)
-    SPROF_TRY(put_vtables_before(self, index, &vtable, ~(sprof_u128)0, true));
+    SPROF_TRY(put_lineless_vtables(self, index, ~(sprof_u128)0));
   if (self->job->profile->flags & SPROF_PROFILE_PROBE)
     put_metadata(self->out, frame->depth + 1, "!CFGChecksum: ", frame->checksum);
   if (frame->attributes)
     put_metadata(self->out, frame->depth + 1, "!Attributes: ", frame->attributes);
+  return NULL;
+}
+
+static sprof_error *put_frames(const printer *self) {
+  const sprof_frame *frames = self->function->frames.items;
+  bool closes = self->job->profile->flags & SPROF_PROFILE_PROBE || self->function->vtables.count;
+  for (uint32_t i = 0; i < self->function->frames.count; i++) {
+    if (i && frames[frames[i].parent].vtable_count)
+      SPROF_TRY(put_lineless_vtables(self, frames[i].parent, sprof_location_key(frames[i].site)));
+    if (i)
+      SPROF_TRY(put_inlinee_line(self, &frames[i]));
+    SPROF_TRY(put_lines(self, i));
+    closes |= frames[i].attributes != 0;
+    for (uint32_t open = i; closes && open != SPROF_NONE && frames[open].end == i + 1;
+         open = frames[open].parent)
+      SPROF_TRY(close_frame(self, open));
+  }
   return NULL;
 }
 
@@ -296,7 +322,8 @@ static sprof_error *put_function(void *context, uint32_t index, sprof_function *
   printer self = {context, function, out};
   const sprof_profile *profile = self.job->profile;
   SPROF_TRY(put_header(&self));
-  SPROF_TRY(put_frame(&self, 0));
+  SPROF_TRY(sprof_buffer_error(out));
+  SPROF_TRY(put_frames(&self));
   if (self.job->split ? function->frames.count == 1 : profile->is_slice && function->flat)
     sprof_put_text(out, " !Flat\n");
   return NULL;

@@ -141,7 +141,7 @@ static sprof_error *write_to_terminal(sprof_output *output, const uint8_t *bytes
 
 /* Blocks that are allocated in one call are cheaper to fill. A refusal costs nothing: the write
  * will tell. */
-static void allocate_ahead(sprof_output *output, uint64_t size) {
+void sprof_output_expect(sprof_output *output, uint64_t size) {
   enum { WORTH_ALLOCATING = 32 << 10 };
   if (!output->file || !output->file->is_nameable || size < WORTH_ALLOCATING ||
       output->written + size <= output->allocated)
@@ -157,7 +157,7 @@ static sprof_error *write_bytes(sprof_output *output, const void *bytes, size_t 
   }
   if (output->terminal)
     return write_to_terminal(output, bytes, size);
-  allocate_ahead(output, size);
+  sprof_output_expect(output, size);
   output->written += size;
   return write_to_fd(output, bytes, size);
 }
@@ -167,41 +167,6 @@ sprof_error *sprof_output_write(sprof_output *output, const void *bytes, size_t 
     return sprof_fail(SPROF_ERROR_ARGUMENT, "the output is already committed");
   sprof_error *error = write_bytes(output, bytes, size);
   output->failed |= error != NULL;
-  return error;
-}
-
-/* Every write but the last is whole, aligned chunks. The page cache then takes a large file as huge
- * pages, which are cheaper to fill now and to map later. */
-sprof_error *sprof_output_write_pieces(sprof_output *output, const sprof_span *pieces,
-                                       size_t count) {
-  enum { HUGE_CHUNK = 2 << 20, SMALL_CHUNK = 64 << 10, AHEAD = 8 };
-  uint64_t total = 0;
-  for (size_t i = 0; i < count; i++)
-    total += pieces[i].size;
-  size_t chunk_size = total < 2 * HUGE_CHUNK ? SMALL_CHUNK : HUGE_CHUNK;
-  uint8_t *chunk = sprof_allocate(chunk_size, 1);
-  sprof_error *error = chunk ? NULL : sprof_no_memory();
-  allocate_ahead(output, total);
-  size_t filled = 0;
-  for (size_t i = 0; i < count && !error; i++) {
-    if (count - i > AHEAD)
-      sprof_prefetch(pieces[i + AHEAD].data);
-    for (size_t done = 0, size; done < pieces[i].size && !error; done += size) {
-      size_t left = pieces[i].size - done;
-      if (!filled && left >= chunk_size) {
-        size = left - left % chunk_size;
-        error = sprof_output_write(output, pieces[i].data + done, size);
-        continue;
-      }
-      size = (size_t)sprof_min(left, chunk_size - filled);
-      memcpy(chunk + filled, pieces[i].data + done, size);
-      filled = (filled + size) % chunk_size;
-      error = filled ? NULL : sprof_output_write(output, chunk, chunk_size);
-    }
-  }
-  if (!error)
-    error = sprof_output_write(output, chunk, filled);
-  free(chunk);
   return error;
 }
 

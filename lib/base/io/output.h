@@ -16,8 +16,7 @@ void sprof_output_skip_sync(sprof_output *output);
 /* Hands over what a memory output holds, and leaves it empty. */
 sprof_buffer sprof_output_take(sprof_output *output);
 
-/* Writes `count` pieces end to end, gathering the small ones. */
-sprof_error *sprof_output_write_pieces(sprof_output *output, const sprof_span *pieces,
-                                       size_t count);
+/* A hint that `size` more bytes will be written. */
+void sprof_output_expect(sprof_output *output, uint64_t size);
 
 #endif

@@ -42,13 +42,18 @@ static void wait_for_room(ring *self, size_t item, size_t room) {
 }
 
 /* Nothing is written after a failure. */
+static sprof_error *put(ring *self, sprof_span bytes) {
+  sprof_error *error =
+      self->failed ? NULL : sprof_output_write(self->output, bytes.data, bytes.size);
+  self->failed |= error != NULL;
+  return error;
+}
+
 static sprof_error *drain(ring *self, slot *chunk) {
   self->failed |= chunk->is_broken || chunk->bytes.failed;
-  sprof_error *error =
-      self->failed ? NULL : sprof_output_write(self->output, chunk->bytes.data, chunk->bytes.size);
-  self->failed |= error != NULL;
+  sprof_span bytes = sprof_buffer_span(&chunk->bytes);
   chunk->bytes.size = 0;
-  return error;
+  return bytes.size ? put(self, bytes) : NULL;
 }
 
 sprof_error *sprof_chunk_spill_now(sprof_buffer *out) {
@@ -56,6 +61,11 @@ sprof_error *sprof_chunk_spill_now(sprof_buffer *out) {
   SPROF_TRY(sprof_buffer_error(out));
   wait_for_room(chunk->ring, chunk->item, 1);
   return drain(chunk->ring, chunk);
+}
+
+sprof_error *sprof_chunk_spill_span(sprof_buffer *out, sprof_span bytes) {
+  SPROF_TRY(sprof_chunk_spill_now(out));
+  return put(((slot *)out)->ring, bytes);
 }
 
 static sprof_error *hand_in(ring *self, slot *chunk) {

@@ -22,4 +22,7 @@ static inline sprof_error *sprof_chunk_spill(sprof_buffer *out) {
   return SPROF_LIKELY(out->size < SPROF_CHUNK_SPILL_SIZE) ? NULL : sprof_chunk_spill_now(out);
 }
 
+/* For `make` too: writes bytes that are at hand, in its turn and after what `out` holds. */
+sprof_error *sprof_chunk_spill_span(sprof_buffer *out, sprof_span bytes);
+
 #endif

@@ -151,17 +151,35 @@ static sprof_error *warn_of_incidents(const job *self, uint32_t threads, const s
   return error;
 }
 
-static sprof_error *group_by_key(job *self) {
+typedef struct listing {
+  const job *job;
+  sprof_group_member *members;
+} listing;
+
+/* Members are numbered through all the parts. */
+static sprof_error *list_members(void *context, size_t first, size_t end) {
+  const listing *self = context;
+  for (size_t p = 0, start = 0; start < end; p++) {
+    const sprof_profile *part = self->job->parts[p].profile;
+    const uint32_t *keys = self->job->maps[p].keys;
+    for (size_t i = (size_t)sprof_max(first, start); i < sprof_min(end, start + part->entry_count);
+         i++) {
+      const sprof_entry *entry = &part->entries[i - start];
+      self->members[i] = (sprof_group_member){entry, (uint32_t)p, keys[entry->key]};
+    }
+    start += part->entry_count;
+  }
+  return NULL;
+}
+
+static sprof_error *group_by_key(job *self, uint32_t threads) {
+  enum { GRAIN = 1 << 15 };
   size_t total = 0;
   for (size_t p = 0; p < self->count; p++)
     total += self->parts[p].profile->entry_count;
   sprof_group_member *members = sprof_allocate(total, sizeof *members);
-  for (size_t p = 0, at = 0; members && p < self->count; p++) {
-    const sprof_profile *part = self->parts[p].profile;
-    for (uint32_t i = 0; i < part->entry_count; i++)
-      members[at++] = (sprof_group_member){&part->entries[i], (uint32_t)p,
-                                           self->maps[p].keys[part->entries[i].key]};
-  }
+  if (members)
+    (void)sprof_parallel_ranges(threads, total, GRAIN, list_members, &(listing){self, members});
   bool fits = members && sprof_groups_plan(members, total, sprof_profile_keys(self->profile)->count,
                                            &self->groups);
   free(members);
@@ -209,7 +227,7 @@ sprof_error *sprof_combine(const sprof_part *parts, size_t count, sprof_rules ru
   if (!error)
     error = sprof_merge_tables(parts, count, threads, self.profile, &scratch, self.maps);
   if (!error)
-    error = group_by_key(&self);
+    error = group_by_key(&self, threads);
   /* For a single batch, a tally that nobody asks for would be most of the work. */
   if (!error && self.groups.batches.count > 2 && !self.marks_hold)
     error = sprof_tally_begin(self.profile, threads, &self.tally);

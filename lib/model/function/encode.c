@@ -74,9 +74,8 @@ SPROF_INLINE void put_location(packer *out, sprof_location location) {
 }
 
 SPROF_INLINE void mark(sprof_marks *marks, const uint8_t *at) {
-  uint32_t offset = htole32((uint32_t)(at - marks->start));
-  memcpy(marks->next, &offset, sizeof offset);
-  marks->next += sizeof offset;
+  sprof_store32(marks->next, (uint32_t)(at - marks->start));
+  marks->next += sizeof(uint32_t);
 }
 
 /* A name and its count. */

@@ -3,6 +3,7 @@
  * cutoff falls inside it. */
 #include "model/profile/count_tally.h"
 
+#include "base/parallel.h"
 #include "base/sort.h"
 #include "format/context.h"
 #include "model/profile/stored_summary.h"
@@ -105,18 +106,35 @@ sprof_error *sprof_tally_add(sprof_tally *tally, uint32_t worker, const sprof_fu
   return sprof_tally_count(tally, worker, function);
 }
 
+enum { KEYS_PER_TASK = 1 << 15 };
+
+typedef struct noting {
+  sprof_tally *tally;
+  const sprof_profile *profile;
+} noting;
+
+static sprof_error *note_keys(void *context, size_t task, uint32_t worker) {
+  const sprof_profile *profile = ((const noting *)context)->profile;
+  uint64_t *used = ((const noting *)context)->tally->shares[worker].used;
+  uint32_t end = (uint32_t)sprof_min((task + 1) * KEYS_PER_TASK, profile->contexts.count);
+  for (uint32_t key = (uint32_t)task * KEYS_PER_TASK; key < end; key++) {
+    if (profile->entry_of_key[key] == SPROF_NONE)
+      continue;
+    sprof_span frames = sprof_strings_at(&profile->contexts, key);
+    for (uint32_t k = 0; k < sprof_context_length(frames); k++)
+      sprof_bits_add(used, sprof_context_name(frames, k));
+  }
+  return NULL;
+}
+
 uint64_t *sprof_tally_used_names(sprof_tally *tally, const sprof_profile *profile, bool *all) {
   uint64_t *used = tally->shares[0].used;
   bool by_context = sprof_profile_has_contexts(profile);
   for (uint32_t i = 0; !by_context && i < profile->entry_count; i++)
     sprof_bits_add(used, profile->entries[i].key);
-  for (uint32_t key = 0; by_context && key < profile->contexts.count; key++) {
-    if (profile->entry_of_key[key] == SPROF_NONE)
-      continue;
-    sprof_span context = sprof_strings_at(&profile->contexts, key);
-    for (uint32_t k = 0; k < sprof_context_length(context); k++)
-      sprof_bits_add(used, sprof_context_name(context, k));
-  }
+  if (by_context)
+    (void)sprof_parallel_for(tally->threads, profile->contexts.count / KEYS_PER_TASK + 1, note_keys,
+                             &(noting){tally, profile});
   size_t count = 0;
   for (size_t word = 0; word < sprof_bits_words(tally->name_count); word++) {
     for (uint32_t i = 1; i < tally->threads; i++)

@@ -28,6 +28,9 @@ sprof_error *sprof_entry_renumber(const sprof_entry *entry, uint32_t key, const 
                                                ((size_t)count + 1) * ID_SIZE + STRIDE);
   if (!body)
     return sprof_no_memory();
+  for (const uint8_t *soon = mark; soon != in.end; soon += sizeof count)
+    sprof_prefetch(
+        &map[sprof_stream_uleb(&(sprof_stream){entry->body + sprof_load32(soon), in.end, false})]);
   uint8_t *at = sprof_write_any_uleb(body, sprof_stream_uleb(&in));
   sprof_stream_uleb(&in);
   at = sprof_write_any_uleb(at, key);

@@ -57,10 +57,9 @@ static sprof_error *encode_marked(const sprof_function *function, sprof_pool *po
   *out = entry_of(function, encoding | SPROF_ENTRY_MARKED);
   SPROF_TRY(sprof_entry_commit(pool, body, metadata, end, out));
   size_t size = (size_t)(marks.next - first);
-  uint32_t count = htole32((uint32_t)(size / sizeof count));
-  memcpy(end, &count, sizeof count);
-  memmove(end + sizeof count, first, size);
-  sprof_pool_commit(pool, sizeof count + size);
+  sprof_store32(end, (uint32_t)(size / sizeof(uint32_t)));
+  memmove(end + sizeof(uint32_t), first, size);
+  sprof_pool_commit(pool, sizeof(uint32_t) + size);
   return NULL;
 }
 

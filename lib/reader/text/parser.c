@@ -226,15 +226,8 @@ SPROF_INLINE sprof_error *add_line(parser *self, sprof_location location, uint64
   return NULL;
 }
 
-static sprof_error *parse_inlinee(parser *self, sprof_span text, sprof_location site,
-                                  size_t indent) {
-  uint64_t total;
-  uint64_t guid;
-  /* Only a GUID starts with a digit; anything else is a count with a slip in it. */
-  if (!sprof_drop_count(&text, &total) ||
-      (text.size && sprof_is_digit(*text.data) &&
-       !(is_number(text, &guid) && (guid > UINT32_MAX || self->numeric_name))))
-    return bad_record(self);
+SPROF_INLINE sprof_error *open_inlinee(parser *self, sprof_span text, sprof_location site,
+                                       size_t indent, uint64_t total) {
   if (self->depth == SPROF_MAX_INLINE_DEPTH)
     return sprof_too_deep();
   /* LLVM brackets the inlinees of a context too. */
@@ -251,6 +244,18 @@ static sprof_error *parse_inlinee(parser *self, sprof_span text, sprof_location 
   }
   self->indents[++self->depth] = indent;
   return open_frame(self, site, name, total);
+}
+
+static sprof_error *parse_inlinee(parser *self, sprof_span text, sprof_location site,
+                                  size_t indent) {
+  uint64_t total;
+  uint64_t guid;
+  /* Only a GUID starts with a digit; anything else is a count with a slip in it. */
+  if (!sprof_drop_count(&text, &total) ||
+      (text.size && sprof_is_digit(*text.data) &&
+       !(is_number(text, &guid) && (guid > UINT32_MAX || self->numeric_name))))
+    return bad_record(self);
+  return open_inlinee(self, text, site, indent, total);
 }
 
 /* What follows a location, its colon and any blanks. */
@@ -332,18 +337,18 @@ SPROF_INLINE uint64_t scan_number(const uint8_t **at) {
   return value;
 }
 
-/* Whether the text is from one to eight digits. Each step joins pairs of lanes. */
-SPROF_INLINE bool is_short_number(sprof_span text, uint64_t *value) {
-  if (text.size - 1 >= sizeof(uint64_t))
-    return false;
-  uint64_t lanes = (sprof_load64(text.data + text.size - sizeof lanes) ^ SPROF_ZERO_DIGITS) &
-                   UINT64_MAX << (64 - 8 * text.size);
-  if (((lanes + UINT64_C(0x7676767676767676)) | lanes) & UINT64_C(0x8080808080808080))
-    return false;
+/* How many digits the text before `end` ends in, up to eight, and their value. Each step joins
+ * pairs of lanes. */
+SPROF_INLINE size_t scan_back(const uint8_t *end, uint64_t *value) {
+  const uint64_t tops = UINT64_C(0x8080808080808080);
+  uint64_t lanes = sprof_load64(end - sizeof lanes) ^ SPROF_ZERO_DIGITS;
+  uint64_t others = (((lanes & ~tops) + UINT64_C(0x7676767676767676)) | lanes) & tops;
+  size_t size = others ? (unsigned)__builtin_clzll(others) / 8 : sizeof lanes;
+  lanes &= ~(UINT64_MAX >> 4 * size >> 4 * size);
   lanes = (lanes * (1 + (10 << 8)) >> 8) & UINT64_C(0x00ff00ff00ff00ff);
   lanes = (lanes * (1 + (100 << 16)) >> 16) & UINT64_C(0x0000ffff0000ffff);
   *value = lanes * (1 + (UINT64_C(10000) << 32)) >> 32;
-  return true;
+  return size;
 }
 
 /* The fast path of parse_line(), for a line of a plain block. It takes a record that is spaced as
@@ -368,11 +373,17 @@ SPROF_INLINE sprof_error *parse_plain_line(parser *self, sprof_span line) {
   sprof_location location = {(uint32_t)offset, (uint32_t)discriminator};
   sprof_span text = sprof_between(at + 2, end);
   uint64_t count;
-  if (is_short_number(text, &count))
+  size_t digits = scan_back(end, &count);
+  if (digits == text.size && digits)
     return add_line(self, location, count);
   if (*text.data == ' ' || end[-1] == ' ')
     return parse_line(self, line);
   self->line = line;
+  /* Any other may be a line with targets, a GUID or vtable counts. */
+  if (digits && end[-1 - (ptrdiff_t)digits] == ':' && !sprof_is_digit(*text.data) &&
+      *text.data != 'v')
+    return open_inlinee(self, (sprof_span){text.data, text.size - digits - 1}, location, indent,
+                        count);
   return parse_located(self, text, location, indent);
 }
 
