@@ -13,7 +13,7 @@ include(CheckSymbolExists)
 set(CMAKE_REQUIRED_DEFINITIONS -D_GNU_SOURCE)
 foreach(need fcntl.h:O_TMPFILE fcntl.h:fallocate sys/mman.h:MADV_HUGEPAGE
              sys/mman.h:MADV_DONTNEED sys/resource.h:RUSAGE_THREAD sys/uio.h:preadv2
-             sys/xattr.h:lgetxattr)
+             sys/xattr.h:lgetxattr pthread.h:pthread_attr_setaffinity_np)
   string(REPLACE : ";" need ${need})
   list(POP_FRONT need header symbol)
   check_symbol_exists(${symbol} ${header} SPROF_HAVE_${symbol})

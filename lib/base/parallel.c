@@ -1,7 +1,8 @@
 /* Threads that take items in order from one counter. */
 #include "base/parallel.h"
 
-#include <pthread.h>
+#include "base/system.h"
+
 #include <stdatomic.h>
 #include <sys/resource.h>
 
@@ -51,18 +52,15 @@ static uint64_t affordable_threads(void) {
 
 /* Starts workers from 1 on, and returns how many there are, the caller included. */
 static uint32_t start_threads(worker *workers, uint32_t wanted) {
-  pthread_attr_t attributes;
-  if (wanted < 2 || pthread_attr_init(&attributes))
+  if (wanted < 2)
     return 1;
-  (void)pthread_attr_setstacksize(&attributes, STACK_SIZE);
   wanted = (uint32_t)sprof_min(wanted, affordable_threads());
   uint32_t count = 1;
   for (; count < wanted; count++) {
     workers[count] = (worker){.loop = workers[0].loop, .number = count};
-    if (pthread_create(&workers[count].thread, &attributes, work, &workers[count]))
+    if (!sprof_system_start_thread(&workers[count].thread, STACK_SIZE, work, &workers[count]))
       break;
   }
-  pthread_attr_destroy(&attributes);
   return count;
 }
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -77,6 +78,41 @@ bool sprof_system_touch(const uint8_t *byte) {
   (void)byte;
   return true;
 #endif
+}
+
+static bool start_thread(pthread_t *thread, size_t stack_size, const cpu_set_t *cores,
+                         void *(*run)(void *), void *argument) {
+  pthread_attr_t attributes;
+  if (pthread_attr_init(&attributes))
+    return false;
+  (void)pthread_attr_setstacksize(&attributes, stack_size);
+#ifdef SPROF_HAVE_pthread_attr_setaffinity_np
+  if (cores)
+    (void)pthread_attr_setaffinity_np(&attributes, sizeof *cores, cores);
+#endif
+  (void)cores;
+  bool started = pthread_create(thread, &attributes, run, argument) == 0;
+  pthread_attr_destroy(&attributes);
+  return started;
+}
+
+/* In a virtual machine Linux often queues a new thread behind its maker, where it waits for
+ * milliseconds beside an idle core. So it starts on any other, and is then set free. */
+bool sprof_system_start_thread(pthread_t *thread, size_t stack_size, void *(*run)(void *),
+                               void *argument) {
+#ifdef SPROF_HAVE_pthread_attr_setaffinity_np
+  cpu_set_t allowed;
+  int own = sched_getcpu();
+  if (own >= 0 && sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) > 1) {
+    cpu_set_t others = allowed;
+    CPU_CLR((size_t)own, &others);
+    if (start_thread(thread, stack_size, &others, run, argument)) {
+      (void)pthread_setaffinity_np(*thread, sizeof allowed, &allowed);
+      return true;
+    }
+  }
+#endif
+  return start_thread(thread, stack_size, NULL, run, argument);
 }
 
 #ifdef SPROF_HAVE_lgetxattr

@@ -3,6 +3,7 @@
 #ifndef SPROF_BASE_IO_SYSTEM_H
 #define SPROF_BASE_IO_SYSTEM_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -32,5 +33,10 @@ bool sprof_system_touch(const uint8_t *byte);
  * whose lists cannot be read counts as having none. */
 typedef enum sprof_acl { SPROF_ACL_NONE, SPROF_ACL_COPIED, SPROF_ACL_LOST } sprof_acl;
 sprof_acl sprof_system_copy_acl(const char *path, int fd);
+
+/* Starts a thread, on another core than the caller's if it can. It may then run wherever the caller
+ * may. */
+bool sprof_system_start_thread(pthread_t *thread, size_t stack_size, void *(*run)(void *),
+                               void *argument);
 
 #endif
