@@ -190,9 +190,23 @@ static sprof_error *search_step(sprof_index *index, int series, const sprof_stri
   return NULL;
 }
 
+/* A function leads to about ten blocks. Where those will touch nearly every frame of a compressed
+ * index, it is inflated at once, which threads can share. */
+static sprof_error *inflate_if_all_needed(sprof_index *index, uint32_t functions) {
+  enum { INFLATED_PER_FUNCTION = 32 << 10 };
+  uint64_t size = index->roles->index->size;
+  if (index->bytes || size / INFLATED_PER_FUNCTION >= functions)
+    return NULL;
+  sprof_span whole;
+  SPROF_TRY(view(index, 0, size, &whole));
+  index->bytes = whole.data;
+  return NULL;
+}
+
 /* The search believes each fence unchecked. It is right if the two that it ends between are. */
 sprof_error *sprof_index_search(sprof_index *index, int series, const sprof_strings *keys,
                                 uint32_t *numbers) {
+  SPROF_TRY(inflate_if_all_needed(index, keys->count));
   uint32_t count = sprof_index_blocks(index->entries[series]);
   memset(numbers, 0, keys->count * sizeof *numbers);
   for (uint32_t step = 1U << (31 - __builtin_clz(count)); step; step /= 2)
