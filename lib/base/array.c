@@ -18,7 +18,7 @@ void *sprof_allocate(size_t count, size_t item_size) {
   size_t size;
   if (__builtin_mul_overflow(count, item_size, &size) || size > PTRDIFF_MAX)
     return NULL;
-  if (size < HUGE_PAGE)
+  if (size < HUGE_PAGE / 2)
     return malloc(size ? size : 1);
   size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
   return sprof_advise_huge_pages(aligned_alloc(HUGE_PAGE, size), size);

@@ -36,21 +36,19 @@ sprof_error *sprof_draft_add_marked(sprof_draft *draft, const sprof_function *fu
   return note_flags(draft, function);
 }
 
-sprof_error *sprof_draft_append(sprof_draft *draft, const sprof_draft *more) {
-  uint32_t first_context = sprof_string_set_view(&draft->contexts).count;
-  sprof_strings contexts = sprof_string_set_view(&more->contexts);
-  for (uint32_t key = 0; key < contexts.count; key++)
-    if (sprof_string_set_append(&draft->contexts, sprof_strings_at(&contexts, key)) == SPROF_NONE)
+sprof_error *sprof_draft_append(sprof_draft *draft, const sprof_draft *from, size_t first,
+                                size_t end) {
+  assert(end - first <= draft->store.entries.capacity - draft->store.entries.count);
+  sprof_strings contexts = sprof_string_set_view(&from->contexts);
+  for (size_t i = first; i < end; i++) {
+    sprof_entry entry = from->store.entries.items[i];
+    if (contexts.count)
+      entry.key = sprof_string_set_append(&draft->contexts, sprof_strings_at(&contexts, entry.key));
+    if (entry.key == SPROF_NONE)
       return sprof_no_memory();
-  size_t count = more->store.entries.count;
-  if (count > INT32_MAX - draft->store.entries.count || !SPROF_RESERVE(draft->store.entries, count))
-    return sprof_no_memory();
-  for (size_t i = 0; i < count; i++) {
-    sprof_entry entry = more->store.entries.items[i];
-    entry.key += first_context;
     draft->store.entries.items[draft->store.entries.count++] = entry;
   }
-  draft->flags |= more->flags;
+  draft->flags |= from->flags;
   return NULL;
 }
 

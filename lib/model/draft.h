@@ -21,9 +21,11 @@ uint32_t sprof_flags_implied(const sprof_function *function, uint32_t encoding);
 sprof_error *sprof_draft_add(sprof_draft *draft, const sprof_function *function);
 /* The same by sprof_store_add_marked(). */
 sprof_error *sprof_draft_add_marked(sprof_draft *draft, const sprof_function *function);
-/* Copies the functions, contexts and flags of a draft with the same name ids to the end of this
- * one. The bodies stay where they are. */
-sprof_error *sprof_draft_append(sprof_draft *draft, const sprof_draft *more);
+/* Lists the functions from `first` up to `end` of a draft with the same name ids, for which the
+ * caller has made room. Their contexts and the flags are copied, and the bodies stay where they
+ * are. */
+sprof_error *sprof_draft_append(sprof_draft *draft, const sprof_draft *from, size_t first,
+                                size_t end);
 /* Fills a zeroed struct with a loose profile that borrows from the draft and needs no release. */
 void sprof_draft_view(const sprof_draft *draft, sprof_profile *view);
 /* The canonical profile of the draft, in which repeats have been added up. */

@@ -21,7 +21,7 @@ static bool repeats_a_target(const sprof_function *function) {
 
 static sprof_error *keep(sprof_keeper *self, sprof_parsed *one) {
   sprof_function *function = &one->function;
-  sprof_draft *draft = self->draft;
+  sprof_draft *draft = &self->draft;
   sprof_function_map_names(function, self->interner.ids.items);
   sprof_context_map_names(one->context.data, one->context.size, self->interner.ids.items);
   function->key = one->context.size
@@ -55,7 +55,7 @@ static sprof_error *skim(sprof_keeper *self) {
   self->skim->gave_up |= one->context.size != 0; /* the summary merges contexts */
   SPROF_TRY(sprof_skim_function(self->skim, &self->names, &skipped));
   if (skipped) {
-    self->draft->flags |= sprof_flags_implied(&one->function, sprof_encoding_of(&one->function));
+    self->draft.flags |= sprof_flags_implied(&one->function, sprof_encoding_of(&one->function));
     SPROF_TRY(sprof_tally_count(self->tally, self->worker, &one->function));
   }
   self->count = !skipped;
@@ -78,5 +78,6 @@ void sprof_keeper_free(sprof_keeper *self) {
     sprof_buffer_free(&self->functions[i].context);
   }
   free(self->names.items);
+  sprof_draft_free(&self->draft);
   sprof_interner_free(&self->interner);
 }

@@ -18,13 +18,13 @@ typedef struct sprof_parsed {
 
 enum { SPROF_MOST_WAITING = 32 };
 
-/* One for each thread. The caller sets the members up to `draft`, and zeroes the rest. */
+/* One for each thread. The caller sets the members up to `skim`, and zeroes the rest. */
 typedef struct sprof_keeper {
   sprof_interner interner;
   sprof_tally *tally; /* or NULL */
   uint32_t worker;
-  sprof_skim *skim;   /* NULL to keep all functions */
-  sprof_draft *draft; /* its own table of names stays empty */
+  sprof_skim *skim;  /* NULL to keep all functions */
+  sprof_draft draft; /* its own table of names stays empty */
   sprof_spans names;
   bool saw_number; /* a name that starts with a digit, and so may be a GUID */
   size_t count;    /* of those that wait; the one being parsed follows them */

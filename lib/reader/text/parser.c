@@ -99,7 +99,7 @@ static sprof_error *parse_header(parser *self, sprof_span text) {
 
   uint32_t name = 0;
   if (is_context) {
-    self->part->draft.flags |= SPROF_PROFILE_CONTEXT;
+    self->keeper->draft.flags |= SPROF_PROFILE_CONTEXT;
     SPROF_TRY(
         sprof_parse_context(sprof_unbracket(text), &self->keeper->names, &self->current->context));
     name = sprof_context_leaf(sprof_buffer_span(&self->current->context));
@@ -231,7 +231,7 @@ SPROF_INLINE sprof_error *open_inlinee(parser *self, sprof_span text, sprof_loca
   if (self->depth == SPROF_MAX_INLINE_DEPTH)
     return sprof_too_deep();
   /* LLVM brackets the inlinees of a context too. */
-  if (self->part->draft.flags & SPROF_PROFILE_CONTEXT && sprof_is_bracketed(text))
+  if (self->current->context.size && sprof_is_bracketed(text))
     text = sprof_unbracket(text);
   uint32_t name = 0;
   SPROF_TRY(sprof_spans_add_name(&self->keeper->names, text, &name));
@@ -416,7 +416,8 @@ static sprof_error *parse_block(parser *self, const uint8_t **at, const uint8_t 
 
 void sprof_parse_text(sprof_text_part *part, sprof_keeper *keeper) {
   parser self = {.part = part, .keeper = keeper, .current = keeper->functions, .frame = SPROF_NONE};
-  keeper->draft = &part->draft;
+  part->draft = &keeper->draft;
+  part->first = keeper->draft.store.entries.count;
   const uint8_t *at = part->text.data;
   const uint8_t *end = at + part->text.size;
   while (at != end && !part->error && !(keeper->skim && keeper->skim->gave_up))
@@ -425,6 +426,7 @@ void sprof_parse_text(sprof_text_part *part, sprof_keeper *keeper) {
     part->error = finish_function(&self);
   if (!part->error)
     part->error = sprof_keeper_flush(keeper);
+  part->end = keeper->draft.store.entries.count;
   part->error_place = at;
 }
 

@@ -1,4 +1,4 @@
-/* Turning a run of whole functions in the text format into a draft. */
+/* Turning a run of whole functions in the text format into entries of a draft. */
 #ifndef SPROF_READER_TEXT_PARSER_H
 #define SPROF_READER_TEXT_PARSER_H
 
@@ -7,7 +7,9 @@
 /* Places are the starts of lines, or NULL. A zeroed part with its text set is ready. */
 typedef struct sprof_text_part {
   sprof_span text;
-  sprof_draft draft;
+  const sprof_draft *draft; /* the keeper's, in which its functions are from `first` up to `end` */
+  size_t first;
+  size_t end;
   sprof_error *error;
   const uint8_t *error_place;
   const uint8_t *first_header[2]; /* of a plain function, and of a context */

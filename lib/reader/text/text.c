@@ -21,7 +21,7 @@ typedef struct job {
   atomic_size_t last_wanted; /* a part that ended the reading, or SIZE_MAX */
   uint32_t threads;
   sprof_keeper *keepers;
-  sprof_pool *pools; /* of each thread's bodies */
+  sprof_draft whole;
   sprof_skim *skims; /* or NULL */
   sprof_shared_set names;
   sprof_tally *tally; /* NULL for a small file */
@@ -60,10 +60,7 @@ static sprof_error *parse_part(void *context, size_t item, uint32_t worker) {
     return NULL;
   sprof_text_part *part = &self->parts[item];
   part->text = text_of_part(self, item);
-  part->draft.store.pool = self->pools[worker];
   sprof_parse_text(part, &self->keepers[worker]);
-  self->pools[worker] = part->draft.store.pool;
-  part->draft.store.pool = (sprof_pool){0};
   size_t wanted = atomic_load(&self->last_wanted);
   while ((part->error || (self->skims && self->skims[worker].gave_up)) && item < wanted &&
          !atomic_compare_exchange_weak(&self->last_wanted, &wanted, item)) {
@@ -147,20 +144,37 @@ static sprof_error *keep_tally(const job *self, const sprof_part *part, sprof_pr
   return NULL;
 }
 
-static sprof_error *combine_parts(job *self, sprof_profile **out) {
-  sprof_draft *whole = &self->parts->draft;
-  for (size_t i = 1; i < self->count; i++) {
-    SPROF_TRY(sprof_draft_append(whole, &self->parts[i].draft));
-    sprof_draft_free(&self->parts[i].draft);
+/* Lists the functions in the order of the text, in which repeats add up. */
+static sprof_error *join_parts(job *self) {
+  size_t count = 0;
+  for (uint32_t i = 0; i < self->threads; i++)
+    count += self->keepers[i].draft.store.entries.count;
+  sprof_store *store = &self->whole.store;
+  store->entries.items = count <= INT32_MAX ? sprof_allocate(count, sizeof(sprof_entry)) : NULL;
+  if (!store->entries.items)
+    return sprof_no_memory();
+  store->entries.capacity = count;
+  for (const sprof_text_part *part = self->parts; part < self->parts + self->count; part++)
+    SPROF_TRY(sprof_draft_append(&self->whole, part->draft, part->first, part->end));
+  for (uint32_t i = 0; i < self->threads; i++) {
+    sprof_draft *draft = &self->keepers[i].draft;
+    if (!sprof_pool_absorb(&store->pool, &draft->store.pool))
+      return sprof_no_memory();
+    sprof_draft_free(draft);
   }
+  return NULL;
+}
+
+static sprof_error *combine_parts(job *self, sprof_profile **out) {
+  SPROF_TRY(join_parts(self));
   sprof_profile view = {0};
-  sprof_draft_view(whole, &view);
+  sprof_draft_view(&self->whole, &view);
   view.names = sprof_shared_set_finish(&self->names);
   bool has_guids = false;
   for (uint32_t i = 0; i < self->threads; i++)
     has_guids |= self->keepers[i].saw_number;
   if (has_guids)
-    SPROF_TRY(sprof_names_restore_guids(&view.names, self->pools, &has_guids));
+    SPROF_TRY(sprof_names_restore_guids(&view.names, &self->whole.store.pool, &has_guids));
   sprof_part part = {.profile = &view, .label = self->reader->label, .marks_hold = !has_guids};
   SPROF_TRY(sprof_combine(&part, 1, (sprof_rules){0}, &self->reader->host, out));
   return self->skims ? NULL : keep_tally(self, &part, *out);
@@ -172,10 +186,9 @@ static bool start(job *self, const sprof_symbols *symbols) {
   bool counts = symbols || self->count > 1;
   self->parts = sprof_allocate_zeroed(self->count, sizeof *self->parts);
   self->keepers = sprof_allocate_zeroed(self->threads, sizeof *self->keepers);
-  self->pools = sprof_allocate_zeroed(self->threads, sizeof *self->pools);
   self->skims = symbols ? sprof_allocate_zeroed(self->threads, sizeof *self->skims) : NULL;
   self->tally = counts ? sprof_tally_new(self->threads, 0) : NULL;
-  if (!fits || !self->parts || !self->keepers || !self->pools || (symbols && !self->skims) ||
+  if (!fits || !self->parts || !self->keepers || (symbols && !self->skims) ||
       (counts && !self->tally))
     return false;
   for (uint32_t i = 0; i < self->threads; i++) {
@@ -192,22 +205,18 @@ static bool start(job *self, const sprof_symbols *symbols) {
 }
 
 static void stop(job *self) {
-  for (size_t i = 0; self->parts && i < self->count; i++) {
-    sprof_draft_free(&self->parts[i].draft);
+  for (size_t i = 0; self->parts && i < self->count; i++)
     sprof_error_free(self->parts[i].error);
-  }
   for (uint32_t i = 0; i < self->threads; i++) {
     if (self->keepers)
       sprof_keeper_free(&self->keepers[i]);
-    if (self->pools)
-      sprof_pool_free(&self->pools[i]);
     if (self->skims)
       free(self->skims[i].headers.items);
   }
   sprof_tally_free(self->tally);
   sprof_shared_set_free(&self->names);
   free(self->skims);
-  free(self->pools);
+  sprof_draft_free(&self->whole);
   free(self->keepers);
   free(self->parts);
 }
