@@ -11,6 +11,9 @@
  * step is taken this many strings behind the one before. */
 enum { LAG = 8, STEPS = 4 };
 
+/* Room is made for this many missing strings at a time, as if they all differed. */
+enum { MOST_AT_ONCE = 512 };
+
 /* Replaces a block that others may be reading by a larger copy. */
 static bool outgrow(sprof_shared_set *set, void *items_address, size_t *capacity, size_t count,
                     size_t more, size_t item_size) {
@@ -83,12 +86,14 @@ sprof_interner sprof_interner_of(sprof_shared_set *set) {
   return self;
 }
 
-/* The first known string with that hash, or SPROF_NONE. */
+/* The first known string with that hash, or else string 0, which then fails to be equal. */
 SPROF_INLINE uint32_t likely_id(const sprof_string_set *set, uint32_t hash) {
   for (size_t at = hash & set->slot_mask;; at = (at + 1) & set->slot_mask) {
     uint64_t slot = __atomic_load_n(&set->slots[at], __ATOMIC_RELAXED);
-    if (!slot || slot >> 32 == hash)
-      return (uint32_t)slot < set->offsets.count ? (uint32_t)slot - 1 : SPROF_NONE;
+    uint32_t id = (uint32_t)slot - 1;
+    /* This is 0 for an empty slot too, and spares a branch that cannot be foreseen. */
+    if (!sprof_min(slot, (slot >> 32) ^ hash))
+      return id & -(uint32_t)((uint64_t)id + 1 < set->offsets.count);
   }
 }
 
@@ -108,14 +113,13 @@ static void take_steps(sprof_interner *self, const sprof_span *list, size_t coun
     i -= LAG;
     if (i < count) {
       ids[i] = likely_id(set, hashes[i]);
-      sprof_prefetch(&set->offsets.items[ids[i] == SPROF_NONE ? 0 : ids[i]]);
+      sprof_prefetch(&set->offsets.items[ids[i]]);
     }
     i -= LAG;
-    if (i < count && ids[i] < table.count)
+    if (i < count && table.count)
       sprof_strings_prefetch(&table, ids[i]);
     i -= LAG;
-    if (i < count && ids[i] < table.count &&
-        !sprof_span_equal(sprof_strings_at(&table, ids[i]), list[i]))
+    if (i < count && !(table.count && sprof_span_equal(sprof_strings_at(&table, ids[i]), list[i])))
       ids[i] = SPROF_NONE;
   }
 }
@@ -129,24 +133,26 @@ bool sprof_interner_advance(sprof_interner *self, const sprof_span *list, size_t
   return true;
 }
 
-/* The strings of the list from `first` up to `end` that have no id yet. */
+/* Interns those of the strings from `first` up to `end` that have no id yet. */
 static bool add_missing(sprof_interner *self, const sprof_span *list, size_t first, size_t end) {
   uint32_t *ids = self->ids.items;
+  size_t missing[MOST_AT_ONCE];
   size_t count = 0;
-  size_t size = 0;
   for (size_t i = first; i < end; i++) {
+    missing[count] = i;
     count += ids[i] == SPROF_NONE;
-    size += ids[i] == SPROF_NONE ? list[i].size + 1 : 0;
   }
   if (!count)
     return true;
+  size_t size = 0;
+  for (size_t i = 0; i < count; i++)
+    size += list[missing[i]].size + 1;
   sprof_shared_set *set = self->shared;
   take_lock(set);
   bool fits = make_room(set, count, size);
-  for (size_t i = first; fits && i < end; i++) {
-    if (ids[i] == SPROF_NONE)
-      ids[i] = sprof_slots_intern(&set->strings, list[i], self->hashes.items[i]);
-    fits = ids[i] != SPROF_NONE;
+  for (const size_t *i = missing; fits && i < missing + count; i++) {
+    ids[*i] = sprof_slots_intern(&set->strings, list[*i], self->hashes.items[*i]);
+    fits = ids[*i] != SPROF_NONE;
   }
   self->seen = set->strings;
   pthread_mutex_unlock(&set->lock);
@@ -154,7 +160,6 @@ static bool add_missing(sprof_interner *self, const sprof_span *list, size_t fir
 }
 
 bool sprof_interner_finish(sprof_interner *self, const sprof_span *list, size_t count) {
-  enum { MOST_AT_ONCE = 1024 }; /* room is made as if they all differed */
   bool fits = sprof_interner_advance(self, list, count);
   if (fits)
     take_steps(self, list, count, count, count + (STEPS - 1) * (size_t)LAG);
