@@ -226,6 +226,9 @@ sprof_error *sprof_combine(const sprof_part *parts, size_t count, sprof_rules ru
   sprof_error *error = self.profile && self.maps ? NULL : sprof_no_memory();
   if (!error)
     error = sprof_merge_tables(parts, count, threads, self.profile, &scratch, self.maps);
+  for (size_t p = 0; p < count; p++)
+    if (parts[p].spent)
+      sprof_string_set_free(parts[p].spent);
   if (!error)
     error = group_by_key(&self, threads);
   /* For a single batch, a tally that nobody asks for would be most of the work. */

@@ -14,6 +14,7 @@ typedef struct sprof_part {
   /* Its names are spelled as when its entries were marked, so those need only be renumbered. The
    * result then has no computed summary. Not with a weight. */
   bool marks_hold;
+  sprof_string_set *spent; /* NULL, or what holds its names, to be emptied once they are copied */
 } sprof_part;
 
 /* The parts must agree on SPROF_PROFILE_CONTEXT. Functions combine in the order of the parts, and

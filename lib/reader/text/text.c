@@ -175,7 +175,10 @@ static sprof_error *combine_parts(job *self, sprof_profile **out) {
     has_guids |= self->keepers[i].saw_number;
   if (has_guids)
     SPROF_TRY(sprof_names_restore_guids(&view.names, &self->whole.store.pool, &has_guids));
-  sprof_part part = {.profile = &view, .label = self->reader->label, .marks_hold = !has_guids};
+  sprof_part part = {.profile = &view,
+                     .label = self->reader->label,
+                     .marks_hold = !has_guids,
+                     .spent = &self->names.strings};
   SPROF_TRY(sprof_combine(&part, 1, (sprof_rules){0}, &self->reader->host, out));
   return self->skims ? NULL : keep_tally(self, &part, *out);
 }
