@@ -52,9 +52,12 @@ static bool make_room(sprof_shared_set *set, size_t count, size_t size) {
 }
 
 bool sprof_shared_set_start(sprof_shared_set *set, size_t size) {
-  enum { FIRST_SLOTS = 256 };
+  enum { FEWEST_SLOTS = 256, MOST_SLOTS = 1 << 20, BYTES_PER_SLOT = 64 };
+  size_t slots = FEWEST_SLOTS;
+  while (slots < MOST_SLOTS && slots < size / BYTES_PER_SLOT)
+    slots *= 2;
   *set = (sprof_shared_set){.lock = PTHREAD_MUTEX_INITIALIZER};
-  return sprof_slots_renew(&set->strings, FIRST_SLOTS) && make_room(set, 0, size);
+  return sprof_slots_renew(&set->strings, slots) && make_room(set, 0, size);
 }
 
 sprof_strings sprof_shared_set_finish(sprof_shared_set *set) {

@@ -53,7 +53,13 @@ static sprof_error *finish_function(parser *self) {
     return NULL;
   close_frames(self, 0);
   sprof_function *function = &self->current->function;
-  function->frames.items[0].end = (uint32_t)function->frames.count;
+  sprof_frame *frames = function->frames.items;
+  frames[0].end = (uint32_t)function->frames.count;
+  /* If a frame's lines are not together, the function is disordered and these counts are ignored.
+   */
+  for (uint32_t i = frames[0].end, end = (uint32_t)function->lines.count; i--;
+       end = frames[i].first_line)
+    frames[i].line_count = end - frames[i].first_line;
   SPROF_TRY(sprof_keeper_take(self->keeper));
   self->current = &self->keeper->functions[self->keeper->count];
   return NULL;
@@ -219,7 +225,6 @@ SPROF_INLINE sprof_error *add_line(parser *self, sprof_location location, uint64
                    .count = count,
                    .first_target = (uint32_t)function->targets.count,
                    .frame = self->frame};
-  function->frames.items[self->frame].line_count++;
   uint64_t key = (uint64_t)location.line << 32 | location.discriminator;
   self->current->disordered |= key < self->least_line;
   self->least_line = key + 1;
