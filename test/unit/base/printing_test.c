@@ -24,6 +24,17 @@ static void decimals_equal_printf(void **state) {
   }
 }
 
+static void the_table_of_digits_equals_printf(void **state) {
+  (void)state;
+  for (unsigned value = 0; value < LENGTH_OF(sprof_four_digits); value++) {
+    char expected[8];
+    char actual[8] = {0};
+    (void)snprintf(expected, sizeof expected, "%04u", value);
+    sprof_store32(actual, sprof_four_digits[value] | (uint32_t)SPROF_ZERO_DIGITS);
+    assert_string_equal(actual, expected);
+  }
+}
+
 static void escaping_works_like_snprintf(void **state) {
   (void)state;
   char out[16];
@@ -100,6 +111,7 @@ static void numbers_are_alike_in_every_locale(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       IN_SCRATCH(decimals_equal_printf),
+      IN_SCRATCH(the_table_of_digits_equals_printf),
       IN_SCRATCH(escaping_works_like_snprintf),
       IN_SCRATCH(escaping_ascii_equals_the_plain_path),
       IN_SCRATCH(utf8_is_what_the_c_library_decodes),

@@ -3,6 +3,7 @@
 #include "testing.h"
 
 #include "base/sort.h"
+#include "base/string_order.h"
 #include "base/strings.h"
 
 static int compare_pairs(const void *left, const void *right) {
@@ -99,9 +100,34 @@ static void a_union_in_many_ranges_has_each_string_once(void **state) {
     sprof_string_set_free(&sets[t]);
 }
 
+/* The names part a few at a time, for more rounds than threads are started for. */
+static void one_table_is_sorted_by_several_threads(void **state) {
+  (void)state;
+  enum { COUNT = 40000 };
+  uint64_t seed = 9;
+  sprof_string_set set = {0};
+  for (uint32_t i = 0; i < COUNT; i++) {
+    char text[200];
+    int size = snprintf(text, sizeof text, "%0*u", 1 + (int)random_below(&seed, 150), i);
+    sprof_string_set_append(&set, (sprof_span){(const uint8_t *)text, (size_t)size});
+  }
+  sprof_strings table = sprof_string_set_view(&set);
+  for (uint32_t threads = 1; threads <= 4; threads += 3) {
+    bool repeats = false;
+    uint32_t *order = sprof_strings_order(&table, threads, &repeats);
+    assert_false(repeats);
+    for (uint32_t i = 1; i < COUNT; i++)
+      assert_true(sprof_span_compare(sprof_strings_at(&table, order[i - 1]),
+                                     sprof_strings_at(&table, order[i])) < 0);
+    free(order);
+  }
+  sprof_string_set_free(&set);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_radix_sort_is_stable),
+      cmocka_unit_test(one_table_is_sorted_by_several_threads),
       cmocka_unit_test(a_union_maps_each_string_to_its_place),
       cmocka_unit_test(a_union_in_many_ranges_has_each_string_once),
   };

@@ -171,12 +171,35 @@ static void the_banded_summary_equals_a_sort(void **state) {
   }
 }
 
+static void the_banded_order_of_functions_is_by_total_and_name(void **state) {
+  (void)state;
+  enum { COUNT = 20000 };
+  uint64_t seed = 10;
+  sprof_builder *builder;
+  assert_ok(sprof_builder_new(0, &builder));
+  for (uint32_t i = 0; i < COUNT; i++) {
+    char name[16];
+    (void)snprintf(name, sizeof name, "f%u", i);
+    uint64_t total = i % 2 ? random_width(&seed, 64) : (UINT64_C(2) << i / 2 % 64) - i % 3;
+    sprof_builder_begin_function(builder, sprof_name_of(name), total, 0);
+    sprof_builder_end(builder);
+  }
+  sprof_profile *profile;
+  assert_ok(sprof_builder_finish(builder, NULL, &profile));
+  assert_int_equal(profile->entry_count, COUNT);
+  for (const sprof_entry *at = profile->entries + 1; at < profile->entries + COUNT; at++)
+    assert_true(at[-1].total == at->total ? at[-1].key < at->key : at[-1].total > at->total);
+  sprof_profile_release(profile);
+  sprof_builder_free(builder);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_fast_decoder_takes_only_what_the_plain_one_does),
       cmocka_unit_test(merging_equals_grafting_and_normalizing),
       cmocka_unit_test(tidying_equals_normalizing),
       cmocka_unit_test(the_banded_summary_equals_a_sort),
+      cmocka_unit_test(the_banded_order_of_functions_is_by_total_and_name),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
