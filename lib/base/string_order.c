@@ -114,10 +114,12 @@ static sprof_error *sort_ids(job *self, uint32_t threads) {
     self->long_run = threads > 1 && round < MOST_ROUNDS ? count / threads / RUNS_PER_THREAD : count;
     SPROF_TRY(sprof_parallel_for(threads, self->round.count, sort_run, self));
     self->round.count = 0;
-    for (worker *one = self->workers; one < self->workers + threads; one++->pending.count = 0)
+    for (worker *one = self->workers; one < self->workers + threads; one++) {
       for (size_t i = 0; i < one->pending.count; i++)
         if (!SPROF_PUSH(self->round, one->pending.items[i]))
           return sprof_no_memory();
+      one->pending.count = 0;
+    }
   }
   return NULL;
 }

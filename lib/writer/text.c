@@ -316,6 +316,7 @@ static sprof_error *put_header(const printer *self) {
   return NULL;
 }
 
+/* Uses up the function's vtable counts. */
 static sprof_error *put_function(void *context, uint32_t index, sprof_function *function,
                                  sprof_buffer *out) {
   (void)index;

@@ -12,6 +12,7 @@
 typedef struct sprof_parsed {
   sprof_function function;
   sprof_buffer context; /* empty for a plain function */
+  size_t names_end;     /* of its places */
   bool disordered;      /* by the spelling of its names; or it has vtable counts */
   bool has_lists;       /* some line has several targets, which may repeat a name */
 } sprof_parsed;

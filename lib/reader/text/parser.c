@@ -55,8 +55,7 @@ static sprof_error *finish_function(parser *self) {
   sprof_function *function = &self->current->function;
   sprof_frame *frames = function->frames.items;
   frames[0].end = (uint32_t)function->frames.count;
-  /* If a frame's lines are not together, the function is disordered and these counts are ignored.
-   */
+  /* These counts are ignored if some frame's lines are not together. */
   for (uint32_t i = frames[0].end, end = (uint32_t)function->lines.count; i--;
        end = frames[i].first_line)
     frames[i].line_count = end - frames[i].first_line;
@@ -384,7 +383,7 @@ SPROF_INLINE sprof_error *parse_plain_line(parser *self, sprof_span line) {
   if (*text.data == ' ' || end[-1] == ' ')
     return parse_line(self, line);
   self->line = line;
-  /* Any other may be a line with targets, a GUID or vtable counts. */
+  /* NAME:COUNT is an inlinee, unless it may start with a count, a GUID or "vtables". */
   if (digits && end[-1 - (ptrdiff_t)digits] == ':' && !sprof_is_digit(*text.data) &&
       *text.data != 'v')
     return open_inlinee(self, (sprof_span){text.data, text.size - digits - 1}, location, indent,

@@ -184,7 +184,7 @@ static sprof_error *combine_parts(job *self, sprof_profile **out) {
 }
 
 static bool start(job *self, const sprof_symbols *symbols) {
-  /* Names take up to a third of most texts, and room that is never used costs nothing. */
+  /* Names take up to a third of most texts, and unused room takes only address space. */
   bool fits = sprof_shared_set_start(&self->names, symbols ? 0 : self->text.size / 3);
   bool counts = symbols || self->count > 1;
   self->parts = sprof_allocate_zeroed(self->count, sizeof *self->parts);

@@ -1,4 +1,4 @@
-/* New threads start on another core, but are not held there, and neither is their maker. */
+/* Placing a new thread leaves it, and its maker, free to run on all the cores that they may. */
 #include "testing.h"
 
 #include "base/system.h"

@@ -53,6 +53,7 @@ static void disorder_of_each_kind_is_mended(void **state) {
       {" 1.2: 1\n 1.1: 1\n", " 1.1: 1\n 1.2: 1\n"},
       {" 1: 1\n 1: 2\n", " 1: 3\n"},
       {" 1: b:1\n  1: 1\n 2: 1\n", " 2: 1\n 1: b:1\n  1: 1\n"},
+      {" 1: b:1\n 2: 1\n", " 2: 1\n 1: b:1\n"},
       {" 2: a:1\n 1: b:1\n", " 1: b:1\n 2: a:1\n"},
       {" 1: b:1\n  1: a:1\n 1: a:1\n", " 1: a:1\n 1: b:1\n  1: a:1\n"},
       {" 1: b:1\n  1: c:1\n 1: b:2\n", " 1: b:3\n  1: c:1\n"},
@@ -100,6 +101,54 @@ static void repeats_in_distant_parts_add_up_in_order(void **state) {
   sprof_profile_release(expected);
   sprof_buffer_free(&repeated);
   sprof_buffer_free(&summed);
+}
+
+#define GUID_OF_FOO "6699318081062747564"
+
+/* Whether the function is in order, out of order or scattered, and whichever spelling came first in
+ * the file, the later checksum stands, and the summary has the two lines as one. */
+static void a_name_and_its_guid_add_up_in_the_order_of_the_text(void **state) {
+  (void)state;
+  static const char *const around[][2] = {
+      {" 1: 1\n 2: 1\n", ""}, {" 2: 1\n 1: 1\n", ""}, {" 1: 1\n", " 2: 1\n"}};
+  static const char *const spellings[] = {"foo", GUID_OF_FOO};
+  for (size_t i = 0; i < 2 * LENGTH_OF(around); i++) {
+    sprof_profile *profiles[2];
+    for (int summed = 0; summed < 2; summed++) {
+      sprof_buffer text = {0};
+      sprof_put_format(&text, "first:1:1\n 1: 1 %s:1\n", spellings[!(i % 2)]);
+      put_filler(&text, "g");
+      sprof_put_format(&text, "main:9:1\n%s", around[i / 2][0]);
+      if (summed)
+        sprof_put_text(&text, " 3: foo:2\n  1: 900000\n  !CFGChecksum: 2\n");
+      else
+        sprof_put_format(
+            &text,
+            " 3: %s:1\n  1: 400000\n  !CFGChecksum: 1\n 3: %s:1\n  1: 500000\n  !CFGChecksum: 2\n",
+            spellings[i % 2], spellings[!(i % 2)]);
+      sprof_put_text(&text, around[i / 2][1]);
+      assert_ok(read_on(3, text, NULL, &profiles[summed]));
+      sprof_buffer_free(&text);
+    }
+    assert_same_blob(encode(profiles[0], SPROF_FORMAT_EXTBINARY, 0),
+                     encode(profiles[1], SPROF_FORMAT_EXTBINARY, 0));
+    sprof_profile_release(profiles[0]);
+    sprof_profile_release(profiles[1]);
+  }
+}
+
+static void a_uniq_suffix_is_found_in_the_last_of_many_names(void **state) {
+  (void)state;
+  for (int has_uniq = 0; has_uniq < 2; has_uniq++) {
+    sprof_buffer text = {0};
+    put_filler(&text, "f");
+    sprof_put_text(&text, has_uniq ? "z.__uniq.1:1:1\n" : "z.__uniq:1:1\n");
+    sprof_profile *profile;
+    assert_ok(read_on(2, text, NULL, &profile));
+    assert_int_equal(!!(profile->flags & SPROF_PROFILE_UNIQ), has_uniq);
+    sprof_profile_release(profile);
+    sprof_buffer_free(&text);
+  }
 }
 
 /* One function covers whole parts, and then headers fall on each byte around a cut. */
@@ -166,6 +215,8 @@ int main(void) {
       cmocka_unit_test(every_kind_reads_back_on_any_threads),
       cmocka_unit_test(disorder_of_each_kind_is_mended),
       cmocka_unit_test(repeats_in_distant_parts_add_up_in_order),
+      cmocka_unit_test(a_name_and_its_guid_add_up_in_the_order_of_the_text),
+      cmocka_unit_test(a_uniq_suffix_is_found_in_the_last_of_many_names),
       cmocka_unit_test(no_line_is_lost_or_doubled_at_a_cut),
       cmocka_unit_test(the_first_fault_is_the_one_reported),
       cmocka_unit_test(a_module_is_skimmed_from_all_parts),
