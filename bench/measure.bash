@@ -138,19 +138,23 @@ time_module() {
 # The baseline reads an index of its own making.
 module() {
   local symbols=$3.module profile=$3.$4 earlier=$3.${4/index/index-baseline}
-  local label="load a module: $2" ours before='' theirs='0 0' floor
+  local label="load a module: $2" ours='' before='' theirs='0 0' floor
   [[ $1 == *slice* ]] && label="sprof slice: $2"
   need "$symbols" "$profile" "$3.$5" ${baseline:+"$earlier"}
   need_llvm_harness
   [[ $prepare ]] && return
   "$sprof" slice "$profile" --symbols="$symbols" -o "$scratch/slice"
   floor=$(time_process cp "$scratch/slice" "$scratch/out")
-  ours=$(time_module "$1" "$build" "$profile" "$symbols")
-  mv "$scratch/out" "$scratch/ours"
-  if [[ $baseline ]]; then
-    before=$(time_module "$1" "$baseline" "$earlier" "$symbols")
+  # The builds take five turns, so that a busy spell slows them alike.
+  for _ in {1..5}; do
+    ours+=$(time_module "$1" "$build" "$profile" "$symbols")$'\n'
+    mv "$scratch/out" "$scratch/ours"
+    [[ $baseline ]] || continue
+    before+=$(time_module "$1" "$baseline" "$earlier" "$symbols")$'\n'
     mv "$scratch/out" "$scratch/before"
-  fi
+  done
+  ours=$(printf %s "$ours" | sort -g | sed -n 3p)
+  before=$(printf %s "$before" | sort -g | sed -n 3p)
   if [[ ! $ours_only ]]; then
     theirs=$(time_harness ./load_llvm "$3.$5" "$symbols")
     mv "$scratch/out" "$scratch/theirs"

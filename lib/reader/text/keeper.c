@@ -20,8 +20,8 @@ static bool repeats_a_target(const sprof_function *function) {
   return false;
 }
 
-/* Whether it cannot be encoded as it is: a frame's lines are not together, or it has vtable counts.
- */
+/* Such a function cannot be encoded as it is. Its lines are not together by frame, or it has vtable
+ * counts. */
 static bool is_scattered(const sprof_function *function) {
   for (size_t i = 0; i < function->lines.count; i++) {
     uint32_t next = function->lines.items[i].frame + 1;
