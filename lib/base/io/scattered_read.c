@@ -12,7 +12,7 @@
 /* A call costs about as much as copying a gap of this size. */
 enum { MAX_GAP = 2 << 10, MAX_RUN = 16 << 10 };
 
-bool sprof_is_cached_huge(int fd, sprof_span mapping) {
+bool sprof_is_cached_huge(int fd, sprof_span mapping, bool may_fetch) {
   enum { HUGE_PAGE = 2 << 20, PLACES = 4 };
   size_t pages = mapping.size / HUGE_PAGE;
   size_t huge = 0;
@@ -20,8 +20,8 @@ bool sprof_is_cached_huge(int fd, sprof_span mapping) {
     size_t first = pages * (2 * i + 1) / (2 * PLACES) * HUGE_PAGE;
     size_t last = first + HUGE_PAGE - 1;
     uint8_t byte;
-    if (!sprof_system_read_cached(fd, &byte, 1, first) ||
-        !sprof_system_read_cached(fd, &byte, 1, last))
+    if (!may_fetch && (!sprof_system_read_cached(fd, &byte, 1, first) ||
+                       !sprof_system_read_cached(fd, &byte, 1, last)))
       return false;
     (void)sprof_system_touch(mapping.data + first);
     huge += !sprof_system_touch(mapping.data + last);

@@ -13,8 +13,8 @@ typedef struct sprof_piece {
 } sprof_piece;
 
 /* Whether a fault maps 2 MiB of the file, which makes the mapping cheaper than reading. It is
- * judged from a few places, and nothing waits for the disk. */
-bool sprof_is_cached_huge(int fd, sprof_span mapping);
+ * judged from a few places, which come from the disk only with `may_fetch`. */
+bool sprof_is_cached_huge(int fd, sprof_span mapping, bool may_fetch);
 
 /* The pieces ascend and do not overlap. Errors carry no path. */
 sprof_error *sprof_read_pieces(int fd, const sprof_piece *pieces, size_t count, uint32_t threads);

@@ -16,6 +16,7 @@ struct sprof_source {
   uint32_t threads;
   int fd; /* -1 unless it is reading */
   bool has_read;
+  bool is_cheap_whole; /* for the load in hand, if it must come from the disk */
   sprof_pool pool;
 };
 
@@ -63,9 +64,11 @@ uint64_t sprof_source_size(const sprof_source *source) {
 
 /* A function touches about ten places, and the kernel reads at least 128 KiB around each. Where
  * that is the whole file anyway, let it cache the file in huge pages, which later loads map in a
- * fraction of the time. */
+ * fraction of the time. Even a load that reads just its pieces pays for a function about as much as
+ * for 128 KiB in one sweep. */
 void sprof_source_expect_functions(sprof_source *source, uint32_t count) {
-  enum { READ_PER_FUNCTION = 1 << 20 };
+  enum { READ_PER_FUNCTION = 1 << 20, SWEPT_PER_FUNCTION = 128 << 10 };
+  source->is_cheap_whole = source->input.mapped_size / SWEPT_PER_FUNCTION < count;
   if (!source->seekable && source->input.mapped_size / READ_PER_FUNCTION < count)
     sprof_advise_huge_pages(source->input.block, source->input.mapped_size);
 }
@@ -109,7 +112,8 @@ void sprof_source_begin_reading(sprof_source *source, const char *path) {
   if (!source->has_read && !source->seekable && source->input.mapped_size > CHEAP_TO_MAP)
     source->fd = sprof_input_reopen(&source->input, path);
   source->has_read = true;
-  if (source->fd >= 0 && sprof_is_cached_huge(source->fd, source->input.bytes))
+  if (source->fd >= 0 &&
+      sprof_is_cached_huge(source->fd, source->input.bytes, source->is_cheap_whole))
     sprof_source_end_reading(source);
   /* What is still viewed then comes from the disk in few reads. */
   if (source->fd >= 0)
