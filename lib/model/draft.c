@@ -11,29 +11,28 @@ uint32_t sprof_draft_name(sprof_draft *draft, sprof_name name) {
   return sprof_string_set_intern(&draft->names, sprof_name_to_span(name, &key));
 }
 
-uint32_t sprof_flags_implied(const sprof_function *function, uint32_t encoding) {
-  uint32_t flags = (encoding & SPROF_ENTRY_CHECKSUMS ? SPROF_PROFILE_PROBE : 0U) |
-                   (encoding & SPROF_ENTRY_VTABLES ? SPROF_PROFILE_VTABLES : 0U);
+void sprof_draft_note_flags(sprof_draft *draft, const sprof_function *function, uint32_t encoding) {
+  draft->flags |= (encoding & SPROF_ENTRY_CHECKSUMS ? SPROF_PROFILE_PROBE : 0U) |
+                  (encoding & SPROF_ENTRY_VTABLES ? SPROF_PROFILE_VTABLES : 0U);
   for (size_t i = 0; encoding & SPROF_ENTRY_ATTRIBUTES && i < function->frames.count; i++)
     if (function->frames.items[i].attributes & SPROF_ATTRIBUTE_SHOULD_INLINE)
-      flags |= SPROF_PROFILE_PREINLINED;
-  return flags;
+      draft->flags |= SPROF_PROFILE_PREINLINED;
 }
 
-static sprof_error *note_flags(sprof_draft *draft, const sprof_function *added) {
-  draft->flags |=
-      sprof_flags_implied(added, draft->store.entries.items[draft->store.entries.count - 1].flags);
-  return NULL;
+static uint32_t last_encoding(const sprof_draft *draft) {
+  return draft->store.entries.items[draft->store.entries.count - 1].flags;
 }
 
 sprof_error *sprof_draft_add(sprof_draft *draft, const sprof_function *function) {
   SPROF_TRY(sprof_store_add(&draft->store, function));
-  return note_flags(draft, function);
+  sprof_draft_note_flags(draft, function, last_encoding(draft));
+  return NULL;
 }
 
 sprof_error *sprof_draft_add_marked(sprof_draft *draft, const sprof_function *function) {
   SPROF_TRY(sprof_store_add_marked(&draft->store, function));
-  return note_flags(draft, function);
+  sprof_draft_note_flags(draft, function, last_encoding(draft));
+  return NULL;
 }
 
 sprof_error *sprof_draft_append(sprof_draft *draft, const sprof_draft *from, size_t first,

@@ -15,8 +15,8 @@ typedef struct sprof_draft {
 
 /* The id of a name, or SPROF_NONE without memory. */
 uint32_t sprof_draft_name(sprof_draft *draft, sprof_name name);
-/* The SPROF_PROFILE_* flags that a function with this encoding implies. */
-uint32_t sprof_flags_implied(const sprof_function *function, uint32_t encoding);
+/* Sets the flags that a function with this encoding implies. */
+void sprof_draft_note_flags(sprof_draft *draft, const sprof_function *function, uint32_t encoding);
 /* Stores a function laid out in preorder, and sets those flags. */
 sprof_error *sprof_draft_add(sprof_draft *draft, const sprof_function *function);
 /* The same by sprof_store_add_marked(). */

@@ -1,5 +1,4 @@
 /* Writing raw binary. */
-#include "base/io/gathered_write.h"
 #include "format/extbinary.h"
 #include "writer/extbinary/span_list.h"
 #include "writer/writer.h"
@@ -23,8 +22,7 @@ sprof_error *sprof_write_raw(const sprof_profile *profile, const sprof_write_opt
   }
   if (!error)
     error = file.failed ? sprof_no_memory()
-                        : sprof_write_pieces(file.spans.items, file.spans.count,
-                                             sprof_host_threads(options->host), output);
+                        : sprof_span_list_write(&file, sprof_host_threads(options->host), output);
   sprof_function_destroy(&scratch);
   sprof_span_list_free(&file);
   return error;

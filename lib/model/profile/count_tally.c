@@ -10,9 +10,7 @@
 
 #include <stdlib.h>
 
-enum { SMALL = 1 << 13, BAND_BITS = 5, BANDS = 64 << BAND_BITS, MILLION = 1000000 };
-
-static_assert(SMALL >> BAND_BITS, "a large count has the bits that choose its band");
+enum { SMALL = 1 << 13, MILLION = 1000000 };
 
 static const uint32_t cutoffs[] = {10000,  100000, 200000, 300000, 400000, 500000, 600000, 700000,
                                    800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999};
@@ -152,11 +150,6 @@ typedef struct band {
   size_t end; /* in the array of all large counts */
 } band;
 
-static size_t band_of(uint64_t count) {
-  unsigned top = 63U - (unsigned)__builtin_clzll(count);
-  return (size_t)top << BAND_BITS | (count >> (top - BAND_BITS) & ((1U << BAND_BITS) - 1));
-}
-
 /* LLVM's walk from the largest count down. Its sums wrap at 2^64, and so do these. */
 typedef struct descent {
   sprof_summary *summary;
@@ -218,14 +211,14 @@ static uint64_t *add_up(sprof_tally *tally, band *bands, sprof_summary *summary)
       summary->max_count = sprof_max(summary->max_count, one->small[count] ? count : 0);
     }
     for (size_t i = 0; i < one->large.count; i++) {
-      band *range = &bands[band_of(one->large.items[i])];
+      band *range = &bands[sprof_band_of(one->large.items[i])];
       range->sum += one->large.items[i];
       range->count++;
       summary->max_count = sprof_max(summary->max_count, one->large.items[i]);
     }
   }
   size_t count = 0;
-  for (size_t b = 0; b < BANDS; b++) {
+  for (size_t b = 0; b < SPROF_BANDS; b++) {
     bands[b].end = count;
     count += bands[b].count;
     summary->total += (uint64_t)bands[b].sum;
@@ -235,7 +228,7 @@ static uint64_t *add_up(sprof_tally *tally, band *bands, sprof_summary *summary)
   for (uint32_t t = 0; large && t < tally->threads; t++) {
     const share *one = &tally->shares[t];
     for (size_t i = 0; i < one->large.count; i++)
-      large[bands[band_of(one->large.items[i])].end++] = one->large.items[i];
+      large[bands[sprof_band_of(one->large.items[i])].end++] = one->large.items[i];
   }
   return large;
 }
@@ -243,12 +236,12 @@ static uint64_t *add_up(sprof_tally *tally, band *bands, sprof_summary *summary)
 sprof_error *sprof_tally_summary(sprof_tally *tally, sprof_summary **out) {
   descent self = {0};
   self.summary = sprof_summary_new(SPROF_COUNT_OF(cutoffs), &self.entries);
-  band *bands = calloc(BANDS, sizeof *bands);
+  band *bands = calloc(SPROF_BANDS, sizeof *bands);
   uint64_t *large = self.summary && bands ? add_up(tally, bands, self.summary) : NULL;
   bool fits = large;
   if (fits)
     emit_reached(&self, false);
-  for (size_t b = BANDS; fits && b--;)
+  for (size_t b = SPROF_BANDS; fits && b--;)
     fits = !bands[b].count || descend_band(&self, &bands[b], large);
   for (uint64_t count = SMALL; fits && count--;) {
     uint64_t times = 0;

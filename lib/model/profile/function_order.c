@@ -33,23 +33,14 @@ static sprof_error *move_entries(void *context, size_t first, size_t end) {
   return NULL;
 }
 
-/* Totals are skewed, so that a radix sort would pass over most of them several times to no effect.
- * They are first spread over bands: one for each small total, and above those a few for each power
- * of two. */
-enum { EXACT_BITS = 6, BANDS = (64 - EXACT_BITS + 2) << (EXACT_BITS - 1) };
-
-static size_t band_of(uint64_t total) {
-  unsigned shift = 64U - EXACT_BITS - (unsigned)__builtin_clzll(total | 1U << (EXACT_BITS - 1));
-  return ((size_t)shift << (EXACT_BITS - 1)) + (size_t)(total >> shift);
-}
-
-/* Laid out by key first, the entries need only a stable sort by total. */
+/* Laid out by key first, the entries need only a stable sort by total. Totals are skewed, so that a
+ * radix sort would pass over most of them several times to no effect; they go into bands first. */
 static void sort_entries(job *self, uint32_t *places, uint32_t threads) {
   enum { GRAIN = 1 << 15, AHEAD = 32 };
   sprof_profile *profile = self->profile;
   for (uint32_t i = 0; i < profile->entry_count; i++)
-    places[band_of(profile->entries[i].total)]++;
-  for (uint32_t band = BANDS, start = 0; band--;) {
+    places[sprof_band_of(profile->entries[i].total)]++;
+  for (uint32_t band = SPROF_BANDS, start = 0; band--;) {
     start += places[band];
     places[band] = start - places[band];
   }
@@ -59,11 +50,11 @@ static void sort_entries(job *self, uint32_t *places, uint32_t threads) {
     uint32_t index = profile->entry_of_key[key];
     if (index != SPROF_NONE) {
       uint64_t total = profile->entries[index].total;
-      self->pairs[places[band_of(total)]++] = (sprof_pair){~total, index};
+      self->pairs[places[sprof_band_of(total)]++] = (sprof_pair){~total, index};
     }
   }
   assert(places[0] == profile->entry_count && "no two entries have one key");
-  for (uint32_t band = BANDS, start = 0; band-- > 1U << EXACT_BITS; start = places[band])
+  for (uint32_t band = SPROF_BANDS, start = 0; band-- > SPROF_EXACT_BANDS; start = places[band])
     if (places[band] - start > 1)
       sprof_sort_pairs_with(self->pairs + start, (sprof_pair *)self->sorted, places[band] - start);
   (void)sprof_parallel_ranges(threads, profile->entry_count, GRAIN, move_entries, self);
@@ -86,7 +77,7 @@ sprof_error *sprof_profile_seal(sprof_profile *profile, uint32_t threads) {
     return NULL;
   job self = {profile, sprof_allocate(count, sizeof *self.pairs),
               sprof_pool_allocate(&profile->pool, count, sizeof *self.sorted)};
-  uint32_t *places = calloc(BANDS, sizeof *places);
+  uint32_t *places = calloc(SPROF_BANDS, sizeof *places);
   bool fits = self.pairs && self.sorted && places;
   if (fits)
     sort_entries(&self, places, threads);

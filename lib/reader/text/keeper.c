@@ -93,7 +93,7 @@ static sprof_error *skim(sprof_keeper *self) {
   self->skim->gave_up |= one->context.size != 0; /* the summary merges contexts */
   SPROF_TRY(sprof_skim_function(self->skim, &self->names, &skipped));
   if (skipped) {
-    self->draft.flags |= sprof_flags_implied(&one->function, sprof_encoding_of(&one->function));
+    sprof_draft_note_flags(&self->draft, &one->function, sprof_encoding_of(&one->function));
     SPROF_TRY(sprof_tally_count(self->tally, self->worker, &one->function));
   }
   self->count = !skipped;

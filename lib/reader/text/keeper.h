@@ -33,6 +33,10 @@ typedef struct sprof_keeper {
   SPROF_OWN_CACHE_LINES;
 } sprof_keeper;
 
+static inline bool sprof_keeper_gave_up(const sprof_keeper *self) {
+  return self->skim && self->skim->gave_up;
+}
+
 /* Takes the function that has just been parsed. */
 sprof_error *sprof_keeper_take(sprof_keeper *self);
 /* Stores those that wait. */

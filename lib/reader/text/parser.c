@@ -224,7 +224,7 @@ SPROF_INLINE sprof_error *add_line(parser *self, sprof_location location, uint64
                    .count = count,
                    .first_target = (uint32_t)function->targets.count,
                    .frame = self->frame};
-  uint64_t key = (uint64_t)location.line << 32 | location.discriminator;
+  uint64_t key = sprof_location_key(location);
   self->current->disordered |= key < self->least_line;
   self->least_line = key + 1;
   return NULL;
@@ -418,20 +418,22 @@ static sprof_error *parse_block(parser *self, const uint8_t **at, const uint8_t 
   return NULL;
 }
 
-void sprof_parse_text(sprof_text_part *part, sprof_keeper *keeper) {
+sprof_error *sprof_parse_text(sprof_text_part *part, sprof_keeper *keeper) {
   parser self = {.part = part, .keeper = keeper, .current = keeper->functions, .frame = SPROF_NONE};
   part->draft = &keeper->draft;
   part->first = keeper->draft.store.entries.count;
   const uint8_t *at = part->text.data;
   const uint8_t *end = at + part->text.size;
-  while (at != end && !part->error && !(keeper->skim && keeper->skim->gave_up))
-    part->error = parse_block(&self, &at, end);
-  if (!part->error)
-    part->error = finish_function(&self);
-  if (!part->error)
-    part->error = sprof_keeper_flush(keeper);
+  sprof_error *error = NULL;
+  while (at != end && !error && !sprof_keeper_gave_up(keeper))
+    error = parse_block(&self, &at, end);
+  if (!error)
+    error = finish_function(&self);
+  if (!error)
+    error = sprof_keeper_flush(keeper);
   part->end = keeper->draft.store.entries.count;
-  part->error_place = at;
+  part->error_place = error ? at : NULL;
+  return error;
 }
 
 const uint8_t *sprof_next_header(const uint8_t *at, const uint8_t *limit, const uint8_t *end) {

@@ -10,7 +10,6 @@ typedef struct sprof_text_part {
   const sprof_draft *draft; /* the keeper's, in which its functions are from `first` up to `end` */
   size_t first;
   size_t end;
-  sprof_error *error;
   const uint8_t *error_place;
   const uint8_t *first_header[2]; /* of a plain function, and of a context */
   const uint8_t *odd_indent;      /* a line that LLVM gives to another frame than it seems in */
@@ -18,7 +17,7 @@ typedef struct sprof_text_part {
 } sprof_text_part;
 
 /* After an error the keeper is fit only to be freed. */
-void sprof_parse_text(sprof_text_part *part, sprof_keeper *keeper);
+sprof_error *sprof_parse_text(sprof_text_part *part, sprof_keeper *keeper);
 
 /* The first function's header that starts after `at` and not after `limit`, or NULL. */
 const uint8_t *sprof_next_header(const uint8_t *at, const uint8_t *limit, const uint8_t *end);

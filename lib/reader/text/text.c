@@ -18,7 +18,6 @@ typedef struct job {
   sprof_span text;
   sprof_text_part *parts;
   size_t count;
-  atomic_size_t last_wanted; /* a part that ended the reading, or SIZE_MAX */
   uint32_t threads;
   sprof_keeper *keepers;
   sprof_draft whole;
@@ -54,17 +53,13 @@ static void drop_behind(const job *self, size_t item) {
                                                          (size_t)STEP * PART_SIZE});
 }
 
+/* A thread whose skim has given up passes over the parts that are left, which ends the others. */
 static sprof_error *parse_part(void *context, size_t item, uint32_t worker) {
-  job *self = context;
-  if (item > atomic_load(&self->last_wanted))
+  const job *self = context;
+  if (sprof_keeper_gave_up(&self->keepers[worker]))
     return NULL;
-  sprof_text_part *part = &self->parts[item];
-  part->text = text_of_part(self, item);
-  sprof_parse_text(part, &self->keepers[worker]);
-  size_t wanted = atomic_load(&self->last_wanted);
-  while ((part->error || (self->skims && self->skims[worker].gave_up)) && item < wanted &&
-         !atomic_compare_exchange_weak(&self->last_wanted, &wanted, item)) {
-  }
+  self->parts[item].text = text_of_part(self, item);
+  SPROF_TRY(sprof_parse_text(&self->parts[item], &self->keepers[worker]));
   drop_behind(self, item);
   return NULL;
 }
@@ -92,14 +87,16 @@ static sprof_error *explain(const job *self, sprof_error *error, const uint8_t *
   return explained;
 }
 
-/* The fault that one thread would have met first. */
-static sprof_error *first_fault(job *self) {
+/* The fault that one thread would have met first. It takes over `error`, which is that of the first
+ * part that failed, or NULL. */
+static sprof_error *first_fault(const job *self, sprof_error *error) {
   const uint8_t *first[2] = {NULL, NULL};
   for (size_t i = 0; i < self->count; i++) {
-    sprof_text_part *part = &self->parts[i];
+    const sprof_text_part *part = &self->parts[i];
     for (int kind = 0; kind < 2; kind++)
       first[kind] = first[kind] ? first[kind] : part->first_header[kind];
     if (first[0] && first[1]) {
+      sprof_error_free(error);
       bool late = first[1] > first[0];
       return sprof_error_at_line(
           sprof_fail(SPROF_ERROR_MALFORMED, "%s (line %" PRIu64 ")",
@@ -108,9 +105,7 @@ static sprof_error *first_fault(job *self) {
                      line_of(self, first[!late])),
           line_of(self, first[late]));
     }
-    sprof_error *error = part->error;
-    part->error = NULL;
-    if (error)
+    if (part->error_place)
       return sprof_error_at_line(first[0] || first[1] ? error
                                                       : explain(self, error, part->error_place),
                                  line_of(self, part->error_place));
@@ -208,8 +203,6 @@ static bool start(job *self, const sprof_symbols *symbols) {
 }
 
 static void stop(job *self) {
-  for (size_t i = 0; self->parts && i < self->count; i++)
-    sprof_error_free(self->parts[i].error);
   for (uint32_t i = 0; i < self->threads; i++) {
     if (self->keepers)
       sprof_keeper_free(&self->keepers[i]);
@@ -225,13 +218,13 @@ static void stop(job *self) {
 }
 
 static sprof_error *read_parts(job *self, sprof_profile **out) {
-  SPROF_TRY(sprof_parallel_for(self->threads, self->count, parse_part, self));
-  if (self->skims) {
-    SPROF_TRY(sprof_skims_gather(self->skims, self->threads));
-    if (self->skims->gave_up)
-      return NULL;
+  sprof_error *fault = sprof_parallel_for(self->threads, self->count, parse_part, self);
+  sprof_error *error = self->skims ? sprof_skims_gather(self->skims, self->threads) : NULL;
+  if (error || (self->skims && self->skims->gave_up)) {
+    sprof_error_free(fault);
+    return error;
   }
-  SPROF_TRY(first_fault(self));
+  SPROF_TRY(first_fault(self, fault));
   if (!self->reader->has_skipped)
     SPROF_TRY(warn_of_indent(self));
   SPROF_TRY(combine_parts(self, out));
@@ -244,10 +237,7 @@ static sprof_error *read_parts(job *self, sprof_profile **out) {
 
 sprof_error *sprof_read_text(sprof_reader *reader, sprof_span bytes, const sprof_symbols *symbols,
                              sprof_profile **out) {
-  job self = {.reader = reader,
-              .text = bytes,
-              .count = bytes.size / PART_SIZE + 1,
-              .last_wanted = SIZE_MAX};
+  job self = {.reader = reader, .text = bytes, .count = bytes.size / PART_SIZE + 1};
   self.threads = (uint32_t)sprof_min(sprof_host_threads(&reader->host), self.count);
   sprof_profile *profile = NULL;
   sprof_error *error = start(&self, symbols) ? read_parts(&self, &profile) : sprof_no_memory();

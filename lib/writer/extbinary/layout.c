@@ -1,5 +1,4 @@
 /* Laying out an extbinary file: compression, offsets and the header. */
-#include "base/io/gathered_write.h"
 #include "base/parallel.h"
 #include "format/extbinary.h"
 #include "format/index.h"
@@ -125,8 +124,7 @@ static sprof_error *write_image(sprof_image *image, sprof_span_list *file, sprof
     return sprof_no_memory();
   if (options->flags & SPROF_WRITE_ZSTD)
     return write_compressed(image, file, output);
-  return sprof_write_pieces(file->spans.items, file->spans.count, sprof_host_threads(options->host),
-                            output);
+  return sprof_span_list_write(file, sprof_host_threads(options->host), output);
 }
 
 /* Spelled names that are hashed only because others are GUIDs take the order of their hashes, so

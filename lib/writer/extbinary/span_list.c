@@ -49,6 +49,7 @@ uint64_t *sprof_span_list_starts(const sprof_span_list *list) {
 
 sprof_span sprof_span_list_range(const sprof_span_list *list, const uint64_t *starts,
                                  uint64_t offset, size_t size, sprof_buffer *spare) {
+  enum { AHEAD = 8 };
   size_t low = 0;
   for (size_t high = list->spans.count; high - low > 1;) {
     size_t middle = low + (high - low) / 2;
@@ -59,6 +60,7 @@ sprof_span sprof_span_list_range(const sprof_span_list *list, const uint64_t *st
   }
   uint8_t *gathered = sprof_buffer_reserve(spare, size);
   for (size_t done = 0; gathered && done < size; low++) {
+    sprof_span_prefetch(list->spans.items[sprof_min(low + AHEAD, list->spans.count - 1)]);
     sprof_span span = list->spans.items[low];
     size_t skipped = (size_t)(offset + done - starts[low]);
     size_t taken = (size_t)sprof_min(span.size - skipped, size - done);

@@ -4,6 +4,8 @@
 
 #include "model/profile/profile.h"
 
+#include <sampleprof/io.h>
+
 /* A zeroed list is empty. One that runs out of memory says so in `failed`. */
 typedef struct sprof_span_list {
   SPROF_ARRAY(sprof_span) spans;
@@ -24,6 +26,9 @@ uint64_t *sprof_span_list_starts(const sprof_span_list *list);
  * without memory. */
 sprof_span sprof_span_list_range(const sprof_span_list *list, const uint64_t *starts,
                                  uint64_t offset, size_t size, sprof_buffer *spare);
+/* Writes a list that has not failed. */
+sprof_error *sprof_span_list_write(const sprof_span_list *list, uint32_t threads,
+                                   sprof_output *output);
 void sprof_span_list_free(sprof_span_list *list);
 
 /* The records that raw binary and extbinary share. */

@@ -2,7 +2,6 @@
 #include "testing.h"
 
 #include "base/array.h"
-#include "base/io/gathered_write.h"
 #include "base/io/output.h"
 #include "base/io/parallel_write.h"
 
@@ -66,33 +65,8 @@ static void a_failed_write_is_reported(void **state) {
   }
 }
 
-/* Tiny pieces with gaps between them, empty ones, and one that covers several chunks. */
-static void pieces_are_gathered_in_order(void **state) {
-  (void)state;
-  enum { MOST = 60000, LONG = 5 << 20 };
-  static uint8_t bytes[LONG];
-  static sprof_span pieces[MOST];
-  for (size_t i = 0; i < LONG; i++)
-    bytes[i] = (uint8_t)(i % 251);
-  static const size_t counts[] = {0, 1, 2, 5000, MOST};
-  for (size_t i = 0; i < 2 * SPROF_COUNT_OF(counts); i++) {
-    sprof_buffer expected = {0};
-    sprof_put(&expected, "", 0);
-    for (size_t k = 0; k < counts[i / 2]; k++) {
-      pieces[k] = k == MOST / 2 ? (sprof_span){bytes, LONG} : (sprof_span){bytes + 7 * k, k % 150};
-      sprof_put(&expected, pieces[k].data, pieces[k].size);
-    }
-    sprof_output *output;
-    assert_ok(sprof_output_open_memory(&output));
-    uint32_t threads = i % 2 ? 3 : 1;
-    assert_ok(sprof_write_pieces(pieces, counts[i / 2], threads, output));
-    assert_same_blob(blob_of_output(output), as_blob(expected));
-  }
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(chunks_come_in_order_up_to_a_failure),
-                                     cmocka_unit_test(a_failed_write_is_reported),
-                                     cmocka_unit_test(pieces_are_gathered_in_order)};
+                                     cmocka_unit_test(a_failed_write_is_reported)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

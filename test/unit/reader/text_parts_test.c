@@ -45,7 +45,6 @@ static void every_kind_reads_back_on_any_threads(void **state) {
   }
 }
 
-/* Names come so that their first ids are in neither their order nor its reverse. */
 static void disorder_of_each_kind_is_mended(void **state) {
   (void)state;
   static const char *const cases[][2] = {
