@@ -18,12 +18,17 @@ typedef struct recipe {
   bool raw_literals;
 } recipe;
 
-/* A small frame has little to refer back to, and makes up for it with a harder search. Names are
- * most of what a load inflates, which goes faster with fewer matches and no Huffman table. */
+/* A small frame has little to refer back to, and makes up for it with a harder search. */
 static const recipe recipes[] = {[SPROF_FRAMES_WHOLE] = {1 << 20, 9, 0, false},
                                  [SPROF_FRAMES_RECORDS] = {16 << 10, 13, 0, false},
-                                 [SPROF_FRAMES_FEW_NAMES] = {128 << 10, 9, 0, false},
-                                 [SPROF_FRAMES_NAMES] = {16 << 10, 9, 7, true}};
+                                 [SPROF_FRAMES_FEW_NAMES] = {128 << 10, 9, 0, false}};
+
+/* From the quickest to the smallest. Names are most of what a load inflates, which goes faster in
+ * small frames, with fewer matches and with no Huffman table. */
+static const recipe name_recipes[] = {{16 << 10, 9, 7, true},
+                                      {32 << 10, 9, 7, true},
+                                      {64 << 10, 9, 7, true},
+                                      {64 << 10, 9, 0, false}};
 
 typedef struct frame {
   uint64_t offset;
@@ -34,27 +39,112 @@ typedef struct frame {
 
 typedef struct job {
   const sprof_span_list *file;
+  const sprof_stretch *stretches;
+  size_t count;
   const sprof_host *host;
   uint64_t *starts;
+  const recipe *for_names;
   SPROF_ARRAY(frame) frames;
   SPROF_ARRAY(size_t) batches;
   ZSTD_CCtx *contexts[SPROF_MAX_THREADS];
   sprof_buffer gathered[SPROF_MAX_THREADS];
 } job;
 
+static const recipe *recipe_of(const job *self, const sprof_stretch *stretch) {
+  return stretch->framing == SPROF_FRAMES_NAMES ? self->for_names : &recipes[stretch->framing];
+}
+
+static void follow_recipe(ZSTD_CCtx *compressor, const recipe *how) {
+  ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
+  ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, how->level);
+  ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, how->min_match);
+  ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode,
+                         how->raw_literals ? ZSTD_ps_disable : ZSTD_ps_auto);
+}
+
+static sprof_error *compress_frame(job *self, frame *one, uint32_t worker, sprof_buffer *out) {
+  if (!self->contexts[worker])
+    self->contexts[worker] = ZSTD_createCCtx();
+  ZSTD_CCtx *compressor = self->contexts[worker];
+  sprof_span bytes = sprof_span_list_range(self->file, self->starts, one->offset, one->size,
+                                           &self->gathered[worker]);
+  size_t bound = ZSTD_compressBound(one->size);
+  uint8_t *at = sprof_buffer_reserve(out, bound);
+  if (!compressor || !bytes.data || !at)
+    return sprof_no_memory();
+  follow_recipe(compressor, one->recipe);
+  /* With this much room, only a lack of memory can fail. */
+  size_t size = ZSTD_compress2(compressor, at, bound, bytes.data, bytes.size);
+  if (ZSTD_isError(size))
+    return sprof_no_memory();
+  one->stored_size = (uint32_t)size;
+  out->size += size;
+  return NULL;
+}
+
+/* Adds to `*total` about what a stretch will take, going by samples from all over it. */
+static sprof_error *add_estimate(job *self, const sprof_stretch *stretch, uint64_t start,
+                                 uint64_t *total) {
+  enum { SAMPLES_IN_FILE = 32, SAMPLE_SIZE = 64 << 10 };
+  const recipe *how = recipe_of(self, stretch);
+  uint64_t count = SAMPLES_IN_FILE * stretch->size / self->file->size + 1;
+  uint64_t step = stretch->size / count;
+  uint64_t taken = sprof_min(step, SAMPLE_SIZE);
+  sprof_buffer out = {0};
+  sprof_error *error = NULL;
+  for (start += (step - taken) / 2; count--; start += step)
+    for (uint64_t done = 0; !error && done < taken; done += how->frame_size) {
+      frame sample = {start + done, (uint32_t)sprof_min(how->frame_size, taken - done), 0, how};
+      error = compress_frame(self, &sample, 0, &out);
+    }
+  *total += out.size * step / sprof_max(taken, 1);
+  sprof_buffer_free(&out);
+  return error;
+}
+
+/* About what the stretches of names will take, or else all the others. */
+static sprof_error *estimate(job *self, bool names, uint64_t *total) {
+  *total = 0;
+  for (uint64_t i = 0, start = 0; i < self->count; start += self->stretches[i++].size)
+    if ((self->stretches[i].framing == SPROF_FRAMES_NAMES) == names)
+      SPROF_TRY(add_estimate(self, &self->stretches[i], start, total));
+  return NULL;
+}
+
+/* Names get the quickest recipe that the file can afford. What one costs depends on how alike they
+ * are, and on their share of the file. The margin to a tenth is for the error of the samples. */
+static sprof_error *choose_for_names(job *self) {
+  enum { MOST_PERCENT = 109 };
+  const recipe *smallest = &name_recipes[SPROF_COUNT_OF(name_recipes) - 1];
+  uint64_t least;
+  uint64_t rest;
+  self->for_names = smallest;
+  SPROF_TRY(estimate(self, true, &least));
+  if (!least)
+    return NULL;
+  SPROF_TRY(estimate(self, false, &rest));
+  for (self->for_names = name_recipes; self->for_names != smallest; self->for_names++) {
+    uint64_t size;
+    SPROF_TRY(estimate(self, true, &size));
+    if (100 * (size + rest) <= MOST_PERCENT * (least + rest))
+      break;
+  }
+  return NULL;
+}
+
 /* Small stretches share a frame, since each frame costs bytes. An empty file has one empty frame.
  */
-static bool plan_frames(job *self, const sprof_stretch *stretches, size_t count) {
+static bool plan_frames(job *self) {
   enum { SMALL = 4096 };
   uint64_t start = 0;
   uint64_t end = 0;
   uint64_t batch_end = 0;
   bool fits = true;
-  for (size_t i = 0; i < count; i++) {
-    end += stretches[i].size;
-    if (end - start < SMALL && i + 1 < count)
+  for (size_t i = 0; i < self->count; i++) {
+    end += self->stretches[i].size;
+    if (end - start < SMALL && i + 1 < self->count)
       continue;
-    const recipe *how = &recipes[stretches[i].framing];
+    const recipe *how = recipe_of(self, &self->stretches[i]);
     uint64_t frames = (end - start + how->frame_size - 1) / how->frame_size;
     for (frames += !frames && !self->frames.count; frames && fits; frames--) {
       if (start >= batch_end) {
@@ -69,39 +159,13 @@ static bool plan_frames(job *self, const sprof_stretch *stretches, size_t count)
   return fits && SPROF_PUSH(self->batches, self->frames.count);
 }
 
-static void follow_recipe(ZSTD_CCtx *compressor, const recipe *how) {
-  ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
-  ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, how->level);
-  ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, how->min_match);
-  ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode,
-                         how->raw_literals ? ZSTD_ps_disable : ZSTD_ps_auto);
-}
-
 static sprof_error *compress_batch(void *context, size_t batch, uint32_t worker,
                                    sprof_buffer *out) {
   job *self = context;
-  if (!self->contexts[worker])
-    self->contexts[worker] = ZSTD_createCCtx();
-  ZSTD_CCtx *compressor = self->contexts[worker];
-  if (!compressor)
-    return sprof_no_memory();
   if (worker == 0)
     sprof_progress(self->host, "compressing", batch, self->batches.count - 1);
-  for (size_t i = self->batches.items[batch]; i < self->batches.items[batch + 1]; i++) {
-    frame *one = &self->frames.items[i];
-    sprof_span bytes = sprof_span_list_range(self->file, self->starts, one->offset, one->size,
-                                             &self->gathered[worker]);
-    follow_recipe(compressor, one->recipe);
-    size_t bound = ZSTD_compressBound(one->size);
-    uint8_t *at = sprof_buffer_reserve(out, bound);
-    /* With this much room, only a lack of memory can fail. */
-    size_t size =
-        at && bytes.data ? ZSTD_compress2(compressor, at, bound, bytes.data, bytes.size) : 0;
-    if (!size || ZSTD_isError(size))
-      return sprof_no_memory();
-    one->stored_size = (uint32_t)size;
-    out->size += size;
-  }
+  for (size_t i = self->batches.items[batch]; i < self->batches.items[batch + 1]; i++)
+    SPROF_TRY(compress_frame(self, &self->frames.items[i], worker, out));
   return NULL;
 }
 
@@ -125,9 +189,11 @@ static sprof_error *write_table(const job *self, sprof_output *output) {
 
 sprof_error *sprof_write_seekable(const sprof_span_list *file, const sprof_stretch *stretches,
                                   size_t count, const sprof_host *host, sprof_output *output) {
-  job self = {.file = file, .host = host, .starts = sprof_span_list_starts(file)};
-  sprof_error *error = sprof_no_memory();
-  if (self.starts && plan_frames(&self, stretches, count))
+  job self = {file, stretches, count, host, .starts = sprof_span_list_starts(file)};
+  sprof_error *error = self.starts ? choose_for_names(&self) : sprof_no_memory();
+  if (!error && !plan_frames(&self))
+    error = sprof_no_memory();
+  if (!error)
     error = sprof_parallel_write(sprof_host_threads(host), self.batches.count - 1, compress_batch,
                                  &self, output);
   if (!error)

@@ -20,7 +20,7 @@ typedef struct sprof_stretch {
   sprof_framing framing;
 } sprof_stretch;
 
-/* The stretches add up to the file. */
+/* The stretches add up to the file. One of SPROF_FRAMES_NAMES is not empty. */
 sprof_error *sprof_write_seekable(const sprof_span_list *file, const sprof_stretch *stretches,
                                   size_t count, const sprof_host *host, sprof_output *output);
 
