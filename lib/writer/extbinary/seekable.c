@@ -2,6 +2,7 @@
 #include "writer/extbinary/seekable.h"
 
 #include "base/io/parallel_write.h"
+#include "base/parallel.h"
 #include "format/index.h"
 
 #include <stdlib.h>
@@ -82,24 +83,42 @@ static sprof_error *compress_frame(job *self, frame *one, uint32_t worker, sprof
   return NULL;
 }
 
-/* Adds to `*total` about what a stretch will take, going by samples from all over it. */
-static sprof_error *add_estimate(job *self, const sprof_stretch *stretch, uint64_t start,
-                                 uint64_t *total) {
-  enum { SAMPLES_IN_FILE = 32, SAMPLE_SIZE = 64 << 10 };
-  const recipe *how = recipe_of(self, stretch);
-  uint64_t count = SAMPLES_IN_FILE * stretch->size / self->file->size + 1;
-  uint64_t step = stretch->size / count;
-  uint64_t taken = sprof_min(step, SAMPLE_SIZE);
+/* Samples of one stretch, each in the middle of a step. */
+typedef struct sampling {
+  job *job;
+  const recipe *recipe;
+  uint64_t start;
+  uint64_t step;
+  uint64_t size;
+  _Atomic uint64_t stored; /* what all the steps would take */
+} sampling;
+
+static sprof_error *compress_sample(void *context, size_t item, uint32_t worker) {
+  sampling *self = context;
+  uint64_t at = self->start + item * self->step + (self->step - self->size) / 2;
+  size_t frame_size = self->recipe->frame_size;
   sprof_buffer out = {0};
   sprof_error *error = NULL;
-  for (start += (step - taken) / 2; count--; start += step)
-    for (uint64_t done = 0; !error && done < taken; done += how->frame_size) {
-      frame sample = {start + done, (uint32_t)sprof_min(how->frame_size, taken - done), 0, how};
-      error = compress_frame(self, &sample, 0, &out);
-    }
-  *total += out.size * step / sprof_max(taken, 1);
+  for (uint64_t end = at + self->size; !error && at < end; at += frame_size)
+    error = compress_frame(self->job,
+                           &(frame){at, (uint32_t)sprof_min(frame_size, end - at), 0, self->recipe},
+                           worker, &out);
+  self->stored += out.size * self->step / sprof_max(self->size, 1);
   sprof_buffer_free(&out);
   return error;
+}
+
+/* Adds to `*total` about what a stretch will take. All recipes for names get the same samples. */
+static sprof_error *add_estimate(job *self, const sprof_stretch *stretch, uint64_t start,
+                                 uint64_t *total) {
+  enum { SAMPLES_IN_FILE = 32, OF_NAMES = 64 << 10, OF_OTHERS = 16 << 10 };
+  size_t count = (size_t)(SAMPLES_IN_FILE * stretch->size / self->file->size) + 1;
+  sampling samples = {self, recipe_of(self, stretch), start, .step = stretch->size / count};
+  samples.size =
+      sprof_min(samples.step, stretch->framing == SPROF_FRAMES_NAMES ? OF_NAMES : OF_OTHERS);
+  SPROF_TRY(sprof_parallel_for(sprof_host_threads(self->host), count, compress_sample, &samples));
+  *total += samples.stored;
+  return NULL;
 }
 
 /* About what the stretches of names will take, or else all the others. */
