@@ -16,6 +16,7 @@ export root build inputs PATH=$build/bin:$PATH LC_ALL=C.UTF-8
 # The shell drops the status of a substitution, so a subshell that fails signals the script.
 end_test() {
   echo "$1" >&2
+  : >"$scratch/.failed" || true
   ((BASHPID == $$)) || kill -USR1 $$
   exit 1
 }
@@ -25,8 +26,17 @@ on_error() {
   ((BASHPID != $$ && $1 == 141)) || end_test "$2"
 }
 
+# Bash 5.2 cannot parse a trap whose signal comes while it parses a <(...), and exits with 2. So the
+# status of a failure follows from the mark that end_test leaves.
+on_exit() {
+  local status=$?
+  [[ ! -e $scratch/.failed ]] || status=1
+  rm -rf "$scratch"
+  exit "$status"
+}
+
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+trap on_exit EXIT
 trap 'exit 1' USR1
 trap 'on_error $? "${BASH_SOURCE[0]}:$LINENO: failed: $BASH_COMMAND"' ERR
 cd "$scratch"
