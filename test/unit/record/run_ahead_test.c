@@ -1,5 +1,6 @@
 /* The run-ahead against its oracle: the thread itself, single-stepped. */
 #include "record/cpu/x86_64/run_ahead.h"
+#include "record/memory/memory.h"
 #include "testing.h"
 
 #include <Zydis/Zydis.h>
@@ -76,10 +77,20 @@ static void use_atomics_and_thread_data(uint32_t seed) {
     sink += atomic_exchange(&shared, own % 4);
 }
 
+/* A page that does not take turns with the caller's in the table of kept pages, where it would
+ * never be recalled. One at a random address sometimes does. */
+static uint8_t *map_code_apart_from(workload *caller) {
+  enum { PERIOD = SPROF_MEMORY_KEPT_PAGES * SPROF_PAGE_SIZE };
+  uint8_t *pages =
+      mmap(NULL, PERIOD, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  uintptr_t distance = ((uintptr_t)caller + PERIOD / 2 - (uintptr_t)pages) % PERIOD;
+  return pages + (distance - distance % SPROF_PAGE_SIZE);
+}
+
 static void rewrite_own_code(uint32_t seed) {
   static uint8_t *code;
   if (!code)
-    code = mmap(NULL, 64, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    code = map_code_apart_from(rewrite_own_code);
   /* test edi, edi; js or jns over a nop; ret */
   memcpy(code, (const uint8_t[]){0x85, 0xff, (uint8_t)(0x78 + (seed >> 9 & 1)), 1, 0x90, 0xc3}, 6);
   __asm__ volatile("lea -128(%%rsp), %%rsp; call *%0; lea 128(%%rsp), %%rsp"
