@@ -23,6 +23,10 @@
   assert_same_blob(blob_of_file(path), blob_of(text, strlen(text)))
 /* Both are freed. */
 #define assert_same_blob(actual, expected) assert_same_blob_at(actual, expected, __FILE__, __LINE__)
+/* The two profiles are written as the same bytes. */
+#define assert_same_extbinary(actual, expected)                                                    \
+  assert_same_blob(encode(actual, SPROF_FORMAT_EXTBINARY, 0),                                      \
+                   encode(expected, SPROF_FORMAT_EXTBINARY, 0))
 
 /* malloc'd bytes, with a NUL after them. */
 typedef struct blob {

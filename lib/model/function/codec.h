@@ -49,7 +49,7 @@ typedef struct sprof_marks {
   uint8_t *next; /* each is 32 bits, and may be unaligned */
 } sprof_marks;
 
-/* The same two, which also note where the names are. */
+/* The same two, which also note where the names are. The metadata's `marks` may be NULL. */
 uint8_t *sprof_encode_body_marked(uint8_t *at, const sprof_function *function, uint32_t encoding,
                                   sprof_marks *marks);
 uint8_t *sprof_encode_metadata_marked(uint8_t *at, const sprof_function *function,

@@ -17,26 +17,28 @@ sprof_error *sprof_entry_commit(sprof_pool *pool, const uint8_t *body, const uin
   return NULL;
 }
 
-static sprof_entry entry_of(const sprof_function *function, uint32_t flags) {
-  return (sprof_entry){.total = function->frames.items[0].total,
+/* `body` is room reserved in `pool`. `marks` may be NULL. */
+static sprof_error *encode_at(uint8_t *body, const sprof_function *function, sprof_marks *marks,
+                              sprof_pool *pool, sprof_entry *out) {
+  uint32_t encoding = sprof_encoding_of(function);
+  uint8_t *metadata = marks ? sprof_encode_body_marked(body, function, encoding, marks)
+                            : sprof_encode_body(body, function, encoding);
+  uint8_t *end = encoding & SPROF_ENTRY_NESTED
+                     ? sprof_encode_metadata_marked(metadata, function, encoding, marks)
+                     : metadata;
+  assert((size_t)(end - body) <= sprof_encoded_bound(function));
+  *out = (sprof_entry){.total = function->frames.items[0].total,
                        .head = function->head,
                        .key = function->key,
                        .leaf = function->frames.items[0].name,
-                       .flags = flags | SPROF_ENTRY_OWN_METADATA};
+                       .flags = encoding | SPROF_ENTRY_OWN_METADATA};
+  return sprof_entry_commit(pool, body, metadata, end, out);
 }
 
 sprof_error *sprof_entry_encode(const sprof_function *function, sprof_pool *pool,
                                 sprof_entry *out) {
   uint8_t *body = sprof_pool_reserve(pool, sprof_encoded_bound(function));
-  if (!body)
-    return sprof_no_memory();
-  uint32_t encoding = sprof_encoding_of(function);
-  uint8_t *metadata = sprof_encode_body(body, function, encoding);
-  uint8_t *end = encoding & SPROF_ENTRY_NESTED ? sprof_encode_metadata(metadata, function, encoding)
-                                               : metadata;
-  assert((size_t)(end - body) <= sprof_encoded_bound(function));
-  *out = entry_of(function, encoding);
-  return sprof_entry_commit(pool, body, metadata, end, out);
+  return body ? encode_at(body, function, NULL, pool, out) : sprof_no_memory();
 }
 
 /* The marks are gathered behind the room for the encoding, and then moved up to it. */
@@ -47,15 +49,11 @@ static sprof_error *encode_marked(const sprof_function *function, sprof_pool *po
   uint8_t *body = sprof_pool_reserve(pool, bound + (most + 1) * sizeof(uint32_t));
   if (!body)
     return sprof_no_memory();
-  uint32_t encoding = sprof_encoding_of(function);
   uint8_t *first = body + bound + sizeof(uint32_t);
   sprof_marks marks = {body, first};
-  uint8_t *metadata = sprof_encode_body_marked(body, function, encoding, &marks);
-  uint8_t *end = encoding & SPROF_ENTRY_NESTED
-                     ? sprof_encode_metadata_marked(metadata, function, encoding, &marks)
-                     : metadata;
-  *out = entry_of(function, encoding | SPROF_ENTRY_MARKED);
-  SPROF_TRY(sprof_entry_commit(pool, body, metadata, end, out));
+  SPROF_TRY(encode_at(body, function, &marks, pool, out));
+  out->flags |= SPROF_ENTRY_MARKED;
+  uint8_t *end = body + out->body_size + out->metadata_size;
   size_t size = (size_t)(marks.next - first);
   sprof_store32(end, (uint32_t)(size / sizeof(uint32_t)));
   memmove(end + sizeof(uint32_t), first, size);

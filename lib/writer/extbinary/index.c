@@ -26,8 +26,7 @@ sprof_error *sprof_hash_names(const sprof_profile *profile, const sprof_host *ho
   }
   sprof_pool_free(&pool);
   if (!error) {
-    bool uniq = sprof_names_have_uniq(&profile->names, 1) ||
-                (profile->flags & SPROF_PROFILE_MD5 && profile->flags & SPROF_PROFILE_UNIQ);
+    bool uniq = sprof_needs_uniq_flag(profile);
     (*out)->flags =
         ((*out)->flags & ~(uint32_t)SPROF_PROFILE_UNIQ) | (uniq ? SPROF_PROFILE_UNIQ : 0U);
     (*out)->is_slice = profile->is_slice;

@@ -39,14 +39,15 @@ static void fill_summary(sprof_image *image) {
                        &summary);
 }
 
-/* A slice must make the compiler treat the suffix as the whole profile does. Otherwise the flag
- * follows from the names, and is inherited where GUIDs hide them. */
-static bool is_uniq(const sprof_image *image) {
-  const sprof_profile *profile = image->profile;
-  if (profile->is_slice)
-    return profile->keeps_uniq;
+bool sprof_needs_uniq_flag(const sprof_profile *profile) {
   return (profile->flags & SPROF_PROFILE_MD5 && profile->flags & SPROF_PROFILE_UNIQ) ||
          sprof_names_have_uniq(&profile->names, 1);
+}
+
+/* A slice must make the compiler treat the suffix as the whole profile does. */
+static bool is_uniq(const sprof_image *image) {
+  const sprof_profile *profile = image->profile;
+  return profile->is_slice ? profile->keeps_uniq : sprof_needs_uniq_flag(profile);
 }
 
 static void fill_names(sprof_image *image) {

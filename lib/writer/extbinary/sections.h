@@ -49,6 +49,9 @@ typedef struct sprof_image {
 
 /* Fills LLVM's sections, uncompressed, with their types and flags. */
 sprof_error *sprof_image_fill(sprof_image *image);
+
+/* The flag follows from the names, and is inherited where GUIDs hide them. */
+bool sprof_needs_uniq_flag(const sprof_profile *profile);
 void sprof_image_free(sprof_image *image);
 
 #endif

@@ -75,8 +75,7 @@ static void assert_indexed_like_plain(const sprof_profile *profile, const profil
   blob indexed = encode(profile, SPROF_FORMAT_EXTBINARY, flags | wrapping | SPROF_WRITE_INDEX);
   assert_int_equal(count_faults(indexed), 0);
   sprof_profile *wholes[] = {decode(plain, NULL), decode(indexed, NULL)};
-  assert_same_blob(encode(wholes[1], SPROF_FORMAT_EXTBINARY, 0),
-                   encode(wholes[0], SPROF_FORMAT_EXTBINARY, 0));
+  assert_same_extbinary(wholes[1], wholes[0]);
   static const uint64_t ways[] = {0, SPROF_SELECT_FOR_COMPILER, SPROF_SELECT_SKIP_FLAT};
   for (uint32_t i = 0; i < LENGTH_OF(ways); i++) {
     sprof_symbols *symbols = module_of(shape, 1 + 18 * i);

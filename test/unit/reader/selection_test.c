@@ -227,8 +227,7 @@ static void assert_skipping_changes_nothing(const char *text, sprof_read_options
   }
   assert_int_equal(counts[0], counts[1]);
   assert_int_equal(sprof_profile_flags(loads[0]), sprof_profile_flags(loads[1]));
-  assert_same_blob(encode(loads[0], SPROF_FORMAT_EXTBINARY, 0),
-                   encode(loads[1], SPROF_FORMAT_EXTBINARY, 0));
+  assert_same_extbinary(loads[0], loads[1]);
   for (size_t i = 0; i < LENGTH_OF(loads); i++)
     sprof_profile_release(loads[i]);
   sprof_reader_free(reader);

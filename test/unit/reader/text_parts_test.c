@@ -16,8 +16,7 @@ static sprof_error *read_on(uint32_t threads, sprof_buffer text, const sprof_sel
 static void assert_settled(const sprof_profile *profile) {
   sprof_profile *plain;
   assert_ok(sprof_profile_rename(profile, &profile->names, (sprof_rules){0}, NULL, &plain));
-  assert_same_blob(encode(profile, SPROF_FORMAT_EXTBINARY, 0),
-                   encode(plain, SPROF_FORMAT_EXTBINARY, 0));
+  assert_same_extbinary(profile, plain);
   sprof_profile_release(plain);
 }
 
@@ -94,8 +93,7 @@ static void repeats_in_distant_parts_add_up_in_order(void **state) {
   sprof_profile *expected;
   assert_ok(read_on(4, repeated, NULL, &actual));
   assert_ok(read_on(1, summed, NULL, &expected));
-  assert_same_blob(encode(actual, SPROF_FORMAT_EXTBINARY, 0),
-                   encode(expected, SPROF_FORMAT_EXTBINARY, 0));
+  assert_same_extbinary(actual, expected);
   sprof_profile_release(actual);
   sprof_profile_release(expected);
   sprof_buffer_free(&repeated);
@@ -129,8 +127,7 @@ static void a_name_and_its_guid_add_up_in_the_order_of_the_text(void **state) {
       assert_ok(read_on(3, text, NULL, &profiles[summed]));
       sprof_buffer_free(&text);
     }
-    assert_same_blob(encode(profiles[0], SPROF_FORMAT_EXTBINARY, 0),
-                     encode(profiles[1], SPROF_FORMAT_EXTBINARY, 0));
+    assert_same_extbinary(profiles[0], profiles[1]);
     sprof_profile_release(profiles[0]);
     sprof_profile_release(profiles[1]);
   }
@@ -200,8 +197,7 @@ static void a_module_is_skimmed_from_all_parts(void **state) {
   sprof_profile *selected;
   assert_ok(sprof_profile_select(whole, &selection, &selected));
   assert_int_equal(sprof_profile_function_count(skimmed), 2);
-  assert_same_blob(encode(skimmed, SPROF_FORMAT_EXTBINARY, 0),
-                   encode(selected, SPROF_FORMAT_EXTBINARY, 0));
+  assert_same_extbinary(skimmed, selected);
   sprof_profile_release(selected);
   sprof_profile_release(skimmed);
   sprof_profile_release(whole);

@@ -18,8 +18,7 @@ static void simple_text_lines_read_like_any_other(void **state) {
     }
     sprof_profile *fast = decode(text, NULL);
     sprof_profile *plain = decode(padded, NULL);
-    assert_same_blob(encode(fast, SPROF_FORMAT_EXTBINARY, 0),
-                     encode(plain, SPROF_FORMAT_EXTBINARY, 0));
+    assert_same_extbinary(fast, plain);
     sprof_profile_release(fast);
     sprof_profile_release(plain);
     sprof_profile_release(profile);
@@ -48,8 +47,7 @@ static void assert_read_alike(const char *line) {
   if (fast_error)
     assert_string_equal(sprof_error_message(fast_error), sprof_error_message(plain_error));
   else
-    assert_same_blob(encode(fast, SPROF_FORMAT_EXTBINARY, 0),
-                     encode(plain, SPROF_FORMAT_EXTBINARY, 0));
+    assert_same_extbinary(fast, plain);
   sprof_error_free(plain_error);
   sprof_error_free(fast_error);
   sprof_profile_release(plain);

@@ -1,4 +1,5 @@
 /* Names are framed for quick loads only as far as that adds a tenth to the file. */
+#include "generate.h"
 #include "testing.h"
 
 #include "writer/extbinary/seekable.h"
@@ -9,19 +10,14 @@ enum { NAMES = 1 << 20, MOST_NOISE = 4 << 20, LARGE_FRAME = 64 << 10, SMALL_FRAM
 
 static uint8_t content[NAMES + MOST_NOISE];
 
-static uint32_t next_random(void) {
-  static uint64_t state;
-  state = state * UINT64_C(6364136223846793005) + 1;
-  return (uint32_t)(state >> 32);
-}
-
 /* Words from a vocabulary that a small frame does not exhaust, and then noise. */
 static void fill_content(void) {
   enum { WORD = 32, WORDS = 200 };
+  uint64_t seed = 1;
   for (size_t i = 0; i < sizeof content; i++)
-    content[i] = (uint8_t)(i < NAMES ? 'a' + next_random() % 26 : next_random());
+    content[i] = (uint8_t)(i < NAMES ? 'a' + random_below(&seed, 26) : random_below(&seed, 256));
   for (size_t i = WORDS; i < NAMES / WORD; i++)
-    memcpy(content + i * WORD, content + (size_t)(next_random() % WORDS) * WORD, WORD);
+    memcpy(content + i * WORD, content + (size_t)random_below(&seed, WORDS) * WORD, WORD);
 }
 
 static size_t size_in_large_frames(void) {
